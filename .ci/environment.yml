@@ -1,0 +1,10 @@
+# The linters of .ci/run.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - clang-tools=22.1.0
+  - ruff=0.16.9
+  - mypy=2.3.0
+  - shellcheck=0.11.0
+  - actionlint=1.7.12

@@ -1,0 +1,30 @@
+# What all code is compiled with. OpenMP is here because a precompiled header must match its users' flags.
+add_library(tbench_common INTERFACE)
+target_include_directories(tbench_common INTERFACE "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/include")
+target_link_libraries(tbench_common INTERFACE fmt::fmt nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+
+# Parsing these headers is most of the time that a small file takes to compile.
+file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/precompiled.cpp" CONTENT "")
+add_library(tbench_precompiled OBJECT "${PROJECT_BINARY_DIR}/precompiled.cpp")
+target_link_libraries(tbench_precompiled PRIVATE tbench_common)
+target_precompile_headers(tbench_precompiled PRIVATE
+  <algorithm> <chrono> <cmath> <filesystem> <fstream> <functional> <map> <memory> <optional> <ranges> <set> <span>
+  <string> <vector> <fmt/format.h> <fmt/ranges.h> <nlohmann/json.hpp>)
+
+# tbench_library(NAME [FOLDERS subfolder...] [LINKS target...] [HOT])
+# Makes tbench_NAME from the .cpp files of this folder. HOT is for code whose speed matters.
+function(tbench_library name)
+  cmake_parse_arguments(arg "HOT" "" "FOLDERS;LINKS" ${ARGN})
+  list(TRANSFORM arg_FOLDERS APPEND "/*.cpp")
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp ${arg_FOLDERS})
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  if(NOT sources)
+    set(sources "${PROJECT_BINARY_DIR}/precompiled.cpp")
+  endif()
+  add_library(tbench_${name} STATIC ${sources})
+  target_link_libraries(tbench_${name} PUBLIC tbench_common ${arg_LINKS})
+  target_precompile_headers(tbench_${name} REUSE_FROM tbench_precompiled)
+  if(arg_HOT)
+    target_compile_options(tbench_${name} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
+  endif()
+endfunction()

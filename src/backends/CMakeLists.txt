@@ -1,0 +1,4 @@
+tbench_library(backends LINKS tbench_graph tbench_measure)
+add_subdirectory(cpu)
+add_subdirectory(cuda)
+add_subdirectory(user)

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/params.hpp"
+#include "base/ranks.hpp"
+#include "graph/graph.hpp"
+
+namespace tbench {
+
+struct CompileOptions {
+  int device_index = 0;
+  std::string impl = "auto";
+  bool fuse = true;
+  /// The size of the OpenMP team, which the worker has already set.
+  int threads = 1;
+  /// The highest instruction set to use; empty for all that the CPU has.
+  std::string isa;
+  /// `feed: copy`: each iteration starts with steps that copy every input from host memory.
+  bool copy_inputs = false;
+  /// `h100`, `a100` or a file: plan for a GPU that is not here. Such an executable cannot be allocated.
+  std::string absent_gpu;
+  /// The case's keys, for a user's kernel.
+  Params params;
+  /// Null in a single process and while planning.
+  Ranks* ranks = nullptr;
+};
+
+/// One kernel, or a few that only make sense together.
+struct Step {
+  /// The nodes that it computes, in the graph's order. Empty for work that the backend inserted.
+  std::vector<NodeId> nodes;
+  /// What inserted work does, such as "reorder conv1".
+  std::string label;
+  std::string kernel;
+  /// Untimed steps come first, and run once after each `load` or `write`.
+  bool timed = true;
+};
+
+struct Plan {
+  std::string device;  ///< such as "cpu:0" or "cuda:1"
+  std::string device_name;
+  std::vector<Step> steps;
+  int64_t host_bytes = 0;
+  int64_t device_bytes = 0;
+  /// Of a user's library.
+  std::string library_hash;
+  std::vector<std::string> warnings;
+};
+
+/// A graph compiled for one device. Values cross this interface as floats, row-major over the tensor's shape.
+/// The graph must outlive it.
+class Executable {
+ public:
+  virtual ~Executable() = default;
+
+  /// Known before anything is allocated. `allocate` may settle the kernels' names, and warnings may grow until the end.
+  virtual const Plan& plan() const = 0;
+  /// Gets and touches all memory, and tunes. Throws an Error with needed and available bytes if the device lacks them.
+  virtual void allocate() = 0;
+
+  /// Sets every source, packing and folding weights. Calling it again undoes training.
+  virtual void load(const SourceValues& values) = 0;
+  /// Replaces one source of the role `input`.
+  virtual void write(TensorId input, std::span<const float> values) = 0;
+
+  /// A computed tensor that `step` is about to read or has just written. An output of the graph stays readable
+  /// through the step that wrote it.
+  virtual std::vector<float> read(size_t step, TensorId tensor) = 0;
+  /// Fills with NaN what `step` is about to write, apart from memory that it also reads.
+  virtual void poison(size_t step) = 0;
+
+  /// Each runs its work to the end and returns the seconds that it took. `run` repeats all timed steps.
+  virtual double run_step(size_t step) = 0;
+  virtual double run(int64_t iterations) = 0;
+
+  /// Puts every tensor out of the device's caches.
+  virtual void evict_caches() = 0;
+  /// The tensors' memory, where that is the host's; else nothing.
+  virtual std::vector<std::span<const std::byte>> host_memory() const = 0;
+};
+
+}  // namespace tbench

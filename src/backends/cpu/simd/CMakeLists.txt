@@ -1,0 +1,1 @@
+tbench_library(simd HOT LINKS tbench_graph hwy::hwy)

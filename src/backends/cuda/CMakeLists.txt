@@ -1,0 +1,1 @@
+tbench_library(cuda_loader LINKS tbench_backends)

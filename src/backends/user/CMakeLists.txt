@@ -1,0 +1,1 @@
+tbench_library(user_kernel LINKS tbench_backends dlpack::dlpack)

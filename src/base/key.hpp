@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace tbench {
+
+/// What a key takes. Each comment gives the normalised value, as Params holds it.
+enum class KeyType {
+  flag,     ///< a boolean
+  count,    ///< an integer from 1
+  whole,    ///< an integer from 0
+  integer,  ///< any integer
+  number,   ///< a finite number above 0
+  text,     ///< a string
+  choice,   ///< one of `choices`
+  shape,    ///< a list of integers from 1
+  sizes,    ///< a shape in which one size may be -1
+  pair,     ///< [height, width], each from 1
+  padding,  ///< [height, width], each from 0; or "same" or "valid"
+  axes,     ///< a list of integers
+};
+
+/// The one declaration of a key, from which validation, ids, `tbench ops`, the schema and the reference all come.
+struct Key {
+  std::string_view name;
+  KeyType type;
+  /// As a suite would write it. With neither this nor `default_from`, the key is required unless `may_be_absent`.
+  std::string_view default_value;
+  std::string_view help;
+  /// An earlier key of the same table, whose value is the default.
+  std::string_view default_from;
+  bool may_be_absent = false;
+  std::vector<std::string_view> choices;
+};
+
+}  // namespace tbench

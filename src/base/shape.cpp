@@ -1,0 +1,37 @@
+#include "base/shape.hpp"
+
+#include <fmt/ranges.h>
+
+#include "base/error.hpp"
+
+namespace tbench {
+
+int64_t element_count(std::span<const int64_t> shape) {
+  constexpr int64_t kLimit = int64_t{1} << 56;
+  int64_t count = 1;
+  for (const int64_t size : shape) {
+    if (__builtin_mul_overflow(count, size, &count) || count > kLimit) {
+      throw UsageError("a tensor of {} has more than 2^56 elements; use smaller sizes", shape_text(shape));
+    }
+  }
+  return count;
+}
+
+std::string shape_text(std::span<const int64_t> shape) { return fmt::format("{}", fmt::join(shape, "x")); }
+
+Shape row_major_strides(const Shape& shape) {
+  Shape strides(shape.size(), 1);
+  for (size_t axis = shape.size(); axis-- > 1;) strides[axis - 1] = strides[axis] * shape[axis];
+  return strides;
+}
+
+Shape channels_last_strides(const Shape& shape) {
+  return {shape.at(1) * shape.at(2) * shape.at(3), 1, shape[1] * shape[3], shape[1]};
+}
+
+AxisSplit split_at(const Shape& shape, int64_t axis) {
+  const std::span sizes(shape);
+  return {element_count(sizes.first(axis)), shape.at(axis), element_count(sizes.subspan(axis + 1))};
+}
+
+}  // namespace tbench

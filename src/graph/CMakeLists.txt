@@ -1,0 +1,1 @@
+tbench_library(graph FOLDERS ops LINKS tbench_base)

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/dtype.hpp"
+#include "base/params.hpp"
+#include "base/shape.hpp"
+#include "graph/program.hpp"
+
+namespace tbench {
+
+struct Op;
+
+using TensorId = int;
+using NodeId = int;
+constexpr int kNone = -1;
+
+enum class Role {
+  input,     ///< an activation from outside: part of each batch, and never packed
+  weight,    ///< a trainable parameter, which a backend may pack before timing
+  constant,  ///< like a weight but not trained: stored statistics, momentum
+  computed,  ///< a node's output
+};
+
+struct Tensor {
+  std::string name;
+  Shape shape;
+  DType dtype = DType::f32;
+  Role role = Role::computed;
+  /// Where a source's seeded values are drawn from, uniformly.
+  Range fill{-1, 1};
+  /// An N x C x H x W activation, which is stored in the graph's layout. All else is row-major.
+  bool image = false;
+  NodeId producer = kNone;
+  /// The source whose memory this tensor replaces, for the next iteration to read: an updated weight or momentum.
+  TensorId overwrites = kNone;
+
+  int64_t elements() const { return element_count(shape); }
+  int64_t bytes() const { return elements() * size_of(dtype); }
+  bool is_source() const { return role != Role::computed; }
+};
+
+struct Node {
+  std::string name;
+  const Op* op = nullptr;
+  /// The op's keys, with defaults filled in. A gradient node has its forward node's.
+  Params params;
+  std::vector<TensorId> inputs;
+  std::vector<TensorId> outputs;
+  /// The work of an elementwise node, over `inputs` and `outputs`; empty for any other.
+  Program program;
+  /// For a gradient node, the node that it differentiates.
+  NodeId forward = kNone;
+  /// False for the forward nodes under `pass: backward`. They come first, and what timed nodes read of them is kept.
+  bool timed = true;
+
+  bool is(std::string_view op_name) const;
+  bool is_elementwise() const { return !program.instructions.empty(); }
+};
+
+enum class Layout { nhwc, nchw };
+enum class Pass { forward, backward, train };
+
+/// Nodes stand in an order in which they can run.
+struct Graph {
+  std::vector<Tensor> tensors;
+  std::vector<Node> nodes;
+  /// What an iteration must leave readable. Under `train`, the loss and then every tensor that `overwrites`.
+  std::vector<TensorId> outputs;
+  DType dtype = DType::f32;
+  Layout layout = Layout::nhwc;
+  Pass pass = Pass::forward;
+
+  const Tensor& input(const Node& node, size_t index) const { return tensors[node.inputs.at(index)]; }
+  const Tensor& output(const Node& node, size_t index = 0) const { return tensors[node.outputs.at(index)]; }
+  bool is_output(TensorId tensor) const;
+  /// The tensors that no node computes, in the order that the interface gives an op's inputs.
+  std::vector<TensorId> sources() const;
+  /// For each tensor, the nodes that read it, each once and in order.
+  std::vector<std::vector<NodeId>> readers() const;
+  /// How an input or output of the graph lies in memory.
+  Shape strides(TensorId tensor) const;
+};
+
+/// Gives a source's values: row-major over its shape (so images as NCHW), and already rounded to its dtype.
+using SourceValues = std::function<std::vector<float>(TensorId)>;
+
+/// The seeded values of a source. They depend on its name and not on its place in the graph.
+std::vector<float> seeded_values(const Tensor& tensor, uint64_t seed);
+
+}  // namespace tbench

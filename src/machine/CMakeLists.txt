@@ -1,0 +1,1 @@
+tbench_library(machine LINKS tbench_base hwloc::hwloc)

@@ -1,0 +1,1 @@
+tbench_library(measure LINKS tbench_stats tbench_machine)

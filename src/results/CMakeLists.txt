@@ -1,0 +1,1 @@
+tbench_library(results LINKS tbench_stats)

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/shape.hpp"
+
+namespace tbench {
+
+struct CheckReport {
+  std::string status = "off";  ///< "ok", "wrong" or "off"
+  /// The share of elements that were compared; below 1 the rest were only scanned for NaN.
+  std::optional<double> compared;
+  /// The largest error, as a share of what is allowed.
+  std::optional<double> worst;
+
+  static void fields(auto& self, auto&& field) {
+    field("status", self.status);
+    field("compared", self.compared);
+    field("worst", self.worst);
+  }
+};
+
+/// Where a node runs. Work that a backend inserted, such as a reorder, is listed like a node.
+struct Placement {
+  std::string node;
+  std::string device;
+  std::string kernel;
+  int64_t group = 0;  ///< shared by the nodes of one kernel
+  bool inserted = false;
+
+  static void fields(auto& self, auto&& field) {
+    field("node", self.node);
+    field("device", self.device);
+    field("kernel", self.kernel);
+    field("group", self.group);
+    field("inserted", self.inserted);
+  }
+};
+
+/// The time of one kernel, from a pass of its own.
+struct ProfileEntry {
+  std::string node;  ///< fused nodes are joined with '+'
+  std::string kernel;
+  double time = 0;  ///< microseconds
+  double share = 0;
+  double flops = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("node", self.node);
+    field("kernel", self.kernel);
+    field("time", self.time);
+    field("share", self.share);
+    field("flops", self.flops);
+  }
+};
+
+/// What a tensor case computes in one iteration of one rank, and how. Empty for a command.
+struct Work {
+  std::optional<double> flops;
+  std::optional<int64_t> bytes;  ///< each input, weight and output once
+  std::optional<int64_t> parameters;
+  std::optional<int64_t> images;  ///< for a whole image model
+  std::vector<Shape> output_shapes;
+  std::optional<int64_t> planned_memory;  ///< bytes of tensors and workspace on the device
+  std::optional<int64_t> threads;
+  std::optional<std::string> device_name;
+  std::optional<std::string> library_hash;
+  CheckReport check;
+  std::vector<Placement> placement;
+  std::vector<ProfileEntry> profile;
+
+  static void fields(auto& self, auto&& field) {
+    field("flops", self.flops);
+    field("bytes", self.bytes);
+    field("parameters", self.parameters);
+    field("images", self.images);
+    field("output_shapes", self.output_shapes);
+    field("planned_memory", self.planned_memory);
+    field("threads", self.threads);
+    field("device_name", self.device_name);
+    field("library_hash", self.library_hash);
+    field("check", self.check);
+    field("placement", self.placement);
+    field("profile", self.profile);
+  }
+};
+
+}  // namespace tbench

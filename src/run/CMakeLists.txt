@@ -1,0 +1,1 @@
+tbench_library(run LINKS tbench_suite tbench_check tbench_results tbench_cpu tbench_cuda_loader tbench_user_kernel)

@@ -1,0 +1,1 @@
+tbench_library(stats LINKS tbench_base)

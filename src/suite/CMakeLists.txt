@@ -1,0 +1,1 @@
+tbench_library(suite LINKS tbench_workloads yaml-cpp::yaml-cpp)

@@ -1,0 +1,1 @@
+tbench_library(workloads LINKS tbench_graph)

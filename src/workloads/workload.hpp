@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "base/key.hpp"
+#include "base/params.hpp"
+#include "graph/graph.hpp"
+
+namespace tbench {
+
+struct Workload {
+  Graph graph;
+  /// For a `part`: the nodes before it. Each output gives the values of the input of `graph` that has its name.
+  std::optional<Graph> lead_in;
+  /// Images in one iteration of one rank, for a whole image model; else 0.
+  int64_t images = 0;
+};
+
+/// Builds the graph of an `op`, `expr`, `graph` or `model` case from normalised keys with their defaults filled in.
+/// Besides the op's or model's own keys it reads `dtype`, `pass`, `layout`, and where present `part` and
+/// `learning_rate`. `expr` takes `shape`. `graph` is {"inputs": {name: shape}, "nodes": [{"op", "name"?, "in"?: [name],
+/// the op's keys}]}. With several `ranks`, training sums its gradients. Throws a KeyError.
+Workload build_workload(const Params& params, int ranks = 1);
+
+struct Model {
+  std::string_view name;
+  std::string_view help;
+  std::vector<Key> keys;
+  /// Adds the forward nodes to an empty graph that has its dtype, layout and pass.
+  void (*build)(Graph& graph, const Params& params);
+  bool counts_images = false;
+};
+
+std::span<const Model> all_models();
+/// Null when there is none.
+const Model* find_model(std::string_view name);
+
+}  // namespace tbench
