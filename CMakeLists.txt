@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(tbench VERSION 1.0.0 LANGUAGES C CXX)
 
-option(TBENCH_TESTS "Build the tests" ON)
+option(TBENCH_TESTS "Build the tests and benchmarks" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -30,4 +30,7 @@ endforeach()
 if(TBENCH_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(benchmarks)
 endif()
+
+include(cmake/install.cmake OPTIONAL)

@@ -20,4 +20,6 @@ dependencies:
   - re2=2025.11.05
   - dlpack=1.3
   - openmpi=5.0.11
+  - plotly=7.1.0 # for its script, which the HTML report embeds
   - catch2=3.16.0
+  - benchmark=1.9.5

@@ -23,8 +23,30 @@ function(tbench_library name)
   endif()
   add_library(tbench_${name} STATIC ${sources})
   target_link_libraries(tbench_${name} PUBLIC tbench_common ${arg_LINKS})
-  target_precompile_headers(tbench_${name} REUSE_FROM tbench_precompiled)
   if(arg_HOT)
     target_compile_options(tbench_${name} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
+  else()
+    target_precompile_headers(tbench_${name} REUSE_FROM tbench_precompiled)
   endif()
+endfunction()
+
+# tbench_hot_files(FILE...) does for single files of a library what HOT does for all of it.
+function(tbench_hot_files)
+  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>
+                                                 SKIP_PRECOMPILE_HEADERS ON)
+endfunction()
+
+# Lets a program use the precompiled headers, which were made with -fPIC and not -fPIE.
+function(tbench_compile_as_library target)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+  target_compile_options(${target} PRIVATE -fPIC)
+endfunction()
+
+# Adds each folder below this one that has a CMakeLists.txt.
+function(tbench_add_subfolders)
+  file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(list ${lists})
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory("${folder}")
+  endforeach()
 endfunction()

@@ -7,8 +7,8 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(tbench_test_support STATIC ${support_sources})
 target_include_directories(tbench_test_support PUBLIC .)
 target_link_libraries(tbench_test_support PUBLIC tbench_base Catch2::Catch2WithMain)
-target_compile_definitions(tbench_test_support PRIVATE TBENCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                                                       TBENCH_BINARY_DIR="${PROJECT_BINARY_DIR}")
+set_source_files_properties(support/files.cpp PROPERTIES COMPILE_DEFINITIONS
+  "TBENCH_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";TBENCH_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
 target_precompile_headers(tbench_test_support PRIVATE
   <algorithm> <cmath> <filesystem> <fstream> <functional> <map> <fmt/format.h> <nlohmann/json.hpp>
   <catch2/catch_approx.hpp> <catch2/catch_test_macros.hpp> <catch2/generators/catch_generators_all.hpp>
@@ -21,8 +21,7 @@ function(tbench_tests name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name}_tests ${sources})
   target_link_libraries(${name}_tests PRIVATE tbench_test_support ${arg_LINKS})
-  target_compile_options(${name}_tests PRIVATE -fPIC) # as the precompiled header was
-  set_target_properties(${name}_tests PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+  tbench_compile_as_library(${name}_tests)
   target_precompile_headers(${name}_tests REUSE_FROM tbench_test_support)
   if(arg_NEEDS)
     add_dependencies(${name}_tests ${arg_NEEDS})
@@ -30,8 +29,4 @@ function(tbench_tests name)
   catch_discover_tests(${name}_tests TEST_PREFIX "${name}: " DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
 endfunction()
 
-file(GLOB test_lists CONFIGURE_DEPENDS */CMakeLists.txt)
-foreach(list ${test_lists})
-  cmake_path(GET list PARENT_PATH folder)
-  add_subdirectory("${folder}")
-endforeach()
+tbench_add_subfolders()

@@ -1,0 +1,1 @@
+tbench_add_subfolders()
