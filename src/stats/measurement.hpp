@@ -20,6 +20,28 @@ struct Samples {
   }
 };
 
+/// What the witnesses saw during the slices that make up one repeat. None of it comes from the kernel's own times.
+struct Evidence {
+  /// How much slower the core ran than when it is quiet, as it does when its other hardware thread is busy.
+  /// 0 where the slices were quiet.
+  double contention = 0;
+  /// The share of the time in which a thread had no CPU. 0 where no slice that counts lost any.
+  double lost = 0;
+  std::optional<double> clock;  ///< GHz
+  /// Microseconds for a fixed pass over the case's own memory; absent where that fits the core's own caches.
+  std::optional<double> memory_pass;
+  /// The share of an iteration's time, at most 1, that can be expected to follow `memory_pass`.
+  double memory_share = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("contention", self.contention);
+    field("lost", self.lost);
+    field("clock", self.clock);
+    field("memory_pass", self.memory_pass);
+    field("memory_share", self.memory_share);
+  }
+};
+
 /// What timing a case gave, before any verdict.
 struct Measurement {
   std::vector<double> values;  ///< one for each repeat, in the case's unit
@@ -28,6 +50,9 @@ struct Measurement {
   std::optional<double> set_aside;
   int64_t iterations = 0;  ///< in the first repeat
   Samples samples;
+  /// One for each value; none where nothing witnessed the case, as under `method: plain`.
+  std::vector<Evidence> evidence;
+  std::optional<double> throttled;  ///< seconds for which the cgroup's quota stopped the case
 
   static void fields(auto& self, auto&& field) {
     field("values", self.values);
@@ -36,6 +61,8 @@ struct Measurement {
     field("set_aside", self.set_aside);
     field("iterations", self.iterations);
     field("samples", self.samples);
+    field("evidence", self.evidence);
+    field("throttled", self.throttled);
   }
 };
 

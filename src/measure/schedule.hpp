@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "base/params.hpp"
+
+namespace tbench {
+
+enum class Method { quiet, plain };
+
+/// How long to time a case, and how. Durations are in seconds.
+struct Schedule {
+  int64_t repeats = 3;
+  double time = 0.1;                  ///< of one repeat
+  std::optional<int64_t> iterations;  ///< of one repeat; replaces `time`
+  std::optional<int64_t> warmup;      ///< absent for auto
+  Method method = Method::quiet;
+  double patience = 10;
+  /// For MPI ranks: every call of the Runnable then depends on nothing but the times that it has returned.
+  /// No witness can have a say, so the method is `plain`.
+  bool lockstep = false;
+};
+
+/// A key that `params` lacks keeps its default.
+Schedule schedule_of(const Params& params);
+
+}  // namespace tbench

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "stats/measurement.hpp"
+
+namespace tbench {
+
+/// Factors, each at least 1, by which the machine alone can have lengthened a time.
+struct Disturbance {
+  double lost_cpu = 1;
+  double shared_core = 1;
+  double clock = 1;
+  double memory = 1;
+
+  double total() const { return lost_cpu * shared_core * clock * memory; }
+};
+
+/// How much longer the same work can have taken under `slower` than under `faster`. They may be of different runs.
+Disturbance disturbance_between(const Evidence& slower, const Evidence& faster);
+
+}  // namespace tbench
