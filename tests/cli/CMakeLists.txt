@@ -1,0 +1,1 @@
+tbench_tests(cli NEEDS product)
