@@ -1,7 +1,9 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/params.hpp"
@@ -16,6 +18,24 @@ enum class Status { pass, skipped, fail, wrong, error, noisy, planned };
 enum class Better { lower, higher };
 /// The gate that a `fail` or `noisy` case did not pass.
 enum class Gate { max_error, limit, regression, outlier };
+
+std::span<const std::string_view> enum_names(Status);
+std::span<const std::string_view> enum_names(Better);
+std::span<const std::string_view> enum_names(Gate);
+std::string_view name_of(Status status);
+
+/// A case's place among those that were timed in turns.
+struct Variant {
+  std::string baseline;  ///< the id of the case that the group is measured against; that case names itself
+  std::string group;     ///< the members' name without the keys that they differ in, such as `sigmoid`
+  std::string label;     ///< what sets this member apart, such as `impl=simd`
+
+  static void fields(auto& self, auto&& field) {
+    field("baseline", self.baseline);
+    field("group", self.group);
+    field("label", self.label);
+  }
+};
 
 /// One case on one host. In JSON the fields of `measurement`, `work` and `execution` stand beside the others.
 struct Result {
@@ -36,13 +56,43 @@ struct Result {
   std::optional<double> minimum, maximum, average, max_error, threshold;
   /// The time that the machine's measured peaks allow, as a share of the time taken.
   std::optional<double> roofline;
-  /// Against the case whose id is `versus_id`.
+  /// Against the baseline of `versus`.
   std::optional<Speedup> speedup;
-  std::optional<std::string> versus_id;
+  std::optional<Variant> versus;
 
   Work work;
   Execution execution;
+
+  static void fields(auto& self, auto&& field) {
+    field("id", self.id);
+    field("name", self.name);
+    field("params", self.params);
+    field("reproduce", self.reproduce);
+    field("status", self.status);
+    field("gate", self.gate);
+    field("reason", self.reason);
+    field("warnings", self.warnings);
+    field("unit", self.unit);
+    field("better", self.better);
+    field("minimum", self.minimum);
+    field("maximum", self.maximum);
+    field("average", self.average);
+    field("max_error", self.max_error);
+    field("threshold", self.threshold);
+    field("roofline", self.roofline);
+    field("speedup", self.speedup);
+    field("versus", self.versus);
+    Measurement::fields(self.measurement, field);
+    Work::fields(self.work, field);
+    Execution::fields(self.execution, field);
+  }
 };
+
+/// Whether the case has an average that can be trusted to be of the right work: `pass`, `fail` or `noisy`.
+bool was_measured(const Result& result);
+
+/// The time of one iteration, where the case's unit tells it.
+std::optional<double> seconds_per_iteration(const Result& result);
 
 /// A results file.
 struct Results {
@@ -53,6 +103,16 @@ struct Results {
   Params machine;
   Params hosts;  ///< under --hosts: each name's machine
   std::vector<Result> cases;
+
+  static void fields(auto& self, auto&& field) {
+    field("suite", self.suite);
+    field("label", self.label);
+    field("started", self.started);
+    field("complete", self.complete);
+    field("machine", self.machine);
+    field("hosts", self.hosts);
+    field("cases", self.cases);
+  }
 };
 
 }  // namespace tbench

@@ -1,0 +1,41 @@
+#pragma once
+
+// The flags that say where results go, shared by `run`, `plan`, `report` and `compare`.
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "results/result.hpp"
+
+namespace tbench {
+
+struct Comparison;
+
+struct Outputs {
+  std::string format = "table";  ///< of stdout
+  std::optional<std::string> json, csv, junit, markdown, html;
+  /// Lists each node's device and kernel below the table. A plan always does.
+  bool log_placement = false;
+  /// Reports then call a noisy case forgiven, as the exit code does.
+  bool allow_noisy = false;
+};
+
+enum class OutputsOf { results, plan, comparison };
+
+/// --format and the flags that take a file; for `results` also --log-placement, and but for a plan --allow-noisy.
+std::vector<Option> output_options(Outputs& outputs, OutputsOf kind);
+
+/// For before anything runs. Throws a UsageError if a file cannot be written, is named twice, or is one of `inputs`.
+void check_outputs(const Outputs& outputs, std::span<const std::filesystem::path> inputs);
+
+/// Prints the results, or the plan, and writes every file that was asked for. `against` is from `run --baseline`.
+/// A file that cannot be written does not cost the others: the Error comes last.
+void write_outputs(const Outputs& outputs, const Results& results, const Comparison* against = nullptr);
+void write_plan(const Outputs& outputs, const Results& plan);
+void write_comparison(const Outputs& outputs, const Comparison& comparison);
+
+}  // namespace tbench

@@ -1,0 +1,43 @@
+#include "results/result.hpp"
+
+#include <cmath>
+
+namespace tbench {
+
+std::span<const std::string_view> enum_names(Status) {
+  static constexpr std::string_view names[] = {"pass", "skipped", "fail", "wrong", "error", "noisy", "planned"};
+  return names;
+}
+
+std::span<const std::string_view> enum_names(Better) {
+  static constexpr std::string_view names[] = {"lower", "higher"};
+  return names;
+}
+
+std::span<const std::string_view> enum_names(Gate) {
+  static constexpr std::string_view names[] = {"max_error", "limit", "regression", "outlier"};
+  return names;
+}
+
+std::string_view name_of(Status status) { return enum_names(status)[static_cast<size_t>(status)]; }
+
+bool was_measured(const Result& result) {
+  const bool ran = result.status == Status::pass || result.status == Status::fail || result.status == Status::noisy;
+  return ran && result.average && std::isfinite(*result.average) && *result.average > 0;
+}
+
+std::optional<double> seconds_per_iteration(const Result& result) {
+  if (!result.average || !(*result.average > 0)) return std::nullopt;
+  if (result.unit == "ns") return *result.average * 1e-9;
+  if (result.unit == "us") return *result.average * 1e-6;
+  if (result.unit == "ms") return *result.average * 1e-3;
+  if (result.unit == "s") return *result.average;
+  if (result.unit == "images/sec" && result.work.images) {
+    // The rate is of all ranks together, and the images of one.
+    const size_t ranks = result.execution.ranks.empty() ? 1 : result.execution.ranks.size();
+    return static_cast<double>(*result.work.images * ranks) / *result.average;
+  }
+  return std::nullopt;
+}
+
+}  // namespace tbench

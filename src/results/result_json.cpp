@@ -1,0 +1,157 @@
+#include "results/result_json.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/json_fields.hpp"
+
+namespace tbench {
+namespace {
+
+constexpr std::string_view format_name = "tbench-results";
+
+/// Keys that only some kinds of case have are left out of the others. The rest are always there, if only as null.
+bool is_left_out(std::string_view key, const Json& value) {
+  static constexpr std::string_view keys[] = {"speedup", "versus", "host", "ranks", "matched", "profile"};
+  return value.empty() && std::ranges::find(keys, key) != std::end(keys);
+}
+
+/// A line for each key keeps a file fit for grep and diff, without a line for each sample.
+void append_case(std::string& text, const Result& result) {
+  std::string_view separator = "    {\n";
+  const Json json = result_json(result);
+  for (const auto& [key, value] : json.get_ref<const Json::object_t&>()) {
+    fmt::format_to(std::back_inserter(text), "{}      \"{}\": {}", separator, key, json_text(value));
+    separator = ",\n";
+  }
+  text += "\n    }";
+}
+
+/// Cuts out the samples as `append_case` writes them, which is many times faster than parsing their numbers.
+/// A file that another tool has laid out anew keeps them, and only loads more slowly.
+std::string without_samples(std::string_view text) {
+  constexpr std::string_view opening = "\n      \"samples\": {\"at\":[";
+  std::string rest;
+  for (size_t start = text.find(opening); start != text.npos; start = text.find(opening)) {
+    const size_t end = text.find('}', start);
+    if (end == text.npos) break;
+    rest.append(text.substr(0, start)).append("\n\"samples\": {");
+    text.remove_prefix(end);
+  }
+  return rest.append(text);
+}
+
+Json parse_document(std::string_view text, std::string_view origin) {
+  if (text.find_first_not_of(" \t\r\n") == text.npos) throw UsageError("{} is empty", origin);
+  try {
+    return Json::parse(text);
+  } catch (const Json::parse_error& error) {
+    if (error.byte > text.size()) {
+      throw UsageError("{} is cut short: it ends in the middle of its JSON. Copy it again, or run the suite again",
+                       origin);
+    }
+    const auto line = 1 + std::ranges::count(text.substr(0, error.byte - 1), '\n');
+    throw UsageError("{}:{}: this is not JSON, so it is no results file. `tbench run SUITE --json FILE` writes one",
+                     origin, line);
+  } catch (const Json::out_of_range&) {
+    throw UsageError("{} holds a number that is too large for a double, so it is damaged", origin);
+  }
+}
+
+void check_format(const Json& json, std::string_view origin) {
+  const Json format = json.is_object() ? json.value("format", Json()) : Json();
+  if (format == "tbench-comparison") {
+    throw UsageError("{} is a comparison, not results. Give the files that `tbench run --json` wrote", origin);
+  }
+  if (format != format_name) {
+    throw UsageError("{} is JSON, but no results file: its \"format\" is not \"{}\"", origin, format_name);
+  }
+  const Json version = json.value("version", Json());
+  if (!version.is_number_integer() || version < 1) throw UsageError("{} is damaged: it has no valid version", origin);
+  if (version > results_version) {
+    throw UsageError("{} has results of version {}, and this tbench reads up to version {}. Use a newer tbench", origin,
+                     json_text(version), results_version);
+  }
+}
+
+void check_required_keys(const Json& json) {
+  if (!json.contains("cases")) throw Error("it has no \"cases\"");
+  size_t index = 0;
+  for (const Json& item : json["cases"]) {
+    for (const std::string_view key : {"id", "status"}) {
+      if (!item.contains(key)) throw Error("cases[{}] has no \"{}\"", index, key);
+    }
+    ++index;
+  }
+}
+
+}  // namespace
+
+Json result_json(const Result& result) {
+  Json json = Json::object();
+  Result::fields(result, [&](std::string_view key, const auto& member) {
+    Json value = json_of(member);
+    if (!is_left_out(key, value)) json_detail::put(json, key, std::move(value));
+  });
+  return json;
+}
+
+Result result_from_json(const Json& json) { return json_as<Result>(json); }
+
+std::string result_text(const Result& result) { return json_text(result_json(result)); }
+
+Result result_from_text(std::string_view text) {
+  const Json json = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+  if (json.is_discarded()) throw Error("a result is not valid JSON");
+  return result_from_json(json);
+}
+
+std::string results_text(const Results& results) {
+  std::string text = fmt::format("{{\n  \"format\": \"{}\",\n  \"version\": {},\n", format_name, results_version);
+  Results::fields(results, [&]<class Member>(std::string_view key, const Member& member) {
+    if constexpr (!std::is_same_v<Member, std::vector<Result>>) {
+      const Json value = json_of(member);
+      if (key != "hosts" || !value.empty()) text += fmt::format("  \"{}\": {},\n", key, json_text(value));
+    }
+  });
+  text += "  \"cases\": [";
+  for (const Result& result : results.cases) {
+    text += &result == results.cases.data() ? "\n" : ",\n";
+    append_case(text, result);
+  }
+  return text += "\n  ]\n}\n";
+}
+
+Results results_from_text(std::string_view text, std::string_view origin, WithSamples samples) {
+  const Json json =
+      samples == WithSamples::yes ? parse_document(text, origin) : parse_document(without_samples(text), origin);
+  check_format(json, origin);
+  try {
+    auto results = json_as<Results>(json);
+    check_required_keys(json);
+    return results;
+  } catch (const Error& error) {
+    throw UsageError("{} is damaged: {}", origin, error.what());
+  }
+}
+
+Results load_results(const std::filesystem::path& path, WithSamples samples) {
+  return results_from_text(read_file(path), path.string(), samples);
+}
+
+void save_results(const Results& results, const std::filesystem::path& path) {
+  write_file(path, results_text(results));
+}
+
+Json results_schema() {
+  Json schema = {{"$schema", "https://json-schema.org/draft/2020-12/schema"}, {"title", "tbench results"}};
+  schema.update(json_schema_of<Results>());
+  schema["required"] = {"format", "version", "cases"};
+  schema["properties"]["format"] = {{"const", format_name}};
+  schema["properties"]["version"] = {{"const", results_version}};
+  schema["properties"]["cases"]["items"]["required"] = {"id", "status"};
+  return schema;
+}
+
+}  // namespace tbench

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "results/result.hpp"
+
+namespace tbench {
+
+/// The version of the results format that this release writes, and the newest that it reads.
+constexpr int results_version = 1;
+
+/// One case as a single line of JSON, and back. Reading throws an Error that names what is wrong.
+std::string result_text(const Result& result);
+Result result_from_text(std::string_view text);
+
+/// The same for a case inside a larger document.
+Json result_json(const Result& result);
+Result result_from_json(const Json& json);
+
+/// The content of a results file.
+std::string results_text(const Results& results);
+
+/// Samples are most of a file, and only charts need them.
+enum class WithSamples { no, yes };
+
+/// Throws a UsageError that names `origin` and says whether it is cut short, of a newer version or something else.
+Results results_from_text(std::string_view text, std::string_view origin, WithSamples samples = WithSamples::yes);
+Results load_results(const std::filesystem::path& path, WithSamples samples = WithSamples::yes);
+
+/// Replaces the file in one step, so that an older one is never left half-written.
+void save_results(const Results& results, const std::filesystem::path& path);
+
+/// What `tbench schema results` prints.
+Json results_schema();
+
+}  // namespace tbench
