@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace tbench {
+
+/// A file's text without its byte order mark, decoded if it is UTF-16 or UTF-32, as Windows tools save it.
+std::string as_utf8(std::string bytes);
+bool is_utf8(std::string_view text);
+
+std::string_view trimmed(std::string_view text);
+/// Of ASCII letters only, whatever the locale.
+std::string lower_case(std::string_view text);
+
+/// The choice that `word` most likely misspells.
+std::optional<std::string_view> closest_word(std::string_view word, std::span<const std::string_view> choices);
+
+}  // namespace tbench
