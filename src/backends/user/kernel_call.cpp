@@ -1,0 +1,87 @@
+#include "backends/user/kernel_call.hpp"
+
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "base/error.hpp"
+
+namespace tbench::user {
+namespace {
+
+DLDataType dlpack_type(DType dtype) {
+  const uint8_t code = dtype == DType::i32 ? kDLInt : dtype == DType::bf16 ? kDLBfloat : kDLFloat;
+  return {.code = code, .bits = static_cast<uint8_t>(8 * size_of(dtype)), .lanes = 1};
+}
+
+}  // namespace
+
+KernelCall::KernelCall(const Graph& graph, const CompileOptions& options)
+    : graph_(graph),
+      library_(load_kernel(options.impl)),
+      arguments_(graph.sources()),
+      input_count_(arguments_.size()),
+      output_count_(graph.outputs.size()),
+      params_(options.params.json().dump(-1, ' ', false, Json::error_handler_t::replace)),
+      context_{.size = sizeof(tbench_context), .params = params_.c_str(), .threads = options.threads} {
+  if (graph.pass == Pass::train) {
+    throw Unsupported("a user's kernel cannot run 'pass: train'; time 'forward' and 'backward' apart");
+  }
+  arguments_.insert(arguments_.end(), graph.outputs.begin(), graph.outputs.end());
+  for (const TensorId id : arguments_) {
+    shapes_.push_back(graph.tensors[id].shape);
+    strides_.push_back(graph.strides(id));
+  }
+}
+
+KernelCall::~KernelCall() {
+  try {
+    destroy();
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "tbench: warning: {}\n", error.what());
+  }
+}
+
+Step KernelCall::step() const {
+  Step step{.nodes = std::vector<NodeId>(graph_.nodes.size()), .kernel = library_.label};
+  std::iota(step.nodes.begin(), step.nodes.end(), 0);
+  return step;
+}
+
+bool KernelCall::may_be_packed(size_t input) const {
+  const bool feeds_forward_pass = graph_.pass == Pass::backward && input + 1 < input_count_;
+  return feeds_forward_pass || graph_.tensors[arguments_[input]].role != Role::input;
+}
+
+void KernelCall::bind(std::span<void* const> addresses, DLDevice device, void* stream) {
+  context_.stream = stream;
+  for (size_t i = 0; i < arguments_.size(); ++i) {
+    tensors_.push_back({.data = addresses[i],
+                        .device = device,
+                        .ndim = static_cast<int32_t>(shapes_[i].size()),
+                        .dtype = dlpack_type(graph_.tensors[arguments_[i]].dtype),
+                        .shape = shapes_[i].data(),
+                        .strides = strides_[i].data()});
+  }
+}
+
+void KernelCall::prepare() {
+  destroy();
+  const int status = library_.prepare != nullptr ? invoke(library_.prepare) : TBENCH_OK;
+  if (status != TBENCH_OK) fail(library_.symbol + "_prepare", status);
+  prepared_ = true;
+}
+
+void KernelCall::destroy() {
+  if (!std::exchange(prepared_, false)) return;
+  const int status = library_.destroy != nullptr ? invoke(library_.destroy) : TBENCH_OK;
+  context_.state = nullptr;
+  if (status != TBENCH_OK) throw Error("{}_destroy failed: it returned {}", library_.symbol, status);
+}
+
+void KernelCall::fail(const std::string& function, int status) const {
+  if (status != TBENCH_UNSUPPORTED) throw Error("{} failed: it returned {}", function, status);
+  if (has_run_) throw Error("{} failed: it returned 1 (cannot do this case) after it had done the case", function);
+  throw Unsupported("{} cannot do this case (it returned 1)", function);
+}
+
+}  // namespace tbench::user

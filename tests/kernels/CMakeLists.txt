@@ -1,0 +1,7 @@
+# Users' kernels, right and wrong. A test names tbench_test_kernels in NEEDS and includes "kernels/test_kernels.hpp".
+add_library(tbench_test_kernels MODULE kernels.c)
+target_include_directories(tbench_test_kernels PRIVATE "${PROJECT_SOURCE_DIR}/include")
+# As on a machine without DLPack, so that every test also proves the header's own declarations.
+target_compile_definitions(tbench_test_kernels PRIVATE TBENCH_WITHOUT_DLPACK_H)
+target_compile_options(tbench_test_kernels PRIVATE -O2 -Wno-unused-parameter)
+target_link_libraries(tbench_test_kernels PRIVATE -Wl,--no-as-needed m)
