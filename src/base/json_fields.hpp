@@ -105,8 +105,8 @@ void read_json(const Json& json, T& value, const JsonPath& path = {}) {
     expect(json, Json::value_t::object, path);
     value = Params(json);
   } else if constexpr (is_optional<T>) {
-    value.reset();
-    if (!json.is_null()) read_json(json, value.emplace(), path);
+    if (json.is_null()) return value.reset();
+    read_json(json, value.emplace(), path);
   } else if constexpr (is_vector<T>) {
     expect(json, Json::value_t::array, path);
     value.clear();
