@@ -32,6 +32,8 @@ struct Key {
   std::string_view default_from;
   bool may_be_absent = false;
   std::vector<std::string_view> choices;
+  /// The default is this many times the value of `default_from`, which is then a count.
+  int default_times = 1;
 };
 
 }  // namespace tbench

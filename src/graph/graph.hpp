@@ -33,6 +33,8 @@ struct Tensor {
   Role role = Role::computed;
   /// Where a source's seeded values are drawn from, uniformly.
   Range fill{-1, 1};
+  /// Whether some of the seeded values are NaN, without which a check of `isnan` would see only zeros.
+  bool holds_nans = false;
   /// An N x C x H x W activation, which is stored in the graph's layout. All else is row-major.
   bool image = false;
   NodeId producer = kNone;
@@ -85,6 +87,17 @@ struct Graph {
   /// How an input or output of the graph lies in memory.
   Shape strides(TensorId tensor) const;
 };
+
+/// The floating-point operations of one node, a multiply-add counting as two.
+double flops_of(const Graph& graph, const Node& node);
+
+/// What one iteration does. `bytes` counts each tensor that enters or leaves the timed nodes once.
+struct Cost {
+  double flops = 0;
+  int64_t bytes = 0;
+  int64_t parameters = 0;
+};
+Cost cost_of(const Graph& graph);
 
 /// Gives a source's values: row-major over its shape (so images as NCHW), and already rounded to its dtype.
 using SourceValues = std::function<std::vector<float>(TensorId)>;

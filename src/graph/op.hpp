@@ -25,6 +25,8 @@ struct Op {
   /// How many activations a node reads; `concat` takes this many or more.
   int activations = 1;
   bool variadic = false;
+  /// Whether its 4-D activations are images.
+  bool on_images = false;
 
   /// The activations of the op as a case by itself. The default is `activations` tensors of `shape`.
   std::function<std::vector<Tensor>(const Params&)> case_inputs;
@@ -37,6 +39,8 @@ struct Op {
   std::function<Evaluator(const ReferenceCall&)> reference;
   /// The terms that the reference sums for one element, which is its cost. The default is 1.
   std::function<int64_t(const Graph&, const Node&)> terms;
+  /// Where the reference computes a whole slab to get any element of it: how many equal slabs each output has.
+  std::function<int64_t(const Graph&, const Node&)> slabs;
   /// Adds the nodes that carry the first output's gradient to the inputs.
   std::function<void(GradientBuilder&)> gradient;
 

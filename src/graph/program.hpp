@@ -71,4 +71,10 @@ struct Program {
   std::vector<int> outputs;  ///< the instruction that gives each output
 };
 
+/// `function` of the program's inputs, in order.
+Program program_of(Function function);
+
+/// The first output in float64, for one element of each input.
+double evaluate(const Program& program, std::span<const double> inputs);
+
 }  // namespace tbench

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <vector>
 
 #include "base/ranks.hpp"
@@ -25,6 +26,7 @@ using Evaluator = std::function<Estimate(int output, int64_t index)>;
 struct Values {
   const float* floats = nullptr;
   const double* doubles = nullptr;
+  std::shared_ptr<const void> owner;  ///< set where the values are a copy
   double operator[](int64_t index) const { return floats != nullptr ? floats[index] : doubles[index]; }
 };
 

@@ -1,0 +1,149 @@
+// matmul and linear.
+#include <nlohmann/json.hpp>
+
+#include "graph/geometry.hpp"
+#include "graph/gradient.hpp"
+#include "graph/ops/families.hpp"
+#include "graph/sum.hpp"
+
+namespace tbench::ops {
+namespace {
+
+double product_flops(const Graph& graph, const Node& node) {
+  const Product product = product_of(graph, node);
+  return 2.0 * product.batch * product.m * product.n * product.k;
+}
+
+/// The product of the call's first two inputs, plus its third along the columns if it has one.
+Evaluator product_reference(const ReferenceCall& call, const Product& product) {
+  const auto [batch, m, n, k, transpose_a, transpose_b] = product;
+  Values rows = call.inputs[0]->all();
+  Values columns = call.inputs[1]->all();
+  if (transpose_a) rows = transposed(rows, batch, k, m);
+  if (!transpose_b) columns = transposed(columns, batch, k, n);
+  return [=](int, int64_t index) {
+    const int64_t row = index / product.n;
+    const int64_t column = index % product.n;
+    Sum sum;
+    sum.add_products(rows, row * product.k, columns, (row / product.m * product.n + column) * product.k, product.k);
+    if (call.inputs.size() > 2) sum.add(call.inputs[2]->at(column).value);
+    return sum.estimate(call.precision);
+  };
+}
+
+Evaluator forward_reference(const ReferenceCall& call) {
+  return product_reference(call, product_of(call.graph, call.node));
+}
+
+Evaluator linear_data_reference(const ReferenceCall& call) {
+  const Product forward = product_of(call.graph, call.node);
+  return product_reference(call, {1, forward.m, forward.k, forward.n, false, false});
+}
+
+Evaluator linear_weights_reference(const ReferenceCall& call) {
+  const Product forward = product_of(call.graph, call.node);
+  ReferenceCall swapped = call;
+  std::swap(swapped.inputs[0], swapped.inputs[1]);
+  const Evaluator weight = product_reference(swapped, {1, forward.n, forward.k, forward.m, true, false});
+  return [=, dy = call.inputs[1]->all()](int output, int64_t index) {
+    return output == 0 ? weight(0, index) : sum_at(dy, {forward.m, forward.n, 1}, index).estimate(call.precision);
+  };
+}
+
+Tensors matmul_inputs(const Params& params) {
+  const auto matrix = [&](const char* name, const char* rows, const char* columns, const char* transpose) {
+    Shape shape{params.integer(rows), params.integer(columns)};
+    if (params.flag(transpose)) std::swap(shape[0], shape[1]);
+    if (params.integer("batch") > 1) shape.insert(shape.begin(), params.integer("batch"));
+    return Tensor{name, shape};
+  };
+  return {matrix("a", "m", "k", "transpose_a"), matrix("b", "k", "n", "transpose_b")};
+}
+
+Tensors matmul_output(const Graph& graph, const Node& node) {
+  const Product product = product_of(graph, node);
+  Shape shape = graph.input(node, 0).shape;
+  shape[shape.size() - 2] = product.m;
+  shape.back() = product.n;
+  return output_of(graph, node, shape);
+}
+
+void matmul_gradient(GradientBuilder& g) {
+  const auto multiply = [&](TensorId left, bool transpose_left, TensorId right, bool transpose_right) {
+    return g.add("matmul", {left, right},
+                 Params(Json{{"transpose_a", transpose_left}, {"transpose_b", transpose_right}}));
+  };
+  const TensorId a = g.node.inputs[0];
+  const TensorId b = g.node.inputs[1];
+  const bool transpose_a = g.node.params.flag("transpose_a");
+  const bool transpose_b = g.node.params.flag("transpose_b");
+  if (g.wants(0))
+    g.give(0, transpose_a ? multiply(b, transpose_b, g.dy, true) : multiply(g.dy, false, b, !transpose_b));
+  if (g.wants(1))
+    g.give(1, transpose_b ? multiply(g.dy, true, a, transpose_a) : multiply(a, !transpose_a, g.dy, false));
+}
+
+Tensors linear_weights(const Graph& graph, const Node& node) {
+  const Product product = product_of(graph, node);
+  return weight_and_bias(graph, node, {product.n, product.k}, 1);
+}
+
+Tensors linear_output(const Graph& graph, const Node& node) {
+  Shape shape = graph.input(node, 0).shape;
+  shape.back() = node.params.integer("features");
+  return output_of(graph, node, shape);
+}
+
+void linear_gradient(GradientBuilder& g) {
+  if (g.wants(1)) g.give_all(g.add("linear_backward_weights", {g.node.inputs[0], g.dy}), 1);
+  if (g.wants(0)) g.give_all(g.add("linear_backward_data", {g.dy, g.node.inputs[1]}));
+}
+
+auto size_of_product(int64_t Product::* size) {
+  return [=](const Graph& graph, const Node& node) { return product_of(graph, node).*size; };
+}
+
+}  // namespace
+
+std::vector<Op> products() {
+  return {
+      {.name = "matmul",
+       .help = "The product of two activations, a (m x k) and b (k x n)",
+       .shape_keys = {{"m", KeyType::count, "", "Rows of the product"},
+                      {"n", KeyType::count, "", "Columns of the product"},
+                      {"k", KeyType::count, "", "Length of each sum"},
+                      {"batch", KeyType::count, "1", "Independent products"}},
+       .keys = {{"transpose_a", KeyType::flag, "false", "Store a as k x m"},
+                {"transpose_b", KeyType::flag, "false", "Store b as n x k"}},
+       .activations = 2,
+       .case_inputs = matmul_inputs,
+       .outputs = matmul_output,
+       .flops = product_flops,
+       .reference = forward_reference,
+       .terms = size_of_product(&Product::k),
+       .gradient = matmul_gradient},
+      {.name = "linear",
+       .help = "A fully connected layer over the last axis; its weight may be packed before timing",
+       .shape_keys = {shape_key()},
+       .keys = {{"features", KeyType::count, "", "Size of the output's last axis"},
+                {"bias", KeyType::flag, "true", "Add a bias"}},
+       .own_inputs = linear_weights,
+       .outputs = linear_output,
+       .flops = product_flops,
+       .reference = forward_reference,
+       .terms = size_of_product(&Product::k),
+       .gradient = linear_gradient},
+      {.name = "linear_backward_data",
+       .outputs = gradients_of(0, 1),
+       .flops = product_flops,
+       .reference = linear_data_reference,
+       .terms = size_of_product(&Product::n)},
+      {.name = "linear_backward_weights",
+       .outputs = gradients_of(1, 2),
+       .flops = product_flops,
+       .reference = linear_weights_reference,
+       .terms = size_of_product(&Product::m)},
+  };
+}
+
+}  // namespace tbench::ops

@@ -1,0 +1,130 @@
+// sum, mean, amax and global_avgpool, and broadcast, which is their gradient.
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/strided.hpp"
+#include "graph/geometry.hpp"
+#include "graph/gradient.hpp"
+#include "graph/ops/families.hpp"
+#include "graph/sum.hpp"
+
+namespace tbench::ops {
+namespace {
+
+Tensors reduced_output(const Graph& graph, const Node& node) {
+  const Shape kept = reduced_shape_of(graph, node);
+  if (node.is("global_avgpool")) return output_of(graph, node, kept);
+  Shape shape;
+  if (node.params.has("axes")) {
+    const Shape axes = node.params.integers("axes");
+    for (int64_t axis = 0; axis < std::ssize(kept); ++axis) {
+      const auto names_it = [&](int64_t named) { return named == axis || named == axis - std::ssize(kept); };
+      if (std::ranges::none_of(axes, names_it)) shape.push_back(kept[axis]);
+    }
+  }
+  return output_of(graph, node, shape.empty() ? Shape{1} : shape);
+}
+
+/// What each sum is multiplied by.
+double factor_of(const Graph& graph, const Node& node) {
+  return node.is("sum") ? 1 : static_cast<double>(graph.output(node).elements()) / graph.input(node, 0).elements();
+}
+
+/// Folds each element of the input into the accumulator of its output.
+template <class Accumulator, class Fold>
+std::vector<Accumulator> fold_input(const ReferenceCall& call, Accumulator start, Fold fold) {
+  const Shape& shape = call.input_shape(0);
+  const Shape kept = reduced_shape_of(call.graph, call.node);
+  const Values x = call.inputs[0]->all();
+  std::vector<Accumulator> all(element_count(kept), start);
+  for_each_offset(shape, row_major_strides(shape), broadcast_strides(kept),
+                  [&](int64_t from, int64_t to) { fold(all[to], x[from]); });
+  return all;
+}
+
+Evaluator sum_reference(const ReferenceCall& call) {
+  return [call, factor = factor_of(call.graph, call.node), sums = fold_input(call, Sum{}, std::mem_fn(&Sum::add))](
+             int, int64_t index) { return sums[index].estimate(call.precision, factor); };
+}
+
+Evaluator max_reference(const ReferenceCall& call) {
+  const auto keep_larger = [](double& best, double x) { best = info_of(Function::maximum).reference(best, x); };
+  return [call, maxima = fold_input<double>(call, -INFINITY, keep_larger)](int, int64_t index) {
+    return Estimate{maxima[index], call.precision.rounding * std::fabs(maxima[index])};
+  };
+}
+
+Evaluator broadcast_reference(const ReferenceCall& call) {
+  const double scale = call.node.params.number("scale");
+  return [=, strides = broadcast_strides(call.node.params.integers("from"))](int, int64_t index) {
+    const Estimate x = call.inputs[0]->at(offset_of(index, call.output_shape(), strides));
+    return Estimate{x.value * scale, (x.error + call.precision.rounding * std::fabs(x.value)) * scale};
+  };
+}
+
+/// Repeats `reduced`, which has the shape of the node's output, to the shape of its input.
+TensorId spread(GradientBuilder& g, TensorId reduced, double scale) {
+  const Json keys{
+      {"from", reduced_shape_of(g.graph, g.node)}, {"to", g.graph.input(g.node, 0).shape}, {"scale", scale}};
+  return g.add("broadcast", {reduced}, Params(keys));
+}
+
+void sum_gradient(GradientBuilder& g) { g.give(0, spread(g, g.dy, factor_of(g.graph, g.node))); }
+
+/// Equal maxima share the gradient, as in PyTorch.
+void max_gradient(GradientBuilder& g) {
+  const TensorId is_largest = g.add(program_of(Function::equal), {g.node.inputs[0], spread(g, g.node.outputs[0], 1)});
+  const TensorId share = g.add(program_of(Function::div), {g.dy, g.add("sum", {is_largest}, g.node.params)});
+  g.give(0, g.add(program_of(Function::mul), {is_largest, spread(g, share, 1)}));
+}
+
+void broadcast_gradient(GradientBuilder& g) {
+  const Shape from = g.node.params.integers("from");
+  Shape axes;
+  for (size_t axis = 0; axis < from.size(); ++axis) {
+    if (from[axis] == 1) axes.push_back(axis);
+  }
+  const TensorId sum = g.add("sum", {g.dy}, Params(Json{{"axes", axes}}));
+  g.give(0, g.add("reshape", {sum}, Params(Json{{"to", g.graph.input(g.node, 0).shape}})));
+}
+
+Op reduction(std::string name, std::string help, Evaluator (*reference)(const ReferenceCall&),
+             void (*gradient)(GradientBuilder&)) {
+  return {.name = std::move(name),
+          .help = std::move(help),
+          .shape_keys = {shape_key()},
+          .keys = {{.name = "axes",
+                    .type = KeyType::axes,
+                    .help = "The axes to reduce; all by default",
+                    .may_be_absent = true}},
+          .outputs = reduced_output,
+          .flops = per_input_element(1),
+          .reference = reference,
+          .gradient = gradient};
+}
+
+}  // namespace
+
+std::vector<Op> reductions() {
+  return {
+      {.name = "global_avgpool",
+       .help = "The mean of each channel of each image, as N x C x 1 x 1",
+       .shape_keys = {image_key()},
+       .on_images = true,
+       .outputs = reduced_output,
+       .flops = per_input_element(1),
+       .reference = sum_reference,
+       .gradient = sum_gradient},
+      reduction("sum", "The sum over some axes", sum_reference, sum_gradient),
+      reduction("mean", "The mean over some axes", sum_reference, sum_gradient),
+      reduction("amax", "The largest value over some axes", max_reference, max_gradient),
+      {.name = "broadcast",
+       .outputs = [](const Graph& graph,
+                     const Node& node) { return output_of(graph, node, node.params.integers("to")); },
+       .flops = per_input_element(0),
+       .reference = broadcast_reference,
+       .gradient = broadcast_gradient},
+  };
+}
+
+}  // namespace tbench::ops
