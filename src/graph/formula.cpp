@@ -114,14 +114,14 @@ class Parser {
     const size_t start = at_;
     while (at_ < text_.size() && (starts_name(text_[at_]) || is_digit(text_[at_]))) ++at_;
     const std::string word(text_.substr(start, at_ - start));
-    auto function = find_function(word);
-    if (function >= Function::greater && !is_rule_) function.reset();
+    const auto function = find_function(word);
+    const bool is_op = function && (is_rule_ || *function < Function::greater);
     if (take('(')) {
-      if (function) return call(*function);
+      if (is_op) return call(*function);
       at_ = start;
       fail(fmt::format("'{}' is no elementwise op (`tbench ops` lists them)", word));
     }
-    if (function) fail(fmt::format("expected '(' after the op {}", word));
+    if (is_op) fail(fmt::format("expected '(' after the op {}", word));
     auto& inputs = formula_.inputs;
     const size_t index = std::ranges::find(inputs, word) - inputs.begin();
     if (index == inputs.size()) inputs.push_back(word);

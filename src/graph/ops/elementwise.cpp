@@ -25,9 +25,7 @@ double flops(const Graph& graph, const Node& node) {
 /// Libraries approximate these to an absolute error, which near a zero of the function is no small relative one.
 bool is_approximated(Function function) {
   using enum Function;
-  constexpr Function kApproximated[] = {sigmoid, hardswish, gelu, silu, log,  log10, log1p, log2, exp,  expm1, erf,
-                                        erfc,    cos,       sin,  tan,  acos, asin,  cosh,  sinh, atan, tanh};
-  return std::ranges::count(kApproximated, function) != 0;
+  return (function >= sigmoid && function <= silu) || (function >= log && function <= tanh);
 }
 
 /// Carries the arguments' errors through by trying both ends of each, which also covers the steps of `floor`.
