@@ -1,0 +1,64 @@
+// The core of every function that has an exponential in it.
+#if defined(TBENCH_SIMD_EXP_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef TBENCH_SIMD_EXP_INL_H
+#undef TBENCH_SIMD_EXP_INL_H
+#else
+#define TBENCH_SIMD_EXP_INL_H
+#endif
+
+#include "backends/cpu/simd/vector-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tbench::simd::HWY_NAMESPACE {
+
+/// e^x is a normal float below this magnitude.
+inline constexpr float kExpLimit = 87;
+
+inline constexpr float kLog2E = 1.442695041F;
+/// ln 2 in two parts. The first is short, so that its product with an exponent is exact.
+inline constexpr float kLn2High = 0x1.62e4p-1F;
+inline constexpr float kLn2Low = 0x1.7f7d1cp-20F;
+
+/// e^x as `power * (1 + excess)`. Kept apart, they let a caller save a rounding or avoid a cancellation.
+struct ExpParts {
+  Floats power;  ///< of two
+  Floats excess;
+
+  HWY_INLINE Floats value() const { return hn::MulAdd(excess, power, power); }
+  HWY_INLINE Floats minus_one() const { return hn::MulAdd(excess, power, power - splat(1)); }
+};
+
+/// Also adds a float's exponent bias, so that a shift turns the sum into a power of two.
+inline constexpr float kBiasedRounder = kRounder + 127;
+
+/// `n` is the multiple of ln 2 nearest to the argument, and `rest` is what `n * kLn2High` leaves of it.
+HWY_INLINE ExpParts finish_exp(Floats rounded, Floats n, Floats rest) {
+  const Floats r = hn::NegMulAdd(n, splat(kLn2Low), rest);
+  const Floats series = polynomial(r, 0.49999997F, 0.16666546F, 0.041667435F, 0.00836626F, 0.0013870648F);
+  return {from_bits(hn::ShiftLeft<23>(bits_of(rounded))), hn::MulAdd(series, r * r, r)};
+}
+
+/// e^(a * b), from the exact product where the CPU has a fused multiply-add. The product must be below kExpLimit.
+HWY_INLINE ExpParts exp_of_product(Floats a, Floats b) {
+  const Floats rounded = hn::MulAdd(a * b, splat(kLog2E), splat(kBiasedRounder));
+  const Floats n = rounded - splat(kBiasedRounder);
+  return finish_exp(rounded, n, hn::MulSub(a, b, n * splat(kLn2High)));
+}
+
+/// For magnitudes below kExpLimit.
+HWY_INLINE ExpParts exp_parts(Floats x) {
+  const Floats rounded = hn::MulAdd(x, splat(kLog2E), splat(kBiasedRounder));
+  const Floats n = rounded - splat(kBiasedRounder);
+  return finish_exp(rounded, n, hn::NegMulAdd(n, splat(kLn2High), x));
+}
+
+/// e^x for x below kExpLimit, as in a softmax: within 1.5 ULP and without a branch. It keeps NaN, and gives 0 from
+/// -kExpLimit down to minus infinity.
+HWY_INLINE Floats exp_or_zero(Floats x) {
+  return hn::IfThenZeroElse(hn::Le(x, splat(-kExpLimit)), exp_parts(x).value());
+}
+
+}  // namespace tbench::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,182 @@
+#include <type_traits>
+
+#include "backends/cpu/simd/loops.hpp"
+#include "base/error.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backends/cpu/simd/vector_loops.cpp"
+#include <hwy/foreach_target.h>
+
+#include "backends/cpu/simd/arithmetic-inl.h"
+#include "backends/cpu/simd/exponential-inl.h"
+#include "backends/cpu/simd/logarithm-inl.h"
+#include "backends/cpu/simd/trigonometric-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tbench::simd::HWY_NAMESPACE {
+namespace {
+
+/// A loop works on this many vectors at once, to have independent chains of instructions.
+constexpr size_t kChains = 4;
+constexpr size_t kStride = kChains * kLanes;
+static_assert(kLoopMultiple % kStride == 0);
+
+/// A loop's arguments, as locals that no store can change.
+struct Arrays {
+  const float* a;
+  const float* b;
+  const float* c;
+  float* result;
+  Floats scale;
+  Floats shift;
+
+  HWY_INLINE explicit Arrays(const LoopArguments& arguments)
+      : a(static_cast<const float*>(arguments.a)),
+        b(static_cast<const float*>(arguments.b)),
+        c(static_cast<const float*>(arguments.c)),
+        result(static_cast<float*>(arguments.result)),
+        scale(splat(arguments.affine.scale)),
+        shift(splat(arguments.affine.shift)) {}
+
+  HWY_INLINE void put(Floats value, size_t at) const { store(hn::MulAdd(value, scale, shift), result + at); }
+};
+
+template <auto Formula>
+HWY_INLINE Floats evaluate(const Arrays& arrays, size_t at) {
+  if constexpr (std::is_invocable_v<decltype(Formula), Floats>) {
+    return Formula(load(arrays.a + at));
+  } else if constexpr (std::is_invocable_v<decltype(Formula), Floats, Floats>) {
+    return Formula(load(arrays.a + at), load(arrays.b + at));
+  } else {
+    return Formula(load(arrays.a + at), load(arrays.b + at), load(arrays.c + at));
+  }
+}
+
+/// All loads come before the first store, which might otherwise have changed what they read.
+template <auto Formula>
+HWY_INLINE void run_stride(const Arrays& arrays, size_t at) {
+  Floats values[kChains];
+  HWY_UNROLL(4)
+  for (size_t chain = 0; chain < kChains; ++chain) values[chain] = evaluate<Formula>(arrays, at + chain * kLanes);
+  HWY_UNROLL(4)
+  for (size_t chain = 0; chain < kChains; ++chain) arrays.put(values[chain], at + chain * kLanes);
+}
+
+template <auto Formula>
+void plain(const LoopArguments& arguments, size_t count) {
+  const Arrays arrays(arguments);
+  for (size_t at = 0; at < count; at += kStride) run_stride<Formula>(arrays, at);
+}
+
+/// Covered lanes keep their fast value, so that a result never depends on its neighbours.
+template <class F>
+HWY_NOINLINE void run_stride_carefully(const LoopArguments& arguments, size_t first) {
+  const Arrays arrays(arguments);
+  HWY_UNROLL(1)
+  for (size_t at = first; at < first + kStride; at += kLanes) {
+    const Floats x = load(arrays.a + at);
+    const Mask covered = F::covers(x);
+    arrays.put(hn::AllTrue(kFloats, covered) ? F::fast(x) : hn::IfThenElse(covered, F::fast(x), F::careful(x)), at);
+  }
+}
+
+template <class F>
+void guarded(const LoopArguments& arguments, size_t count) {
+  const Arrays arrays(arguments);
+  for (size_t at = 0; at < count; at += kStride) {
+    Mask covered = F::covers(load(arrays.a + at));
+    HWY_UNROLL(4)
+    for (size_t chain = 1; chain < kChains; ++chain) {
+      covered = hn::And(covered, F::covers(load(arrays.a + at + chain * kLanes)));
+    }
+    if (HWY_LIKELY(hn::AllTrue(kFloats, covered))) {
+      run_stride<F::fast>(arrays, at);
+    } else {
+      run_stride_carefully<F>(arguments, at);
+    }
+  }
+}
+
+template <class From, class To>
+void convert(const LoopArguments& arguments, size_t count) {
+  const auto* from = static_cast<const From*>(arguments.a);
+  auto* to = static_cast<To*>(arguments.result);
+  for (size_t at = 0; at < count; at += kLanes) store(load(from + at), to + at);
+}
+
+Loop function_loop(Function function) {
+  // clang-format off
+  switch (function) {
+    case Function::copy: return plain<copy>;
+    case Function::neg: return plain<neg>;
+    case Function::abs: return plain<abs>;
+    case Function::relu: return plain<relu>;
+    case Function::sigmoid: return guarded<Sigmoid>;
+    case Function::hardswish: return plain<hardswish>;
+    case Function::gelu: return guarded<Gelu>;
+    case Function::silu: return guarded<Silu>;
+    case Function::reciprocal: return plain<reciprocal>;
+    case Function::isnan: return plain<isnan>;
+    case Function::log: return guarded<Log>;
+    case Function::log10: return guarded<Log10>;
+    case Function::log1p: return guarded<Log1p>;
+    case Function::log2: return guarded<Log2>;
+    case Function::exp: return guarded<Exp>;
+    case Function::expm1: return guarded<Expm1>;
+    case Function::erf: return plain<erf>;
+    case Function::erfc: return guarded<Erfc>;
+    case Function::cos: return guarded<Cos>;
+    case Function::sin: return guarded<Sin>;
+    case Function::tan: return guarded<Tan>;
+    case Function::acos: return plain<acos>;
+    case Function::asin: return plain<asin>;
+    case Function::cosh: return guarded<Cosh>;
+    case Function::sinh: return guarded<Sinh>;
+    case Function::atan: return plain<atan>;
+    case Function::tanh: return plain<tanh>;
+    case Function::sqrt: return plain<sqrt>;
+    case Function::rsqrt: return plain<rsqrt>;
+    case Function::ceil: return plain<ceil>;
+    case Function::floor: return plain<floor>;
+    case Function::add: return plain<add>;
+    case Function::sub: return plain<sub>;
+    case Function::mul: return plain<mul>;
+    case Function::div: return plain<div>;
+    case Function::minimum: return plain<minimum>;
+    case Function::maximum: return plain<maximum>;
+    case Function::pow: return plain<sleef::pow>;
+    case Function::greater: return plain<greater>;
+    case Function::equal: return plain<equal>;
+    case Function::gate: return plain<gate>;
+  }
+  // clang-format on
+  throw Error("no vector loop for {}", info_of(function).name);
+}
+
+Loop loop_of(const LoopKind& kind) {
+  const bool bf16 = kind.dtype == DType::bf16;
+  if (kind.form == LoopKind::widen) return bf16 ? convert<hwy::bfloat16_t, float> : convert<hwy::float16_t, float>;
+  if (kind.form == LoopKind::narrow) return bf16 ? convert<float, hwy::bfloat16_t> : convert<float, hwy::float16_t>;
+  if (kind.form == LoopKind::plus_product) return plain<plus_product>;
+  if (kind.form == LoopKind::minus_product) return plain<minus_product>;
+  return function_loop(kind.function);
+}
+
+int64_t target() { return HWY_TARGET; }
+
+}  // namespace
+}  // namespace tbench::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tbench::simd {
+
+HWY_EXPORT(loop_of);
+HWY_EXPORT(target);
+
+Loop vector_loop(const LoopKind& kind) { return HWY_DYNAMIC_DISPATCH(loop_of)(kind); }
+
+int64_t dispatched_target() { return HWY_DYNAMIC_DISPATCH(target)(); }
+
+}  // namespace tbench::simd
+#endif
