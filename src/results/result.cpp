@@ -1,8 +1,18 @@
 #include "results/result.hpp"
 
+#include <algorithm>
 #include <cmath>
 
+#include "stats/summary.hpp"
+
 namespace tbench {
+namespace {
+
+bool has_positive_mean(const Measurement& measurement) {
+  return !measurement.values.empty() && std::isfinite(mean(measurement.values)) && mean(measurement.values) > 0;
+}
+
+}  // namespace
 
 std::span<const std::string_view> enum_names(Status) {
   static constexpr std::string_view names[] = {"pass", "skipped", "fail", "wrong", "error", "noisy", "planned"};
@@ -23,7 +33,8 @@ std::string_view name_of(Status status) { return enum_names(status)[static_cast<
 
 bool was_measured(const Result& result) {
   const bool ran = result.status == Status::pass || result.status == Status::fail || result.status == Status::noisy;
-  return ran && result.average && std::isfinite(*result.average) && *result.average > 0;
+  return ran && result.average > 0 && has_positive_mean(result.measurement) &&
+         std::ranges::all_of(result.retakes, has_positive_mean);
 }
 
 std::optional<double> seconds_per_iteration(const Result& result) {
@@ -38,6 +49,11 @@ std::optional<double> seconds_per_iteration(const Result& result) {
     return static_cast<double>(*result.work.images * ranks) / *result.average;
   }
   return std::nullopt;
+}
+
+Params machine_of(const Results& results, const Result& result) {
+  const std::optional<std::string>& host = result.execution.host;
+  return host && results.hosts.has(*host) ? results.hosts.mapping(*host) : results.machine;
 }
 
 }  // namespace tbench

@@ -53,6 +53,8 @@ struct Result {
   std::string unit = "us";
   Better better = Better::lower;
   Measurement measurement;
+  /// What other fresh workers measured, where `run --baseline` had doubts.
+  std::vector<Measurement> retakes;
   std::optional<double> minimum, maximum, average, max_error, threshold;
   /// The time that the machine's measured peaks allow, as a share of the time taken.
   std::optional<double> roofline;
@@ -83,6 +85,7 @@ struct Result {
     field("speedup", self.speedup);
     field("versus", self.versus);
     Measurement::fields(self.measurement, field);
+    field("retakes", self.retakes);
     Work::fields(self.work, field);
     Execution::fields(self.execution, field);
   }
@@ -114,5 +117,8 @@ struct Results {
     field("cases", self.cases);
   }
 };
+
+/// The machine that ran the case.
+Params machine_of(const Results& results, const Result& result);
 
 }  // namespace tbench

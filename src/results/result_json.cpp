@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/json_fields.hpp"
+#include "base/text.hpp"
 
 namespace tbench {
 namespace {
@@ -13,7 +14,7 @@ constexpr std::string_view format_name = "tbench-results";
 
 /// Keys that only some kinds of case have are left out of the others. The rest are always there, if only as null.
 bool is_left_out(std::string_view key, const Json& value) {
-  static constexpr std::string_view keys[] = {"speedup", "versus", "host", "ranks", "matched", "profile"};
+  static constexpr std::string_view keys[] = {"speedup", "versus", "host", "ranks", "matched", "profile", "retakes"};
   return value.empty() && std::ranges::find(keys, key) != std::end(keys);
 }
 
@@ -137,7 +138,7 @@ Results results_from_text(std::string_view text, std::string_view origin, WithSa
 }
 
 Results load_results(const std::filesystem::path& path, WithSamples samples) {
-  return results_from_text(read_file(path), path.string(), samples);
+  return results_from_text(as_utf8(read_file(path)), path.string(), samples);
 }
 
 void save_results(const Results& results, const std::filesystem::path& path) {

@@ -1,0 +1,142 @@
+#include "results/causes.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <ranges>
+#include <set>
+
+#include "results/units.hpp"
+
+namespace tbench {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+constexpr size_t most_of_a_kind = 3;
+
+template <class T>
+void add_if_changed(Lines& lines, std::string_view what, const std::optional<T>& before,
+                    const std::optional<T>& after) {
+  if (before && after && *before != *after) lines.push_back(fmt::format("{}: {} -> {}", what, *before, *after));
+}
+
+std::optional<std::string> short_hash(const Work& work) {
+  constexpr size_t length = 12;
+  if (!work.library_hash) return std::nullopt;
+  return work.library_hash->substr(work.library_hash->find(':') + 1, length);
+}
+
+void add_kernels(Lines& lines, const Work& before, const Work& after) {
+  const std::vector<KernelChange> changes = kernel_changes(before, after);
+  for (const KernelChange& change : changes | std::views::take(most_of_a_kind)) {
+    std::string nodes = after.placement.size() == 1 ? "" : " of " + change.nodes.front();
+    if (change.nodes.size() > 1) nodes += fmt::format(" and {} more", change.nodes.size() - 1);
+    lines.push_back(fmt::format("kernel{}: {} -> {}", nodes, change.before, change.after));
+  }
+  if (changes.size() > most_of_a_kind) {
+    lines.push_back("and " + count_text(changes.size() - most_of_a_kind, "other changed kernel"));
+  }
+}
+
+std::optional<size_t> kernel_count(const Work& work, bool inserted) {
+  if (work.placement.empty()) return std::nullopt;
+  std::set<int64_t> groups;
+  for (const Placement& placed : work.placement) {
+    if (placed.inserted == inserted) groups.insert(placed.group);
+  }
+  return groups.size();
+}
+
+/// The nodes whose time moved the most in the direction of the whole.
+void add_nodes(Lines& lines, const Work& before, const Work& after) {
+  constexpr double least_share = 0.05;
+  if (before.profile.empty() || after.profile.empty()) return;
+  struct Times {
+    std::string_view node;
+    double before = 0, after = 0;
+  };
+  std::map<std::string_view, Times> by_node;
+  for (const ProfileEntry& entry : before.profile)
+    by_node.try_emplace(entry.node, entry.node).first->second.before += entry.time;
+  for (const ProfileEntry& entry : after.profile)
+    by_node.try_emplace(entry.node, entry.node).first->second.after += entry.time;
+  if (by_node.size() < 2) return;
+
+  std::vector<Times> nodes;
+  double whole = 0;
+  for (const Times& times : by_node | std::views::values) {
+    nodes.push_back(times);
+    whole += times.after - times.before;
+  }
+  if (whole == 0) return;
+  const auto share = [&](const Times& times) { return (times.after - times.before) / whole; };
+  const auto text = [](double time) { return time > 0 ? value_text(time, "us") : "none"; };
+  std::ranges::stable_sort(nodes, std::greater{}, share);
+  for (const Times& times : nodes | std::views::take(most_of_a_kind)) {
+    if (share(times) < least_share) break;
+    lines.push_back(fmt::format("node {}: {} -> {}, {} of the change", times.node, text(times.before),
+                                text(times.after), percent_text(share(times), 0)));
+  }
+}
+
+void add_roofline(Lines& lines, const Result& before, const Result& after) {
+  constexpr double least_change = 0.02;
+  if (!before.roofline || !after.roofline || std::abs(*before.roofline - *after.roofline) < least_change) return;
+  lines.push_back(fmt::format("share of the roofline: {} -> {}", percent_text(*before.roofline, 0),
+                              percent_text(*after.roofline, 0)));
+}
+
+void add_disturbance(Lines& lines, std::string_view run, const Disturbance& disturbance) {
+  constexpr double least_factor = 1.01;
+  const std::pair<double, std::string_view> parts[] = {{disturbance.lost_cpu, "lost CPU time"},
+                                                       {disturbance.shared_core, "a shared core"},
+                                                       {disturbance.clock, "a lower clock"},
+                                                       {disturbance.memory, "slower memory"}};
+  std::vector<std::string_view> seen;
+  for (const auto& [factor, name] : parts) {
+    if (factor >= least_factor) seen.push_back(name);
+  }
+  if (seen.empty()) return;
+  lines.push_back(fmt::format("{} can have slowed {} by up to {}", fmt::join(seen, " and "), run,
+                              percent_text(disturbance.total() - 1, 0)));
+}
+
+}  // namespace
+
+std::vector<KernelChange> kernel_changes(const Work& before, const Work& after) {
+  std::map<std::string_view, std::string_view> old_kernels;
+  for (const Placement& placed : before.placement) old_kernels.emplace(placed.node, placed.kernel);
+  std::vector<KernelChange> changes;
+  for (const Placement& placed : after.placement) {
+    const auto old = old_kernels.find(placed.node);
+    if (placed.inserted || old == old_kernels.end() || old->second == placed.kernel) continue;
+    auto change = std::ranges::find_if(
+        changes, [&](const KernelChange& each) { return each.before == old->second && each.after == placed.kernel; });
+    if (change == changes.end()) change = changes.insert(change, {std::string(old->second), placed.kernel});
+    change->nodes.push_back(placed.node);
+  }
+  std::ranges::stable_sort(changes, std::greater{}, [](const KernelChange& change) { return change.nodes.size(); });
+  return changes;
+}
+
+std::vector<std::string> causes_of_change(const Result& before, const Result& after, const SpeedupEstimate& estimate) {
+  Lines lines;
+  add_if_changed(lines, "threads", before.work.threads, after.work.threads);
+  add_if_changed(lines, "device", before.work.device_name, after.work.device_name);
+  add_if_changed(lines, "the library's hash", short_hash(before.work), short_hash(after.work));
+  add_kernels(lines, before.work, after.work);
+  add_if_changed(lines, "kernels after fusion", kernel_count(before.work, false), kernel_count(after.work, false));
+  add_if_changed(lines, "inserted steps, such as reorders", kernel_count(before.work, true),
+                 kernel_count(after.work, true));
+  add_nodes(lines, before.work, after.work);
+  add_roofline(lines, before, after);
+  add_disturbance(lines, "this run", estimate.of_take);
+  add_disturbance(lines, "the base", estimate.of_base);
+  return lines;
+}
+
+}  // namespace tbench

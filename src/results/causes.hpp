@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "results/result.hpp"
+#include "stats/between_runs.hpp"
+
+namespace tbench {
+
+/// A kernel that gave way to another.
+struct KernelChange {
+  std::string before;
+  std::string after;
+  std::vector<std::string> nodes;
+};
+
+/// Of the nodes that both runs have, with the change that concerns the most nodes first.
+std::vector<KernelChange> kernel_changes(const Work& before, const Work& after);
+
+/// What changed in a case that both runs measured, a short line each: threads, device, kernels, fusion, the nodes that
+/// took the time, the share of the roofline, and what the witnesses saw.
+std::vector<std::string> causes_of_change(const Result& before, const Result& after, const SpeedupEstimate& estimate);
+
+}  // namespace tbench

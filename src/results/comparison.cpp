@@ -1,0 +1,151 @@
+#include "results/comparison.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "results/causes.hpp"
+#include "results/differences.hpp"
+#include "results/matching.hpp"
+#include "results/units.hpp"
+#include "stats/between_runs.hpp"
+
+namespace tbench {
+namespace {
+
+SpeedupEstimate estimate_of(const Results& base, const Results& other, const CaseComparison& compared,
+                            double threshold) {
+  const Result& before = *compared.before;
+  const Result& after = *compared.after;
+  std::vector<const Measurement*> takes{&after.measurement};
+  for (const Measurement& retake : after.retakes) takes.push_back(&retake);
+  const bool same_kind =
+      machine_differences(machine_of(base, before), machine_of(other, after), Likeness::kind).empty();
+  return speedup_between(before.measurement, takes,
+                         {.higher_is_better = after.better == Better::higher,
+                          .process_for_each_repeat = after.params.has("command"),
+                          .same_machine = same_kind,
+                          .same_memory = before.work.planned_memory == after.work.planned_memory,
+                          .threshold = threshold,
+                          .case_count = other.cases.size()});
+}
+
+Verdict verdict_of(const Speedup& speedup, double threshold) {
+  const double least_allowed = 1 / (1 + threshold);
+  if (speedup.high < least_allowed) return Verdict::slower;
+  if (speedup.low < least_allowed) return Verdict::unsure;
+  return speedup.low > 1 && speedup.ratio > 1 + threshold ? Verdict::faster : Verdict::same;
+}
+
+std::string status_line(const Result& result) {
+  const std::string reason = result.reason.value_or("");
+  return fmt::format("{}{}{}", name_of(result.status), reason.empty() ? "" : ": ", reason.substr(0, reason.find('\n')));
+}
+
+/// Settles a case that has no speed-up. False if it can have one.
+bool settle_without_speedup(CaseComparison& compared) {
+  const auto settle = [&](Verdict verdict, std::string cause) {
+    compared.verdict = verdict;
+    if (!cause.empty()) compared.causes.push_back(std::move(cause));
+    return true;
+  };
+  if (!compared.after) return settle(Verdict::missing, "");
+  const Result& after = *compared.after;
+  if (!compared.before) return settle(Verdict::added, was_measured(after) ? "" : status_line(after));
+  const Result& before = *compared.before;
+  if (!was_measured(before) && !was_measured(after))
+    return settle(Verdict::same, "measured in neither run; " + status_line(after));
+  if (!was_measured(before)) return settle(Verdict::added, "in the base it was " + status_line(before));
+  if (!was_measured(after)) return settle(Verdict::broken, status_line(after));
+  if (before.unit != after.unit || before.better != after.better) {
+    return settle(Verdict::unsure,
+                  fmt::format("the values do not compare: '{}' with {} as better -> '{}' with {}", before.unit,
+                              enum_names(before.better)[static_cast<size_t>(before.better)], after.unit,
+                              enum_names(after.better)[static_cast<size_t>(after.better)]));
+  }
+  return false;
+}
+
+std::vector<std::string> warnings_of(const Results& base, const RunComparison& run) {
+  std::vector<std::string> warnings;
+  const std::vector<Difference> kind = machine_differences(base.machine, run.results->machine, Likeness::kind);
+  if (!kind.empty()) {
+    warnings.push_back(
+        "the base comes from ANOTHER KIND OF MACHINE, so the speed-ups tell of the machines as well as of the code (" +
+        differences_text(kind) + ")");
+  }
+  const auto methods_differ = [](const CaseComparison& compared) {
+    return compared.speedup && compared.before->measurement.method != compared.after->measurement.method;
+  };
+  if (const auto first = std::ranges::find_if(run.cases, methods_differ); first != run.cases.end()) {
+    warnings.push_back(
+        fmt::format("the methods differ in {} ({} -> {}): plain counts the disturbed time that quiet sets aside, and "
+                    "so reads slower",
+                    count_text(std::ranges::count_if(run.cases, methods_differ), "case"),
+                    first->before->measurement.method, first->after->measurement.method));
+  }
+  if (!base.complete) warnings.emplace_back("the base was interrupted, so cases that it never reached count as new");
+  if (!run.results->complete)
+    warnings.emplace_back("the run was interrupted, so cases that it never reached count as missing");
+  return warnings;
+}
+
+}  // namespace
+
+std::span<const std::string_view> enum_names(Verdict) {
+  static constexpr std::string_view names[] = {"broken", "missing", "slower", "unsure", "new", "same", "faster"};
+  return names;
+}
+
+std::string_view name_of(Verdict verdict) { return enum_names(verdict)[static_cast<size_t>(verdict)]; }
+
+RunComparison compare_runs(const Results& base, const Results& other, const CompareOptions& options) {
+  RunComparison run{.results = &other, .cases = match_cases(base, other, options.ignore)};
+  std::vector<double> ratios;
+  for (CaseComparison& compared : run.cases) {
+    if (settle_without_speedup(compared)) continue;
+    const SpeedupEstimate estimate = estimate_of(base, other, compared, options.threshold);
+    compared.speedup = estimate.speedup;
+    compared.verdict = verdict_of(estimate.speedup, options.threshold);
+    if (compared.verdict != Verdict::same)
+      compared.causes = causes_of_change(*compared.before, *compared.after, estimate);
+    ratios.push_back(estimate.speedup.ratio);
+  }
+  std::ranges::stable_sort(run.cases, {}, &CaseComparison::rank);
+  if (!ratios.empty()) run.geomean = geometric_mean(ratios);
+  run.differences = run_differences(base, run, options.ignore);
+  run.warnings = warnings_of(base, run);
+  return run;
+}
+
+size_t typical_take(const Results& base, const Results& other, const CaseComparison& compared) {
+  return estimate_of(base, other, compared, CompareOptions{}.threshold).typical;
+}
+
+int exit_code(const Comparison& comparison, bool allow_noisy) {
+  Verdict worst = Verdict::same;
+  for (const RunComparison& run : comparison.runs) worst = std::min(worst, run.cases.front().verdict);
+  if (!comparison.options.gated || worst > Verdict::unsure) return 0;
+  if (worst < Verdict::unsure) return 1;
+  return allow_noisy ? 0 : 4;
+}
+
+std::string verdict_reason(const CaseComparison& compared, double threshold) {
+  if (compared.verdict == Verdict::missing) return "the baseline has this case, and this run does not";
+  if (!compared.speedup) {
+    const std::string cause =
+        compared.causes.empty() ? "the baseline does not have this case" : compared.causes.front();
+    return compared.verdict == Verdict::broken ? "the baseline measured this case, and now it is " + cause : cause;
+  }
+  const auto change = [](double ratio) { return fmt::format("{:+.1f}%", 100 * (1 / ratio - 1)); };
+  const std::string_view opening = compared.verdict == Verdict::slower   ? "slower than the baseline"
+                                   : compared.verdict == Verdict::unsure ? "perhaps slower than the baseline"
+                                                                         : "against the baseline";
+  const size_t takes = 1 + compared.after->retakes.size();
+  return fmt::format("{}: {} in time ({} to {}{}), and {} is allowed", opening, change(compared.speedup->ratio),
+                     change(compared.speedup->high), change(compared.speedup->low),
+                     takes > 1 ? fmt::format(", from {} fresh workers", takes) : "", threshold_text(threshold));
+}
+
+}  // namespace tbench

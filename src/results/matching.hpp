@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "results/comparison.hpp"
+
+namespace tbench {
+
+/// Pairs the cases of two runs by id and host; where that finds none, across the keys in `ignore`. Fills `before` and
+/// `after` only. Every case of either run is in at least one pair. Throws a UsageError if no pair has both.
+std::vector<CaseComparison> match_cases(const Results& base, const Results& other, std::span<const std::string> ignore);
+
+}  // namespace tbench

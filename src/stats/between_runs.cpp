@@ -1,0 +1,172 @@
+#include "stats/between_runs.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+#include <vector>
+
+#include "stats/summary.hpp"
+
+namespace tbench {
+namespace {
+
+// Spreads are standard deviations of the logarithm of a run's mean, so near enough shares of it.
+// The first three are floors for what separates two processes, of which their repeats show nothing.
+constexpr double process_spread = 0.005;
+constexpr double unwitnessed_spread = 0.01;
+constexpr double memory_spread = 0.012;  // for a kernel whose whole time follows the memory
+constexpr double lone_value_spread = 0.02;
+
+constexpr double interval_tail = 0.025;
+/// The chance that any case of an unchanged suite is called slower.
+constexpr double suite_false_alarm = 0.01;
+/// Takes count alike while the machine leaves at most this much more in doubt than it does for the best of them.
+constexpr double like_doubt = 0.01;
+
+constexpr int most_freedom = 100;
+
+/// The chance that Student's t with `freedom` degrees exceeds sqrt(freedom) * tan(angle), by its finite series.
+double student_tail(double angle, int freedom) {
+  const bool odd = freedom % 2 == 1;
+  double term = odd ? std::cos(angle) : 1;
+  double sum = 0;
+  for (int k = odd ? 2 : 1; k < freedom; k += 2) {
+    sum += term;
+    term *= std::cos(angle) * std::cos(angle) * k / (k + 1);
+  }
+  const double inside = odd ? (angle + std::sin(angle) * sum) * 2 / std::numbers::pi : std::sin(angle) * sum;
+  return (1 - inside) / 2;
+}
+
+double student_quantile(double tail, int freedom) {
+  double low = 0;
+  double high = std::numbers::pi / 2;
+  for (int step = 0; step < 40; ++step)
+    (student_tail((low + high) / 2, freedom) > tail ? low : high) = (low + high) / 2;
+  return std::sqrt(freedom) * std::tan(low);
+}
+
+double interval_quantile(int freedom) {
+  static const auto quantiles = [] {
+    std::array<double, most_freedom + 1> all{};
+    for (int each = 1; each <= most_freedom; ++each) all[each] = student_quantile(interval_tail, each);
+    return all;
+  }();
+  return quantiles[freedom];
+}
+
+/// A variance, with the Welch-Satterthwaite sum for the part of it that was estimated from few values.
+struct Variance {
+  double value = 0;
+  double uncertainty = 0;
+
+  Variance operator+(const Variance& other) const { return {value + other.value, uncertainty + other.uncertainty}; }
+  int freedom() const { return static_cast<int>(std::clamp<double>(value * value / uncertainty, 1, most_freedom)); }
+};
+
+Evidence mean_evidence(const Measurement& measurement) {
+  Evidence sum;
+  const double weight = 1.0 / std::max<size_t>(1, measurement.evidence.size());
+  const auto all_have = [&](std::optional<double> Evidence::* member) {
+    return std::ranges::all_of(measurement.evidence, [&](const Evidence& each) { return (each.*member).has_value(); });
+  };
+  const bool has_clock = all_have(&Evidence::clock);
+  const bool has_memory = all_have(&Evidence::memory_pass);
+  for (const Evidence& each : measurement.evidence) {
+    sum.contention += weight * each.contention;
+    sum.lost += weight * each.lost;
+    sum.memory_share += weight * each.memory_share;
+    if (has_clock) sum.clock = sum.clock.value_or(0) + weight * *each.clock;
+    if (has_memory) sum.memory_pass = sum.memory_pass.value_or(0) + weight * *each.memory_pass;
+  }
+  return sum;
+}
+
+Evidence comparable_evidence(const Measurement& measurement, const BetweenRuns& runs) {
+  Evidence evidence = mean_evidence(measurement);
+  if (!runs.same_machine) evidence.clock.reset();
+  if (!runs.same_machine || !runs.same_memory) evidence.memory_pass.reset();
+  return evidence;
+}
+
+Variance variance_of(const Measurement& measurement, const BetweenRuns& runs) {
+  const bool unwitnessed = measurement.method != "quiet" && !runs.process_for_each_repeat;
+  const double floor = std::pow(unwitnessed ? unwitnessed_spread : process_spread, 2) +
+                       std::pow(memory_spread * mean_evidence(measurement).memory_share, 2);
+  const size_t count = measurement.values.size();
+  if (count == 1) return {floor + std::pow(lone_value_spread, 2)};
+  const double of_mean = std::pow(standard_deviation(measurement.values) / mean(measurement.values), 2) / count;
+  return {floor + of_mean, of_mean * of_mean / (count - 1)};
+}
+
+/// One take against the base.
+struct Reading {
+  size_t take;
+  double log_speedup;
+  Disturbance of_take, of_base;
+
+  double doubt() const { return std::log(of_take.total() * of_base.total()); }
+};
+
+/// Those under conditions most like the base's, from the slowest. The choice looks at the witnesses alone, never at
+/// the times, so it favours no verdict.
+std::vector<Reading> best_readings(const Measurement& base, std::span<const Measurement* const> takes,
+                                   const BetweenRuns& runs) {
+  const Evidence before = comparable_evidence(base, runs);
+  std::vector<Reading> readings;
+  for (const Measurement* take : takes) {
+    const Evidence after = comparable_evidence(*take, runs);
+    const double growth = std::log(mean(take->values) / mean(base.values));
+    readings.push_back({readings.size(), runs.higher_is_better ? growth : -growth, disturbance_between(after, before),
+                        disturbance_between(before, after)});
+  }
+  const double least = std::ranges::min(readings, {}, &Reading::doubt).doubt();
+  std::erase_if(readings, [&](const Reading& reading) { return reading.doubt() > least + like_doubt; });
+  std::ranges::sort(readings, {}, &Reading::log_speedup);
+  return readings;
+}
+
+/// Of the middle one of several readings. Their scatter counts where it is more than each one's own variance foretold.
+Variance pooled_variance(const std::vector<Reading>& readings, Variance of_one) {
+  constexpr double deviations_to_spread = 1.4826;
+  std::vector<double> deviations;
+  for (const Reading& reading : readings) {
+    deviations.push_back(std::abs(reading.log_speedup - readings[readings.size() / 2].log_speedup));
+  }
+  const double scatter = std::pow(deviations_to_spread * median(deviations), 2);
+  const double count = readings.size();
+  return {std::max(of_one.value, scatter) / count, of_one.uncertainty / (count * count * count)};
+}
+
+}  // namespace
+
+double geometric_mean(std::span<const double> values) {
+  double sum = 0;
+  for (const double value : values) sum += std::log(value);
+  return std::exp(sum / values.size());
+}
+
+SpeedupEstimate speedup_between(const Measurement& base, std::span<const Measurement* const> takes,
+                                const BetweenRuns& runs) {
+  const std::vector<Reading> readings = best_readings(base, takes, runs);
+  const Reading& typical = readings[readings.size() / 2];
+  const Variance variance =
+      variance_of(base, runs) + pooled_variance(readings, variance_of(*takes[typical.take], runs));
+  const double spread = std::sqrt(variance.value);
+  const double margin = interval_quantile(variance.freedom()) * spread;
+
+  const double at_worst = typical.log_speedup - std::log(typical.of_base.total());
+  const double at_best = typical.log_speedup + std::log(typical.of_take.total());
+  double high = at_best + margin;
+  const double allowed = std::log1p(runs.threshold);
+  if (high < -allowed) {
+    // Among many unchanged cases, some stray this far. The threshold already covers a part of that distance.
+    const double stray = student_quantile(suite_false_alarm / runs.case_count, variance.freedom()) * spread;
+    high = std::max(high, at_best + stray - allowed);
+  }
+  const Speedup speedup{std::exp(typical.log_speedup), std::exp(at_worst - margin), std::exp(high)};
+  return {speedup, typical.take, typical.of_take, typical.of_base};
+}
+
+}  // namespace tbench

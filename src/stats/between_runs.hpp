@@ -1,0 +1,40 @@
+#pragma once
+
+// How much faster one run is than another, when the two were not timed in turns. docs/comparing.md gives the method.
+
+#include <span>
+
+#include "stats/disturbance.hpp"
+#include "stats/measurement.hpp"
+
+namespace tbench {
+
+/// Of at least one value, each above 0.
+double geometric_mean(std::span<const double> values);
+
+struct BetweenRuns {
+  bool higher_is_better = false;
+  /// True of a command. Its repeats then show the spread between processes themselves.
+  bool process_for_each_repeat = false;
+  /// On another kind of machine a lower clock or slower memory is the difference itself, and no disturbance.
+  bool same_machine = true;
+  /// Whether both runs' memory witnesses passed over as many bytes.
+  bool same_memory = true;
+  /// The slow-down that is allowed, and the number of cases that are held to it together.
+  double threshold = 0.05;
+  size_t case_count = 1;
+};
+
+struct SpeedupEstimate {
+  Speedup speedup;
+  /// The take whose ratio that is.
+  size_t typical = 0;
+  /// By how much the machine alone can have slowed that take, and the base.
+  Disturbance of_take, of_base;
+};
+
+/// `takes` are measurements of one case in one or more fresh processes. Each of them, and `base`, has a mean above 0.
+SpeedupEstimate speedup_between(const Measurement& base, std::span<const Measurement* const> takes,
+                                const BetweenRuns& runs);
+
+}  // namespace tbench
