@@ -26,7 +26,7 @@ struct Outputs {
 
 enum class OutputsOf { results, plan, comparison };
 
-/// --format and the flags that take a file; for `results` also --log-placement, and but for a plan --allow-noisy.
+/// --format, the flags that take a file, and --log-placement and --allow-noisy where they apply.
 std::vector<Option> output_options(Outputs& outputs, OutputsOf kind);
 
 /// For before anything runs. Throws a UsageError if a file cannot be written, is named twice, or is one of `inputs`.

@@ -1,0 +1,68 @@
+// Dashboards parse these lines: nothing about them may change.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "report/printable.hpp"
+#include "report/report.hpp"
+#include "results/units.hpp"
+
+namespace tbench {
+namespace {
+
+std::string autotest_name(const Result& result, const std::string& label) {
+  std::string name = result.name;
+  if (result.execution.host) name += "_" + *result.execution.host;
+  if (!label.empty()) name += "_" + label;
+  return identifier(name);
+}
+
+std::string ending(const Result& result) {
+  switch (result.status) {
+    case Status::pass:
+      return "PASS: test passes specified performance thresholds";
+    case Status::fail:
+    case Status::noisy:
+      if (result.gate.value_or(Gate::max_error) == Gate::max_error && result.threshold) {
+        return "FAIL: maximum error is greater than " + threshold_text(*result.threshold);
+      }
+      [[fallthrough]];
+    case Status::wrong:
+      return "FAIL: " + printable(result.reason.value_or(std::string(name_of(result.status))));
+    default:
+      return "NOT-RUN or FAIL to PARSE DATA";
+  }
+}
+
+std::string case_lines(const Result& result, const std::string& label) {
+  const std::string name = autotest_name(result, label);
+  const std::string unit = result.unit.empty() ? "" : " " + printable(result.unit);
+  const std::vector<double>& values = result.measurement.values;
+  const std::vector<std::string>& matched = result.execution.matched;
+  const size_t asked = result.params.has("repeats") ? result.params.integer("repeats") : 0;
+
+  std::string text;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const std::string value = i < matched.size() && !matched[i].empty() ? matched[i] : number_text(values[i], 6);
+    text += fmt::format("\nTest {} of {}:\n", i + 1, std::max(asked, values.size()));
+    text += fmt::format("{}[{}] {}{}\n", name, i, printable(value), unit);
+  }
+  if (was_measured(result) && result.minimum && result.maximum) {
+    text += fmt::format("\n{}_minimum {:.2f}{}\n", name, *result.minimum, unit);
+    text += fmt::format("{}_maximum {:.2f}{}\n", name, *result.maximum, unit);
+    text += fmt::format("{}_average {:.2f}{}\n", name, *result.average, unit);
+    if (result.max_error) text += fmt::format("{}_maximum_error {}\n", name, percent_text(*result.max_error, 2));
+  }
+  return text + fmt::format("\n{}\n", ending(result));
+}
+
+}  // namespace
+
+std::string autotest_report(const Report& report) {
+  std::string text;
+  for (const Result& result : report.results->cases) text += case_lines(result, report.results->label);
+  return text;
+}
+
+}  // namespace tbench

@@ -1,0 +1,18 @@
+#include "report/document.hpp"
+
+#include <algorithm>
+
+namespace tbench {
+
+void drop_empty_columns(Table& table) {
+  for (Row& row : table.rows) row.cells.resize(table.columns.size());
+  if (!table.total.empty()) table.total.resize(table.columns.size());
+  for (size_t column = table.columns.size(); column-- > 0;) {
+    if (std::ranges::any_of(table.rows, [&](const Row& row) { return !row.cells[column].text.empty(); })) continue;
+    table.columns.erase(table.columns.begin() + column);
+    for (Row& row : table.rows) row.cells.erase(row.cells.begin() + column);
+    if (!table.total.empty()) table.total.erase(table.total.begin() + column);
+  }
+}
+
+}  // namespace tbench

@@ -1,0 +1,64 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <map>
+
+#include "report/cells.hpp"
+#include "report/sections.hpp"
+
+namespace tbench {
+namespace {
+
+/// Notes in the order of their first case, each with all the cases that share it.
+class SharedNotes {
+ public:
+  Note& add(const Result& result, const Cell& tag, const std::string& text) {
+    const auto [position, is_new] = positions_.try_emplace({tag.text, text}, notes_.size());
+    if (is_new) notes_.push_back({{.tag = tag, .text = text}, {}});
+    auto& [note, cases] = notes_[position->second];
+    if (cases.empty() || cases.back() != &result) cases.push_back(&result);
+    return note;
+  }
+
+  std::vector<Note> finish(size_t case_count) && {
+    std::vector<Note> finished;
+    for (auto& [note, cases] : notes_) {
+      note.subject = subject(cases, case_count);
+      finished.push_back(std::move(note));
+    }
+    return finished;
+  }
+
+ private:
+  static std::string subject(const std::vector<const Result*>& cases, size_t case_count) {
+    constexpr size_t most_named = 3;
+    if (cases.size() == case_count && case_count > 1) return "every case";
+    std::vector<std::string> names;
+    for (const Result* result : cases | std::views::take(most_named)) names.push_back(title_of(*result));
+    const std::string named = fmt::format("{}", fmt::join(names, ", "));
+    return cases.size() > most_named ? fmt::format("{} and {} more", named, cases.size() - most_named) : named;
+  }
+
+  std::vector<std::pair<Note, std::vector<const Result*>>> notes_;
+  std::map<std::pair<std::string, std::string>, size_t> positions_;
+};
+
+}  // namespace
+
+Section notes_section(const Results& results) {
+  SharedNotes notes;
+  for (const Result& result : results.cases) {
+    for (const std::string& warning : result.warnings) notes.add(result, {"warning", Tone::doubtful}, warning);
+  }
+  // Failures come last, where a long log ends.
+  for (const Result& result : results.cases) {
+    if (tone_of(result.status) == Tone::good) continue;
+    Note& note = notes.add(result, status_cell(result), result.reason.value_or("no reason was recorded"));
+    if (result.status == Status::skipped || result.reproduce.empty()) continue;
+    std::string command = reproduce_command(result);
+    if (note.commands.empty() || note.commands.back() != command) note.commands.push_back(std::move(command));
+  }
+  return {.notes = std::move(notes).finish(results.cases.size())};
+}
+
+}  // namespace tbench

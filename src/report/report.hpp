@@ -1,0 +1,41 @@
+#pragma once
+
+// Each format is one function of a Report, in a file of its own.
+
+#include <string>
+
+#include "report/document.hpp"
+#include "results/comparison.hpp"
+#include "results/result.hpp"
+
+namespace tbench {
+
+/// A run or a plan has `results`, `compare` has `comparison`, and `run --baseline` has both.
+struct Report {
+  const Results* results = nullptr;
+  const Comparison* comparison = nullptr;
+  bool is_plan = false;
+  bool list_placement = false;
+  bool allow_noisy = false;
+};
+
+/// 0, 1, 3 or 4, for the cases and the comparison together.
+int exit_code(const Report& report);
+
+Document document_of(const Report& report);
+
+std::string terminal_text(const Document& document, bool colour);
+
+std::string json_report(const Report& report);
+std::string csv_report(const Report& report);
+std::string junit_report(const Report& report);
+std::string markdown_report(const Report& report);
+/// Throws a UsageError if this build has no chart library.
+std::string html_report(const Report& report);
+void require_chart_library();
+
+/// These two need `results`.
+std::string autotest_report(const Report& report);
+std::string tf_report(const Report& report);
+
+}  // namespace tbench

@@ -1,0 +1,140 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "report/cells.hpp"
+#include "report/sections.hpp"
+#include "results/units.hpp"
+#include "stats/summary.hpp"
+
+namespace tbench {
+namespace {
+
+/// A column, and how a case fills it.
+struct CaseColumn {
+  Column column;
+  Cell (*cell)(const Result&);
+};
+
+Cell name_cell(const Result& result) { return {result.name.empty() ? result.id : result.name}; }
+
+Cell host_cell(const Result& result) { return {result.execution.host.value_or("")}; }
+
+/// Only where it tells something: the CPU is the default.
+Cell other_device_cell(const Result& result) {
+  const Cell device = device_cell(result);
+  return device.text.starts_with("cpu") ? Cell{} : device;
+}
+
+Cell max_error_cell(const Result& result) {
+  const bool over = result.max_error && result.threshold && *result.max_error > *result.threshold;
+  // Two decimals, so that a case just over its threshold does not read as on it.
+  return percent_cell(result.max_error, 2, over ? tone_of(result.status) : Tone::plain);
+}
+
+Cell set_aside_cell(const Result& result) {
+  if (result.measurement.method != "quiet") return {};
+  return percent_cell(result.measurement.set_aside, 0, Tone::faint);
+}
+
+Cell rate_cell(const Result& result) {
+  constexpr double compute_bound_from = 4;  // FLOPs for each byte; below it memory sets the pace on any device
+  if (result.execution.bus_bandwidth) return scaled_cell(*result.execution.bus_bandwidth * 1e9, "B/s bus");
+  if (result.work.flops.value_or(0) > compute_bound_from * result.work.bytes.value_or(0)) {
+    return scaled_cell(flops_per_second(result), "FLOP/s");
+  }
+  return scaled_cell(bytes_per_second(result), "B/s");
+}
+
+Cell cpu_time_cell(const Result& result) {
+  const std::optional<double>& time = result.execution.cpu_time;
+  if (!time || result.params.has("metric")) return {};
+  return {value_text(*time, "us"), Tone::plain, time};
+}
+
+Cell command_memory_cell(const Result& result) {
+  return cpu_time_cell(result).text.empty() ? Cell{} : scaled_cell(result.execution.peak_memory, "B");
+}
+
+Cell check_cell(const Result& result) {
+  const CheckReport& check = result.work.check;
+  if (check.status == "wrong") return {"wrong", Tone::bad};
+  if (check.status == "ok") return {check.compared.value_or(1) < 1 ? "sampled" : "ok"};
+  return was_measured(result) && !result.params.has("command") ? Cell{"off", Tone::doubtful} : Cell{};
+}
+
+Cell output_cell(const Result& result) {
+  const std::vector<Shape>& shapes = result.work.output_shapes;
+  if (shapes.empty()) return {};
+  const std::string first = shape_text(shapes.front());
+  return {shapes.size() == 1 ? first : fmt::format("{} +{} more", first, shapes.size() - 1)};
+}
+
+std::vector<std::string> rank_lines(const Result& result) {
+  std::vector<std::string> lines;
+  for (const RankResult& rank : result.execution.ranks) {
+    const std::string value = rank.values.empty() ? "no value" : value_text(mean(rank.values), result.unit);
+    lines.push_back(fmt::format("rank {} on {}, {}: {}", lines.size(), rank.host, rank.device, value));
+  }
+  return lines;
+}
+
+Table case_table(const Results& results, std::span<const CaseColumn> columns) {
+  Table table;
+  for (const CaseColumn& column : columns) table.columns.push_back(column.column);
+  for (const Result& result : results.cases) {
+    Row& row = table.rows.emplace_back();
+    for (const CaseColumn& column : columns) row.cells.push_back(column.cell(result));
+    row.details = rank_lines(result);
+    row.cases = {&result};
+    row.notable = tone_of(result.status) != Tone::good;
+  }
+  drop_empty_columns(table);
+  return table;
+}
+
+}  // namespace
+
+Section results_section(const Results& results) {
+  static const CaseColumn columns[] = {
+      {{"case"}, name_cell},
+      {{"host"}, host_cell},
+      {{"status"}, status_cell},
+      {{"average", true}, average_cell},
+      {{"max error", true}, max_error_cell},
+      {{"set aside", true}, set_aside_cell},
+      {{"rate", true}, rate_cell},
+      {{"roofline", true}, [](const Result& result) { return percent_cell(result.roofline, 0); }},
+      {{"CPU time", true}, cpu_time_cell},
+      {{"memory", true}, command_memory_cell},
+      {{"check"}, check_cell},
+      {{"device"}, other_device_cell},
+      {{"kernel"}, kernel_cell},
+  };
+  return {.table = case_table(results, columns)};
+}
+
+Section plan_section(const Results& plan) {
+  static const CaseColumn columns[] = {
+      {{"case"}, name_cell},
+      {{"host"}, host_cell},
+      {{"status"}, status_cell},
+      {{"output"}, output_cell},
+      {{"FLOPs", true}, [](const Result& result) { return scaled_cell(result.work.flops, ""); }},
+      {{"traffic", true}, [](const Result& result) { return scaled_cell(result.work.bytes, "B"); }},
+      {{"parameters", true},
+       [](const Result& result) {
+         const int64_t count = result.work.parameters.value_or(0);
+         return count == 0 ? Cell{} : Cell{fmt::to_string(count), Tone::plain, count};
+       }},
+      {{"memory", true}, [](const Result& result) { return scaled_cell(result.work.planned_memory, "B"); }},
+      {{"device"}, device_cell},
+      {{"kernel"}, kernel_cell},
+  };
+  Section section{.table = case_table(plan, columns)};
+  for (Row& row : section.table.rows) row.details = {row.cases.front()->id};
+  return section;
+}
+
+}  // namespace tbench

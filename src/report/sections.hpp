@@ -1,0 +1,28 @@
+#pragma once
+
+// The parts from which `document_of` builds a Document.
+
+#include <vector>
+
+#include "report/document.hpp"
+#include "results/comparison.hpp"
+#include "results/result.hpp"
+
+namespace tbench {
+
+Section results_section(const Results& results);
+Section plan_section(const Results& plan);
+
+/// A table for each set of variants, with a row for each group.
+std::vector<Section> versus_sections(const Results& results);
+
+Section placement_section(const Result& result);
+Section profile_section(const Result& result);
+
+/// Why cases did not pass, how to run them again, and the warnings. What several cases share is said once.
+Section notes_section(const Results& results);
+
+/// The cases, then what differs between the runs, then the warnings.
+std::vector<Section> comparison_sections(const Comparison& comparison);
+
+}  // namespace tbench

@@ -1,0 +1,44 @@
+// TensorFlow's BenchmarkEntries, in the text format of protocol buffers.
+
+#include <fmt/format.h>
+
+#include "report/cells.hpp"
+#include "report/printable.hpp"
+#include "report/report.hpp"
+
+namespace tbench {
+namespace {
+
+std::string proto_string(std::string_view text) {
+  std::string escaped = "\"";
+  for (const char c : printable(text)) {
+    if (c == '"' || c == '\\') escaped += '\\';
+    escaped += c;
+  }
+  return escaped + '"';
+}
+
+std::string entry(const Result& result) {
+  std::string text = fmt::format("entry {{\n  name: {}\n  iters: {}\n", proto_string(title_of(result)),
+                                 std::max<int64_t>(1, result.measurement.iterations));
+  if (const std::optional<double> seconds = seconds_per_iteration(result)) {
+    text += fmt::format("  wall_time: {:.9g}\n", *seconds);
+  } else {
+    // A command's own figure, which tells no time.
+    text +=
+        fmt::format("  metrics {{\n    name: {}\n    value: {}\n  }}\n", proto_string(result.unit), *result.average);
+  }
+  return text + "}\n";
+}
+
+}  // namespace
+
+std::string tf_report(const Report& report) {
+  std::string text;
+  for (const Result& result : report.results->cases) {
+    if (was_measured(result)) text += entry(result);
+  }
+  return text;
+}
+
+}  // namespace tbench

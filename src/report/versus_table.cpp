@@ -1,0 +1,111 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "report/cells.hpp"
+#include "report/sections.hpp"
+#include "results/units.hpp"
+#include "stats/between_runs.hpp"
+
+namespace tbench {
+namespace {
+
+/// More would not fit a terminal; the rest go in a further table.
+constexpr size_t most_rivals = 3;
+
+/// Cases that were timed in turns, with the baseline first.
+using Group = std::vector<const Result*>;
+
+std::vector<Group> groups_of(const Results& results) {
+  std::vector<Group> groups;
+  std::map<std::pair<std::string, std::string>, size_t> positions;
+  for (const Result& result : results.cases) {
+    if (!result.versus) continue;
+    const auto key = std::pair(result.versus->baseline, result.execution.host.value_or(""));
+    const auto [position, is_new] = positions.try_emplace(key, groups.size());
+    if (is_new) groups.emplace_back();
+    Group& group = groups[position->second];
+    group.insert(result.id == result.versus->baseline ? group.begin() : group.end(), &result);
+  }
+  // An interrupted run may have only a part of a group.
+  std::erase_if(groups,
+                [](const Group& group) { return group.size() < 2 || group[0]->id != group[0]->versus->baseline; });
+  return groups;
+}
+
+/// Splits groups that are too wide, and gathers those with the same variants.
+std::vector<std::vector<Group>> tables_of(const std::vector<Group>& groups) {
+  std::vector<std::vector<Group>> tables;
+  std::map<std::vector<std::string>, size_t> positions;
+  for (const Group& whole : groups) {
+    for (size_t first = 1; first < whole.size(); first += most_rivals) {
+      Group group{whole.front()};
+      group.insert(group.end(), whole.begin() + first, whole.begin() + std::min(whole.size(), first + most_rivals));
+      std::vector<std::string> labels;
+      for (const Result* member : group) labels.push_back(member->versus->label);
+      const auto [position, is_new] = positions.try_emplace(labels, tables.size());
+      if (is_new) tables.emplace_back();
+      tables[position->second].push_back(std::move(group));
+    }
+  }
+  return tables;
+}
+
+Cell rival_speedup_cell(const Result& rival) {
+  if (!rival.speedup) return {};
+  if (rival.gate == Gate::regression) return speedup_cell(*rival.speedup, tone_of(rival.status));
+  if (rival.speedup->high < 1) return speedup_cell(*rival.speedup, Tone::doubtful);
+  return speedup_cell(*rival.speedup, rival.speedup->low > 1 ? Tone::good : Tone::plain);
+}
+
+Row group_row(const Group& group) {
+  const Result& baseline = *group.front();
+  const std::string host = baseline.execution.host ? " on " + *baseline.execution.host : "";
+  Row row{.cells = {{baseline.versus->group + host}, outcome_cell(baseline)}, .cases = group};
+  for (const Result* rival : group | std::views::drop(1)) {
+    row.cells.push_back(outcome_cell(*rival));
+    row.cells.push_back(rival_speedup_cell(*rival));
+    row.notable |= rival->status != Status::pass;
+  }
+  return row;
+}
+
+std::vector<Cell> mean_cells(const std::vector<Group>& groups) {
+  std::vector<Cell> cells{{"geometric mean", Tone::strong}, {}};
+  for (size_t member = 1; member < groups.front().size(); ++member) {
+    std::vector<double> ratios;
+    for (const Group& group : groups) {
+      if (group[member]->speedup) ratios.push_back(group[member]->speedup->ratio);
+    }
+    std::string text = ratios.empty() ? "" : ratio_text(geometric_mean(ratios));
+    if (!ratios.empty() && ratios.size() < groups.size())
+      text += fmt::format(" ({} of {})", ratios.size(), groups.size());
+    cells.emplace_back();
+    cells.push_back({text, Tone::strong});
+  }
+  return cells;
+}
+
+Section versus_section(const std::vector<Group>& groups) {
+  const std::string& baseline = groups.front().front()->versus->label;
+  Table table{.columns = {{"case"}, {baseline, true}}};
+  for (const Result* rival : groups.front() | std::views::drop(1)) {
+    table.columns.push_back({rival->versus->label, true});
+    table.columns.push_back({"speed-up", true});
+  }
+  for (const Group& group : groups) table.rows.push_back(group_row(group));
+  if (groups.size() > 1) table.total = mean_cells(groups);
+  drop_empty_columns(table);
+  return {"Versus " + baseline, std::move(table)};
+}
+
+}  // namespace
+
+std::vector<Section> versus_sections(const Results& results) {
+  std::vector<Section> sections;
+  for (const std::vector<Group>& groups : tables_of(groups_of(results))) sections.push_back(versus_section(groups));
+  return sections;
+}
+
+}  // namespace tbench
