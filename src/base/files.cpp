@@ -133,6 +133,8 @@ bool same_file(const fs::path& a, const fs::path& b) {
 }
 
 fs::path cache_folder() {
+  const char* own = std::getenv("TBENCH_CACHE");
+  if (own != nullptr && own[0] != '\0') return own;
   const char* cache = std::getenv("XDG_CACHE_HOME");
   if (cache != nullptr && cache[0] == '/') return fs::path(cache) / "tbench";
   const char* home = std::getenv("HOME");

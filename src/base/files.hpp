@@ -28,7 +28,7 @@ void check_writable(const std::filesystem::path& path);
 /// Whether two paths name one file, which need not exist yet.
 bool same_file(const std::filesystem::path& a, const std::filesystem::path& b);
 
-/// `tbench` in $XDG_CACHE_HOME or ~/.cache. It may not exist, nor be writable.
+/// $TBENCH_CACHE, or `tbench` in $XDG_CACHE_HOME or ~/.cache. It may not exist, nor be writable.
 std::filesystem::path cache_folder();
 
 /// The running program's own file, and its folder.

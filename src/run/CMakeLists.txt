@@ -1,1 +1,27 @@
-tbench_library(run LINKS tbench_suite tbench_check tbench_results tbench_cpu tbench_cuda_loader tbench_user_kernel)
+tbench_library(run LINKS tbench_suite tbench_check tbench_results tbench_cpu tbench_cuda_loader tbench_user_kernel
+                         re2::re2)
+
+add_executable(tbench_keeper keeper/main.cpp)
+target_include_directories(tbench_keeper PRIVATE ..)
+# It starts before every process, so it loads no library that it does not need.
+target_link_options(tbench_keeper PRIVATE LINKER:--as-needed)
+set_target_properties(tbench_keeper PROPERTIES OUTPUT_NAME keeper
+                                               RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/tbench")
+add_dependencies(product tbench_keeper)
+
+find_package(PkgConfig QUIET)
+if(PkgConfig_FOUND)
+  pkg_check_modules(OPEN_MPI QUIET IMPORTED_TARGET ompi-c>=4)
+endif()
+if(OPEN_MPI_FOUND)
+  add_library(tbench_mpi MODULE mpi/module.cpp)
+  target_include_directories(tbench_mpi PRIVATE ..)
+  target_compile_definitions(tbench_mpi PRIVATE OMPI_SKIP_MPICXX)
+  target_link_libraries(tbench_mpi PRIVATE PkgConfig::OPEN_MPI)
+  set_target_properties(tbench_mpi PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/tbench")
+  add_dependencies(product tbench_mpi)
+else()
+  message(STATUS "Open MPI was not found: cases with several ranks are left out, with their tests")
+endif()
+set_source_files_properties(launcher.cpp PROPERTIES COMPILE_DEFINITIONS "TBENCH_MPI_PREFIX=\"${OPEN_MPI_PREFIX}\"")
+set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS "TBENCH_VERSION=\"${PROJECT_VERSION}\"")

@@ -2,29 +2,45 @@
 
 // The worker's side: what it can be asked, and what it keeps between requests.
 
-#include <memory>
+#include <optional>
 #include <string_view>
 
 #include "base/params.hpp"
-#include "base/ranks.hpp"
-#include "measure/runnable.hpp"
+#include "measure/schedule.hpp"
+#include "measure/team.hpp"
+#include "results/result.hpp"
+#include "run/command_case.hpp"
+#include "run/ranks.hpp"
+#include "run/tensor_case.hpp"
 
 namespace tbench {
 
 struct WorkerState {
-  /// Null unless the job has several ranks. Then every rank gets each request, and the first one's reply is sent.
-  Ranks* ranks = nullptr;
-  /// After "prepare": the case's keys, and what to time. With ranks, it reports the time of the slowest.
+  /// Null unless there are several ranks. Then every rank gets each request, and the first one's reply is sent.
+  Job* job = nullptr;
+  /// Has data when the supervisor hangs up in the middle of a request.
+  int supervisor = -1;
+
+  // From "prepare" to "finish".
   Params params;
+  Team team;
+  Schedule schedule;
+  /// With ranks, it gives the time of the slowest.
   Runnable* runnable = nullptr;
+  std::optional<TimedRanks> ranks;
+  std::optional<TensorCase> tensor_case;
+  std::optional<Lockstep> lockstep;
+  std::shared_ptr<class Rounds> rounds;  ///< of `versus`
+
+  // From "set_up" to "tear_down".
+  std::optional<CommandCase> command_case;
+  Result command_result;
 };
 
-struct Request {
-  std::string_view name;
-  Json (*answer)(WorkerState& state, const Json& arguments);
-};
+/// Throws what the request throws.
+Json answer_request(WorkerState& state, std::string_view request, const Json& arguments);
 
-/// `tbench worker`: answers requests until the supervisor hangs up.
-int serve_requests();
+/// `tbench worker RANKS`: answers requests until the supervisor hangs up.
+int serve_requests(int rank_count);
 
 }  // namespace tbench

@@ -1,45 +1,57 @@
 #pragma once
 
-#include <chrono>
-#include <filesystem>
 #include <map>
-#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/params.hpp"
+#include "run/kept_process.hpp"
+#include "run/launcher.hpp"
 
 namespace tbench {
 
 struct WorkerSpec {
+  /// Where it runs, and as how many ranks.
+  std::vector<Slots> job = {Slots{}};
   std::map<std::string, std::string> environment;
-  /// `mpiexec` and its arguments, for a worker that is elsewhere or has several ranks.
-  std::vector<std::string> launcher;
-  int rank_count = 1;
   /// For all requests together. Time between them does not count, since a worker that waits is asleep.
-  std::chrono::duration<double> timeout = std::chrono::minutes(15);
-  /// How long it may take to tidy up when it is told to end.
-  std::chrono::duration<double> grace = std::chrono::seconds(2);
-  /// Keeps what it prints.
-  std::filesystem::path log;
+  Seconds timeout = std::chrono::minutes(15);
+  /// How long it gets to tidy up if it is ended in the middle of a request.
+  Seconds grace{0};
+  /// Copies what it prints to stderr.
+  bool echo = false;
 };
 
 /// The supervisor's handle on a `tbench worker` process. With this object the worker ends, and all that it started.
 class Worker {
  public:
-  explicit Worker(const WorkerSpec& spec);
-  ~Worker();
+  /// Throws an Error if it does not start.
+  explicit Worker(WorkerSpec spec);
+  ~Worker() { end(); }
 
-  /// Sends one of the requests of run/requests.hpp, and waits for its reply. What the worker throws is thrown here, as
+  /// Sends one of the requests of run/requests.cpp, and waits for its reply. What the worker throws is thrown here, as
   /// Unsupported or an Error. A crash or a time-out is an Error too, and the end of the worker. Throws Interrupted.
   Json ask(std::string_view request, const Json& arguments);
 
-  bool alive() const;
+  /// Starts the time-out afresh.
+  void allow(Seconds timeout) { time_left_ = spec_.timeout = timeout; }
+  bool alive() const { return socket_.is_open(); }
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  void greet();
+  /// Nothing at the deadline.
+  std::optional<Json> receive(Moment deadline);
+  [[noreturn]] void explain_death();
+  void end();
+
+  WorkerSpec spec_;
+  Seconds time_left_;
+  bool busy_ = true;
+  Descriptor socket_;
+  std::string received_;
+  std::optional<KeptProcess> process_;
 };
 
 }  // namespace tbench

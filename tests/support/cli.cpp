@@ -15,7 +15,7 @@ std::string CliRun::text() const { return fmt::format("exit code {}\nstdout:\n{}
 ProcessSpec tbench_spec(const std::vector<std::string>& arguments, const CliSettings& settings) {
   ProcessSpec spec{.arguments = arguments, .environment = settings.environment, .folder = settings.folder};
   spec.arguments.insert(spec.arguments.begin(), build_folder() / "bin/tbench");
-  spec.environment.try_emplace("XDG_CACHE_HOME", build_folder() / "tests/cache");
+  spec.environment.try_emplace("TBENCH_CACHE", build_folder() / "tests/cache");
   spec.environment.try_emplace("TEST_CONFIG", "");
   return spec;
 }

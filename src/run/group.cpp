@@ -1,0 +1,68 @@
+#include "run/group.hpp"
+
+#include <algorithm>
+#include <list>
+#include <nlohmann/json.hpp>
+
+#include "base/dtype.hpp"
+#include "results/verdict.hpp"
+#include "run/outliers.hpp"
+#include "run/peaks.hpp"
+
+namespace tbench {
+namespace {
+
+/// One run of each command in a round, and each round in the order opposite to the last, which cancels a drift.
+void run_commands(std::vector<OpenCase*> cases) {
+  for (int64_t round = 0; true; ++round) {
+    std::erase_if(cases,
+                  [&](OpenCase* one) { return !one->is_open() || round >= one->result.params.integer("repeats"); });
+    if (cases.empty()) return;
+    for (OpenCase* one : cases) one->ask("run_command", Json::object());
+    std::ranges::reverse(cases);
+  }
+}
+
+/// As NCCL's tests define it: what each link carries in a ring, so that the figure does not depend on the rank count.
+double bus_bandwidth(const Result& result, int64_t ranks) {
+  const double bytes =
+      element_count(result.work.output_shapes.at(0)) * size_of(dtype_named(result.params.text("dtype")));
+  return bytes * 2 * (ranks - 1) / ranks / seconds_of(result, *result.average) / 1e9;
+}
+
+void give_verdict(Result& result, const Params& machine) {
+  const int64_t ranks = std::max<int64_t>(result.execution.ranks.size(), 1);
+  if (result.work.images) express_as_images_per_second(result, *result.work.images * ranks);
+  judge(result);
+  if (!was_measured(result) || result.params.has("command")) return;
+  name_slow_ranks(result);
+  if (result.params.has("op") && result.params.text("op") == "allreduce") {
+    result.execution.bus_bandwidth = bus_bandwidth(result, ranks);
+  } else {
+    result.roofline = roofline_share(result, machine);
+  }
+}
+
+}  // namespace
+
+std::vector<Result> run_group(std::span<const Case* const> members, std::span<const Host> hosts,
+                              std::span<const CaseSettings> settings) {
+  std::list<OpenCase> owned;
+  std::vector<OpenCase*> cases;
+  for (size_t i = 0; i < members.size(); ++i) cases.push_back(&owned.emplace_back(*members[i], hosts, settings[i]));
+
+  if (members[0]->is_command()) {
+    run_commands(cases);
+  } else {
+    for (OpenCase* one : cases) one->measure();
+  }
+
+  std::vector<Result> results;
+  for (OpenCase* one : cases) {
+    if (one->finish()) give_verdict(one->result, hosts[0].machine);
+    results.push_back(std::move(one->result));
+  }
+  return results;
+}
+
+}  // namespace tbench

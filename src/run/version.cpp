@@ -1,0 +1,7 @@
+#include "run/version.hpp"
+
+namespace tbench {
+
+std::string tbench_version() { return TBENCH_VERSION; }
+
+}  // namespace tbench

@@ -1,0 +1,106 @@
+#include "run/worker.hpp"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <nlohmann/json.hpp>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "run/messages.hpp"
+#include "run/version.hpp"
+
+namespace tbench {
+namespace {
+
+/// A host that is cut off never answers, and must not cost each case its whole `timeout`.
+constexpr Seconds start_timeout{60};
+/// For a worker that is told to end between requests, and then for one that is sent SIGTERM.
+constexpr Seconds exit_timeout{5};
+constexpr Seconds signal_grace{3};
+
+ProcessSpec process_spec(const WorkerSpec& spec, int socket) {
+  ProcessSpec process{.arguments = launcher_for(spec.job, spec.environment),
+                      .descriptors = {{STDIN_FILENO, socket}, {STDOUT_FILENO, socket}}};
+  if (process.arguments.empty()) {
+    process.environment = spec.environment;
+  } else {
+    process.environment["SLURM_OVERLAP"] = "1";  // the hosts' launchers are job steps that run at once
+  }
+  process.arguments.insert(process.arguments.end(), {program_file(), "worker", std::to_string(total_ranks(spec.job))});
+  return process;
+}
+
+}  // namespace
+
+Worker::Worker(WorkerSpec spec) : spec_(std::move(spec)), time_left_(spec_.timeout) {
+  throw_if_interrupted();
+  Channel channel = two_way_channel();
+  const auto echo = [](std::string_view output) { write_all(STDERR_FILENO, output); };
+  process_.emplace(process_spec(spec_, channel.theirs.get()), spec_.grace + signal_grace,
+                   spec_.echo ? echo : KeptProcess::Listener());
+  channel.theirs.close();
+  socket_ = std::move(channel.ours);
+  greet();
+}
+
+void Worker::greet() {
+  const std::optional<Json> version = receive(now() + start_timeout);
+  if (!version) {
+    process_->stop();
+    throw Error("the worker did not start within {:g} s{}", start_timeout.count(), process_->last_lines());
+  }
+  if (*version != tbench_version()) {
+    throw Error("the worker is tbench {}, and this is {}; install one release on every host", version->dump(),
+                tbench_version());
+  }
+}
+
+Json Worker::ask(std::string_view request, const Json& arguments) {
+  if (!alive()) throw Error("the worker has ended");
+  const Moment deadline = now() + time_left_;
+  busy_ = true;
+  send_message(socket_.get(), {{"request", request}, {"arguments", arguments}});
+  std::optional<Json> reply = receive(deadline);
+  time_left_ = deadline - now();
+  if (reply) return std::move(*reply);
+  end();
+  throw Error("timed out: the `timeout` of {:g} s is used up{}", spec_.timeout.count(), process_->last_lines());
+}
+
+std::optional<Json> Worker::receive(Moment deadline) {
+  std::optional<std::string> text;
+  while (!(text = take_message(received_))) {
+    const auto ready = wait_for_any({interrupt_descriptor(), socket_.get(), process_->end_descriptor()}, deadline);
+    throw_if_interrupted();
+    if (!ready) return std::nullopt;
+    if (ready != socket_.get() || !read_some(socket_.get(), received_)) explain_death();
+  }
+  Json message = Json::parse(*text);
+  // The other ranks of one that failed may wait for it for ever.
+  busy_ = !message.contains("reply") && total_ranks(spec_.job) > 1;
+  if (message.contains("reply")) return std::move(message["reply"]);
+  if (busy_) end();
+  if (message.contains("unsupported")) throw Unsupported("{}", message["unsupported"].get<std::string>());
+  throw Error("{}", message.at("error").get<std::string>());
+}
+
+void Worker::explain_death() {
+  busy_ = false;
+  end();
+  const Exit exit = Exit::from_wait_status(process_->report().wait_status);
+  const bool launched = !spec_.job[0].host.empty() || total_ranks(spec_.job) > 1;
+  throw Error("{} {}{}{}", launched ? "a rank died or did not start, and mpiexec" : "the worker", exit.text(),
+              exit.signal == SIGKILL ? ", as happens when memory runs out" : "", process_->last_lines());
+}
+
+void Worker::end() {
+  if (!alive()) return;
+  shutdown(socket_.get(), SHUT_WR);
+  wait_for_any({process_->end_descriptor()}, now() + spec_.grace + (busy_ ? Seconds(0) : exit_timeout));
+  process_->stop();
+  socket_.close();
+}
+
+}  // namespace tbench
