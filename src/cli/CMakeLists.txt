@@ -1,1 +1,13 @@
 tbench_library(cli LINKS tbench_run tbench_report CLI11::CLI11)
+
+add_executable(tbench main.cpp)
+target_link_libraries(tbench PRIVATE tbench_cli)
+tbench_compile_as_library(tbench)
+target_precompile_headers(tbench REUSE_FROM tbench_precompiled)
+# RUNPATH yields to LD_LIBRARY_PATH, so that a case's `env` can choose another build of a library. RPATH would not.
+target_link_options(tbench PRIVATE LINKER:--enable-new-dtags)
+set_target_properties(tbench PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+add_dependencies(product tbench)
+
+# CLI11 takes long to optimise, and runs once.
+set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)

@@ -37,6 +37,8 @@ struct Command {
   std::function<int()> run;
 };
 
+std::vector<Option> joined(std::initializer_list<std::vector<Option>> lists);
+
 /// In the order of `tbench --help`.
 std::vector<Command> all_commands();
 

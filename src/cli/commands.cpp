@@ -1,0 +1,20 @@
+#include "cli/command.hpp"
+#include "cli/plan.hpp"
+#include "cli/run.hpp"
+
+namespace tbench {
+
+std::vector<Option> joined(std::initializer_list<std::vector<Option>> lists) {
+  std::vector<Option> options;
+  for (const std::vector<Option>& list : lists) options.insert(options.end(), list.begin(), list.end());
+  return options;
+}
+
+std::vector<Command> all_commands() {
+  return {
+      run_command(),
+      plan_command(),
+  };
+}
+
+}  // namespace tbench

@@ -1,0 +1,38 @@
+#include <cstdio>
+#include <string>
+#include <string_view>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "cli/arguments.hpp"
+#include "run/requests.hpp"
+
+namespace {
+
+constexpr int bad_usage = 2;
+constexpr int failure = 3;
+
+int complain(const std::exception& error, int exit_code) {
+  fmt::print(stderr, "tbench: {}\n", error.what());
+  return exit_code;
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  using namespace tbench;
+  try {
+    program_file();  // learns the path now, before a rebuild can replace the file
+    if (count == 3 && std::string_view(arguments[1]) == "worker") return serve_requests(std::stoi(arguments[2]));
+
+    const std::vector<Command> commands = all_commands();
+    const Command* command = parse_arguments(commands, count, arguments);
+    const int exit_code = command != nullptr ? command->run() : 0;
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw Error("cannot write to stdout");
+    return exit_code;
+  } catch (const UsageError& error) {
+    return complain(error, bad_usage);
+  } catch (const std::exception& error) {
+    return complain(error, failure);
+  }
+}

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "cli/command.hpp"
+
+namespace tbench {
+
+Command plan_command();
+
+}  // namespace tbench

@@ -1,0 +1,91 @@
+#include "cli/progress.hpp"
+
+#include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cmath>
+
+#include "report/printable.hpp"
+
+namespace tbench {
+namespace {
+
+constexpr size_t bar_width = 20;
+constexpr std::string_view erase_line = "\r\x1b[K";
+
+bool is_capable_terminal() {
+  const char* type = std::getenv("TERM");
+  return isatty(STDERR_FILENO) != 0 && (type == nullptr || std::string_view(type) != "dumb");
+}
+
+size_t terminal_width() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+std::string clock_text(Seconds duration) {
+  const auto seconds = static_cast<int64_t>(std::ceil(duration.count()));
+  if (seconds < 3600) return fmt::format("{}:{:02}", seconds / 60, seconds % 60);
+  return fmt::format("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+}
+
+void show(const std::string& text) { std::fputs(text.c_str(), stderr); }
+
+}  // namespace
+
+Progress::Progress(size_t case_count, bool may_draw)
+    : case_count_(case_count), draws_(may_draw && is_capable_terminal()) {
+  if (!draws_) return;
+  ticker_ = std::thread([this] {
+    std::unique_lock lock(mutex_);
+    while (!ended_.wait_for(lock, std::chrono::seconds(1), [this] { return is_over_; })) draw();
+  });
+}
+
+Progress::~Progress() {
+  if (!draws_) return;
+  {
+    const std::lock_guard lock(mutex_);
+    is_over_ = true;
+  }
+  ended_.notify_one();
+  ticker_.join();
+  show(std::string(erase_line));
+}
+
+RunListener Progress::listener() {
+  return {.starting = [this](const Case& next) { starting(next); },
+          .finished = [this](std::span<const Result> results) { finished(results); }};
+}
+
+void Progress::starting(const Case& next) {
+  const std::lock_guard lock(mutex_);
+  current_ = printable(next.versus ? next.versus->group : next.name);
+  if (draws_) draw();
+}
+
+void Progress::finished(std::span<const Result> results) {
+  const std::lock_guard lock(mutex_);
+  ++done_;
+  expected_end_ = started_ + (now() - started_) * case_count_ / done_;
+  for (const Result& result : results) {
+    if (draws_ && (result.status == Status::pass || result.status == Status::skipped)) continue;
+    const std::string host = result.execution.host ? " on " + *result.execution.host : "";
+    show(fmt::format("{}[{}/{}] {}{}: {}\n", draws_ ? erase_line : "", done_, case_count_, printable(result.name), host,
+                     name_of(result.status)));
+  }
+}
+
+void Progress::draw() const {
+  const std::string time =
+      now() < expected_end_ ? clock_text(expected_end_ - now()) + " left" : clock_text(now() - started_) + " so far";
+  std::string line = fmt::format("[{:<{}}] {}/{}  {}  {}", std::string(bar_width * done_ / case_count_, '#'), bar_width,
+                                 done_, case_count_, time, current_);
+  // A line that wraps could not be erased. No character is wider than its bytes are many.
+  size_t end = std::min(line.size(), terminal_width() - 1);
+  while (end > 0 && (line[end] & 0xC0) == 0x80) --end;
+  show(std::string(erase_line) + line.substr(0, end));
+}
+
+}  // namespace tbench

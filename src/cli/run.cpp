@@ -1,0 +1,129 @@
+#include "cli/run.hpp"
+
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "cli/outputs.hpp"
+#include "cli/progress.hpp"
+#include "cli/selection.hpp"
+#include "results/verdict.hpp"
+#include "run/supervisor.hpp"
+
+namespace tbench {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct RunFlags {
+  SelectionFlags selection;
+  Outputs outputs;
+  std::optional<std::string> label, hosts, save_tensors;
+  bool profile = false;
+  bool quiet = false;
+  bool verbose = false;
+};
+
+/// All that can be refused before anything runs.
+void check_flags(const RunFlags& flags, const Suite& suite) {
+  check_outputs(flags.outputs, suite.files);
+  if (flags.save_tensors) check_writable(fs::path(*flags.save_tensors) / "0/in0.npy");
+  for (const Case& one : suite.cases) {
+    if (!one.params.has("log") || flags.hosts) continue;
+    check_writable(one.params.text("log"));
+    for (const fs::path& file : suite.files) {
+      if (same_file(file, one.params.text("log"))) throw UsageError("{}: log: it is the suite itself", one.origin);
+    }
+  }
+}
+
+Results heading(const RunFlags& flags, const Suite& suite, std::span<const Host> hosts) {
+  const char* test_config = std::getenv("TEST_CONFIG");
+  Results results{.suite = suite.name,
+                  .label = flags.label.value_or(test_config != nullptr ? test_config : ""),
+                  .started = utc_now(),
+                  .machine = flags.hosts ? meet_host("", {}, false).machine : hosts[0].machine};
+  if (!flags.hosts) return results;
+  Json machines = Json::object();
+  for (const Host& host : hosts) {
+    machines[host.name] = host.unreachable ? Json{{"unreachable", *host.unreachable}} : host.machine.json();
+  }
+  results.hosts = Params(std::move(machines));
+  return results;
+}
+
+/// A stream cannot be rewritten, and gets the results once, at the end.
+fs::path file_to_keep_up(const Outputs& outputs) {
+  return outputs.json && !is_stream(*outputs.json) ? *outputs.json : "";
+}
+
+CaseSettings case_settings(const RunFlags& flags) {
+  return {.profile = flags.profile,
+          .verbose = flags.verbose,
+          .tensor_folder = flags.save_tensors ? fs::absolute(*flags.save_tensors) : fs::path()};
+}
+
+/// Returns the signal that cut the run short, if one did.
+std::optional<Interrupted> run_with_progress(const RunFlags& flags, std::span<const Case> cases, std::span<Host> hosts,
+                                             Ledger& ledger) {
+  size_t count = 0;
+  for (const std::vector<size_t>& group : groups_to_run(cases, hosts, ledger)) count += group.size();
+  std::optional<Progress> progress;
+  if (!flags.quiet && count > 0) progress.emplace(count, !flags.verbose);
+  catch_interrupts();
+  try {
+    run_cases(cases, hosts, case_settings(flags), ledger, progress ? progress->listener() : RunListener());
+  } catch (const Interrupted& interrupted) {
+    return interrupted;
+  }
+  return std::nullopt;
+}
+
+int run(const RunFlags& flags) {
+  Suite suite = load_suite(selection_from(flags.selection));
+  check_flags(flags, suite);
+  std::vector<Host> hosts =
+      meet_hosts(flags.hosts ? host_names(*flags.hosts) : std::vector<std::string>(), suite.cases);
+  suite.cases = one_for_each_gpu(std::move(suite.cases), hosts);
+
+  Ledger ledger(heading(flags, suite, hosts), file_to_keep_up(flags.outputs));
+  const std::optional<Interrupted> interrupted = run_with_progress(flags, suite.cases, hosts, ledger);
+  Results results = ledger.close();
+  results.complete = !interrupted;
+
+  write_outputs(flags.outputs, results);
+  return interrupted ? interrupted->exit_code() : exit_code(results.cases, flags.outputs.allow_noisy);
+}
+
+std::vector<Option> own_options(RunFlags& flags) {
+  return {
+      {"--label", &flags.label, "TEXT", "Name this run in results and reports (default: $TEST_CONFIG)"},
+      {"--hosts", &flags.hosts, "LIST", "Run on each of these hosts, through MPI's launcher: a,b,c or @FILE"},
+      {"--profile", &flags.profile, "", "Time each node, in a pass of its own"},
+      {"--save-tensors", &flags.save_tensors, "DIR", "Write each case's inputs and outputs as DIR/NUMBER/*.npy"},
+      {"--quiet", &flags.quiet, "", "Show no progress"},
+      {"--verbose", &flags.verbose, "", "Copy what kernels, libraries and commands print to stderr"},
+  };
+}
+
+}  // namespace
+
+Command run_command() {
+  const auto flags = std::make_shared<RunFlags>();
+  return {
+      .name = "run",
+      .help = "Check, time and gate every case.",
+      .examples = {"tbench run suite.yaml --json results.json --html report.html",
+                   "tbench run --case '{op: matmul, m: 512, n: 512, k: 512}'",
+                   "tbench run suite.yaml --filter 'conv*' --set dtype=bf16 --set threads=4",
+                   "tbench run suite.yaml --baseline main.json          # fail on a regression",
+                   "tbench run --case '{model: resnet50, batch: 8}' --profile  # find the slow layer",
+                   "tbench run accept-gpu --hosts @hosts.txt --format autotest"},
+      .options = joined({selection_options(flags->selection), output_options(flags->outputs, OutputsOf::results),
+                         own_options(*flags)}),
+      .run = [flags] { return run(*flags); },
+  };
+}
+
+}  // namespace tbench
