@@ -21,7 +21,6 @@ HWY_INLINE Floats hardswish(Floats x) { return x * (hn::Clamp(x + splat(3), spla
 HWY_INLINE Floats reciprocal(Floats x) { return splat(1) / x; }
 HWY_INLINE Floats isnan(Floats x) { return one_if(hn::IsNaN(x)); }
 HWY_INLINE Floats sqrt(Floats x) { return hn::Sqrt(x); }
-HWY_INLINE Floats rsqrt(Floats x) { return splat(1) / hn::Sqrt(x); }
 /// Highway's emulation for SSE2 loses the sign of a zero.
 HWY_INLINE Floats ceil(Floats x) { return hn::Or(hn::Ceil(x), sign_bit(x)); }
 HWY_INLINE Floats floor(Floats x) { return hn::Or(hn::Floor(x), sign_bit(x)); }

@@ -31,25 +31,24 @@ struct ExpParts {
 /// Also adds a float's exponent bias, so that a shift turns the sum into a power of two.
 inline constexpr float kBiasedRounder = kRounder + 127;
 
-/// `n` is the multiple of ln 2 nearest to the argument, and `rest` is what `n * kLn2High` leaves of it.
-HWY_INLINE ExpParts finish_exp(Floats rounded, Floats n, Floats rest) {
-  const Floats r = hn::NegMulAdd(n, splat(kLn2Low), rest);
+/// 2^n e^r, from n + kBiasedRounder and an r of at most ln 2 / 2.
+HWY_INLINE ExpParts reduced_exp(Floats rounded, Floats r) {
   const Floats series = polynomial(r, 0.49999997F, 0.16666546F, 0.041667435F, 0.00836626F, 0.0013870648F);
   return {from_bits(hn::ShiftLeft<23>(bits_of(rounded))), hn::MulAdd(series, r * r, r)};
-}
-
-/// e^(a * b), from the exact product where the CPU has a fused multiply-add. The product must be below kExpLimit.
-HWY_INLINE ExpParts exp_of_product(Floats a, Floats b) {
-  const Floats rounded = hn::MulAdd(a * b, splat(kLog2E), splat(kBiasedRounder));
-  const Floats n = rounded - splat(kBiasedRounder);
-  return finish_exp(rounded, n, hn::MulSub(a, b, n * splat(kLn2High)));
 }
 
 /// For magnitudes below kExpLimit.
 HWY_INLINE ExpParts exp_parts(Floats x) {
   const Floats rounded = hn::MulAdd(x, splat(kLog2E), splat(kBiasedRounder));
   const Floats n = rounded - splat(kBiasedRounder);
-  return finish_exp(rounded, n, hn::NegMulAdd(n, splat(kLn2High), x));
+  return reduced_exp(rounded, hn::NegMulAdd(n, splat(kLn2Low), hn::NegMulAdd(n, splat(kLn2High), x)));
+}
+
+/// The same for a * b, which is not rounded first where the CPU has a fused multiply-add.
+HWY_INLINE ExpParts exp_of_product(Floats a, Floats b) {
+  const Floats rounded = hn::MulAdd(a * b, splat(kLog2E), splat(kBiasedRounder));
+  const Floats n = rounded - splat(kBiasedRounder);
+  return reduced_exp(rounded, hn::NegMulAdd(n, splat(kLn2Low), hn::MulSub(a, b, n * splat(kLn2High))));
 }
 
 /// e^x for x below kExpLimit, as in a softmax: within 1.5 ULP and without a branch. It keeps NaN, and gives 0 from

@@ -77,12 +77,13 @@ HWY_INLINE void store_first(Floats values, Element* to, size_t count) {
 }
 
 /// The constant term comes first. fit_polynomials.py gives the coefficients.
-template <class... Rest>
-HWY_INLINE Floats polynomial(Floats x, float constant, Rest... rest) {
+template <class Vector, class... Rest>
+HWY_INLINE Vector polynomial(Vector x, hn::TFromV<Vector> constant, Rest... rest) {
+  const Vector term = hn::Set(hn::DFromV<Vector>(), constant);
   if constexpr (sizeof...(rest) == 0) {
-    return splat(constant);
+    return term;
   } else {
-    return hn::MulAdd(polynomial(x, rest...), x, splat(constant));
+    return hn::MulAdd(polynomial(x, rest...), x, term);
   }
 }
 

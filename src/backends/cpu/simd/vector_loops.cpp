@@ -42,7 +42,7 @@ struct Arrays {
 };
 
 template <auto Formula>
-HWY_INLINE Floats evaluate(const Arrays& arrays, size_t at) {
+HWY_INLINE auto evaluate(const Arrays& arrays, size_t at) {
   if constexpr (std::is_invocable_v<decltype(Formula), Floats>) {
     return Formula(load(arrays.a + at));
   } else if constexpr (std::is_invocable_v<decltype(Formula), Floats, Floats>) {
@@ -74,9 +74,20 @@ HWY_NOINLINE void run_stride_carefully(const LoopArguments& arguments, size_t fi
   const Arrays arrays(arguments);
   HWY_UNROLL(1)
   for (size_t at = first; at < first + kStride; at += kLanes) {
-    const Floats x = load(arrays.a + at);
-    const Mask covered = F::covers(x);
-    arrays.put(hn::AllTrue(kFloats, covered) ? F::fast(x) : hn::IfThenElse(covered, F::fast(x), F::careful(x)), at);
+    const Mask covered = evaluate<F::covers>(arrays, at);
+    const Floats value = evaluate<F::fast>(arrays, at);
+    arrays.put(hn::AllTrue(kFloats, covered) ? value : hn::IfThenElse(covered, value, evaluate<F::careful>(arrays, at)),
+               at);
+  }
+}
+
+/// A long formula fills the CPU's window, so that too few loads are under way to hide the latency of memory.
+HWY_INLINE void prefetch(const Arrays& arrays, size_t at) {
+  constexpr size_t kAhead = 512;
+  constexpr size_t kLine = 16;
+  for (size_t line = 0; line < kStride; line += kLine) {
+    __builtin_prefetch(arrays.a + at + kAhead + line);
+    __builtin_prefetch(arrays.result + at + kAhead + line);
   }
 }
 
@@ -84,11 +95,11 @@ template <class F>
 void guarded(const LoopArguments& arguments, size_t count) {
   const Arrays arrays(arguments);
   for (size_t at = 0; at < count; at += kStride) {
-    Mask covered = F::covers(load(arrays.a + at));
+    prefetch(arrays, at);
+    Mask covered = evaluate<F::covers>(arrays, at);
     HWY_UNROLL(4)
-    for (size_t chain = 1; chain < kChains; ++chain) {
-      covered = hn::And(covered, F::covers(load(arrays.a + at + chain * kLanes)));
-    }
+    for (size_t chain = 1; chain < kChains; ++chain)
+      covered = hn::And(covered, evaluate<F::covers>(arrays, at + chain * kLanes));
     if (HWY_LIKELY(hn::AllTrue(kFloats, covered))) {
       run_stride<F::fast>(arrays, at);
     } else {
@@ -135,7 +146,7 @@ Loop function_loop(Function function) {
     case Function::atan: return plain<atan>;
     case Function::tanh: return plain<tanh>;
     case Function::sqrt: return plain<sqrt>;
-    case Function::rsqrt: return plain<rsqrt>;
+    case Function::rsqrt: return guarded<Rsqrt>;
     case Function::ceil: return plain<ceil>;
     case Function::floor: return plain<floor>;
     case Function::add: return plain<add>;
@@ -144,7 +155,7 @@ Loop function_loop(Function function) {
     case Function::div: return plain<div>;
     case Function::minimum: return plain<minimum>;
     case Function::maximum: return plain<maximum>;
-    case Function::pow: return plain<sleef::pow>;
+    case Function::pow: return guarded<Pow>;
     case Function::greater: return plain<greater>;
     case Function::equal: return plain<equal>;
     case Function::gate: return plain<gate>;
