@@ -1,1 +1,1 @@
-tbench_library(check LINKS tbench_graph)
+tbench_library(check LINKS tbench_backends)

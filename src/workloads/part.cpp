@@ -7,15 +7,10 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace tbench {
 namespace {
-
-std::string_view trimmed(std::string_view text) {
-  while (text.starts_with(' ')) text.remove_prefix(1);
-  while (text.ends_with(' ')) text.remove_suffix(1);
-  return text;
-}
 
 bool is_at_or_below(std::string_view node, std::string_view name) {
   return node.starts_with(name) && (node.size() == name.size() || node[name.size()] == '.');

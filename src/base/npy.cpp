@@ -1,0 +1,162 @@
+#include "base/npy.hpp"
+
+#include <fcntl.h>
+#include <fmt/ranges.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cstring>
+
+#include "base/descriptor.hpp"
+#include "base/dtype.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+
+namespace tbench {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+constexpr std::string_view kMagic = "\x93NUMPY";
+
+struct Half {
+  uint16_t bits;
+  explicit operator float() const { return f16_to_float(bits); }
+};
+
+template <class Stored, bool kBigEndian>
+float convert(const char* element) {
+  std::array<char, sizeof(Stored)> bytes{};
+  std::memcpy(bytes.data(), element, bytes.size());
+  if (kBigEndian) std::ranges::reverse(bytes);
+  return static_cast<float>(std::bit_cast<Stored>(bytes));
+}
+
+struct ElementType {
+  std::string_view code;
+  int size;
+  float (*little)(const char*);
+  float (*big)(const char*);
+};
+
+template <class Stored>
+constexpr ElementType type_of(std::string_view code) {
+  return {code, sizeof(Stored), convert<Stored, false>, convert<Stored, true>};
+}
+
+constexpr ElementType kTypes[] = {
+    type_of<uint8_t>("b1"),  type_of<int8_t>("i1"),  type_of<int16_t>("i2"),  type_of<int32_t>("i4"),
+    type_of<int64_t>("i8"),  type_of<uint8_t>("u1"), type_of<uint16_t>("u2"), type_of<uint32_t>("u4"),
+    type_of<uint64_t>("u8"), type_of<Half>("f2"),    type_of<float>("f4"),    type_of<double>("f8"),
+};
+
+/// The rest of the header, a Python dictionary, from the value of `key` on.
+std::string_view value_of(std::string_view header, std::string_view key) {
+  const size_t colon = header.find(':', header.find(key));
+  if (colon == std::string_view::npos) throw UsageError("its header has no '{}'; save it again with numpy.save", key);
+  return trimmed(header.substr(colon + 1));
+}
+
+void read_type(std::string_view header, NpyArray& array) {
+  std::string_view text = value_of(header, "descr");
+  if (!text.starts_with('\'') && !text.starts_with('"'))
+    throw UsageError("it holds records, not numbers; save one field");
+  text = text.substr(1, text.find(text[0], 1) - 1);
+  const std::string_view code = text.substr(std::min(text.find_first_not_of("<>|="), text.size()));
+  const auto* type = std::ranges::find(kTypes, code, &ElementType::code);
+  if (type == std::end(kTypes)) {
+    throw UsageError("its dtype {:?} is no boolean, integer or real type; convert it with astype('float32')",
+                     text.substr(0, 20));
+  }
+  array.element_size = type->size;
+  array.convert = text.starts_with('>') ? type->big : type->little;
+}
+
+Shape read_shape(std::string_view header) {
+  std::string_view text = value_of(header, "shape");
+  const size_t end = text.find(')');
+  if (!text.starts_with('(') || end == std::string_view::npos) throw UsageError("its header's shape is damaged");
+  text = text.substr(1, end - 1);
+  Shape shape;
+  // Python 2 on Windows ended each size with L.
+  for (size_t at = 0; (at = text.find_first_not_of(", L", at)) != std::string_view::npos;) {
+    int64_t size = 0;
+    const auto [next, error] = std::from_chars(text.data() + at, text.data() + text.size(), size);
+    if (error != std::errc{} || size < 0) throw UsageError("its header's shape is damaged");
+    if (size == 0) throw UsageError("its array is empty");
+    shape.push_back(size);
+    at = next - text.data();
+  }
+  return shape.empty() ? Shape{1} : shape;
+}
+
+/// Removes everything before the data from `bytes`.
+std::string_view take_header(std::string_view& bytes) {
+  if (bytes.starts_with("PK")) throw UsageError("it is a zip archive (.npz or .pt); save one array with numpy.save");
+  if (bytes.starts_with("version https://git-lfs")) throw UsageError("it is a Git LFS pointer; run `git lfs pull`");
+  if (!kMagic.starts_with(bytes.substr(0, kMagic.size())))
+    throw UsageError("it is no .npy file; save it with numpy.save");
+  if (bytes.size() < 12) throw UsageError("it is cut off inside its header");
+  const int version = static_cast<unsigned char>(bytes[6]);
+  if (version < 1 || version > 3) throw UsageError("it has the unknown format version {}", version);
+  const size_t start = version == 1 ? 10 : 12;
+  uint32_t length = 0;
+  std::memcpy(&length, &bytes[8], start - 8);
+  if (bytes.size() < start + length) throw UsageError("it is cut off inside its header");
+  const std::string_view header = bytes.substr(start, length);
+  bytes.remove_prefix(start + length);
+  return header;
+}
+
+}  // namespace
+
+NpyArray parse_npy(std::string_view bytes) {
+  const std::string_view header = take_header(bytes);
+  NpyArray array{.shape = read_shape(header), .data = bytes.data()};
+  read_type(header, array);
+  const int64_t needed = element_count(array.shape) * array.element_size;
+  if (std::ssize(bytes) < needed) {
+    throw UsageError("it is cut off: {} needs {} bytes of data, and there are {}", shape_text(array.shape), needed,
+                     bytes.size());
+  }
+  array.strides = row_major_strides(array.shape);
+  if (value_of(header, "fortran_order").starts_with("True")) {
+    array.strides = row_major_strides({array.shape.rbegin(), array.shape.rend()});
+    std::ranges::reverse(array.strides);
+  }
+  return array;
+}
+
+MappedNpy::MappedNpy(const std::filesystem::path& path) try {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));  // a pipe must not block
+  struct stat status{};
+  if (!file.is_open() || fstat(file.get(), &status) != 0) throw UsageError("{}", std::strerror(errno));
+  if (!S_ISREG(status.st_mode)) throw UsageError("it is {}", S_ISDIR(status.st_mode) ? "a folder" : "no regular file");
+  if (status.st_size == 0) throw UsageError("it is empty");
+  size_ = status.st_size;
+  void* start = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.get(), 0);
+  if (start == MAP_FAILED) throw UsageError("{}", std::strerror(errno));
+  mapping_ = {start, [size = size_](void* mapping) { munmap(mapping, size); }};
+  array_ = parse_npy({static_cast<const char*>(start), size_});
+} catch (const UsageError& error) {
+  throw UsageError("cannot read {}: {}", path.string(), error.what());
+}
+
+void MappedNpy::release_pages() const { madvise(mapping_.get(), size_, MADV_DONTNEED); }
+
+void write_npy(const std::filesystem::path& path, const Shape& shape, std::span<const float> values) {
+  std::string header =
+      fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({},), }}", fmt::join(shape, ", "));
+  header.append(63 - (10 + header.size()) % 64, ' ').push_back('\n');  // the data starts at a multiple of 64
+  std::string file(kMagic);
+  file += {1, 0, static_cast<char>(header.size() & 0xff), static_cast<char>(header.size() >> 8)};
+  file.append(header).append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+  write_file(path, file);
+}
+
+}  // namespace tbench

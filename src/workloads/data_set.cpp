@@ -1,0 +1,115 @@
+#include "workloads/data_set.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.hpp"
+#include "base/strided.hpp"
+
+namespace tbench {
+namespace {
+
+void move_channels_forward(Shape& axes) { std::rotate(axes.end() - 3, axes.end() - 1, axes.end()); }
+
+bool fits(const Shape& file, const Tensor& tensor) {
+  const Shape& wanted = tensor.shape;
+  if (tensor.role != Role::input) return file == wanted;
+  if (file.size() == wanted.size() + 1) return std::equal(wanted.begin(), wanted.end(), file.begin() + 1);
+  return file.size() == wanted.size() && file[0] >= wanted[0] &&
+         std::equal(wanted.begin() + 1, wanted.end(), file.begin() + 1);
+}
+
+std::string remedy_for(Shape file, bool channels_last, const Tensor& tensor) {
+  if (!channels_last && file.size() >= 4) {
+    move_channels_forward(file);
+    if (fits(file, tensor)) return "its channels come last, so write {file: ..., layout: nhwc}";
+  }
+  return tensor.role == Role::input ? "only its first axis may be longer"
+                                    : "a weight's file must have exactly its shape";
+}
+
+/// The sources that a suite can name. Those with a colon are the training step's own.
+std::vector<const Tensor*> named_sources(const Workload& workload) {
+  std::vector<const Tensor*> sources;
+  for (const Graph* graph : {&workload.graph, workload.lead_in ? &*workload.lead_in : nullptr}) {
+    if (graph == nullptr) continue;
+    for (const Tensor& tensor : graph->tensors) {
+      if (tensor.is_source() && tensor.name.find(':') == std::string::npos) sources.push_back(&tensor);
+    }
+  }
+  return sources;
+}
+
+const Tensor& source_named(const Workload& workload, const std::string& name) {
+  const std::vector<const Tensor*> sources = named_sources(workload);
+  std::vector<std::string_view> inputs;
+  for (const Tensor* source : sources) {
+    if (source->name == name) return *source;
+    if (source->role == Role::input || sources.size() < 8) inputs.emplace_back(source->name);
+  }
+  throw UsageError("the case has no input '{}'; it has {}", name, fmt::join(inputs, ", "));
+}
+
+}  // namespace
+
+DataSet::DataSet(const std::string& file, bool channels_last, Tensor tensor)
+    : path_(file), file_(file), tensor_(std::move(tensor)) {
+  Shape shape = file_.array().shape;
+  Shape strides = file_.array().strides;
+  if (channels_last) {
+    if (shape.size() < 4)
+      throw UsageError("`layout: nhwc` needs a file of N x H x W x C, and {} holds {}", file, shape_text(shape));
+    move_channels_forward(shape);
+    move_channels_forward(strides);
+  }
+  if (!fits(shape, tensor_)) {
+    throw UsageError("{} holds {}{}, which does not fit the {} of '{}'; {}", file, shape_text(file_.array().shape),
+                     channels_last ? " (N x H x W x C)" : "", shape_text(tensor_.shape), tensor_.name,
+                     remedy_for(shape, channels_last, tensor_));
+  }
+  rows_ = shape[0];
+  rows_per_batch_ = shape.size() == tensor_.shape.size() ? tensor_.shape[0] : 1;
+  row_stride_ = strides[0];
+  row_shape_ = std::move(shape);
+  row_shape_[0] = 1;
+  row_strides_ = std::move(strides);
+}
+
+std::vector<float> DataSet::batch(int64_t index) const {
+  std::vector<float> values(tensor_.elements());
+  const Shape row_major = row_major_strides(row_shape_);
+  for (int64_t row = 0; row < rows_per_batch_; ++row) {
+    const int64_t start = (index % rows_ * rows_per_batch_ + row) % rows_ * row_stride_;
+    float* to = &values[row * row_major[0]];
+    for_each_offset(row_shape_, row_major, row_strides_,
+                    [&](int64_t place, int64_t offset) { to[place] = file_.array().at(start + offset); });
+  }
+  constexpr int64_t kWorthReleasing = 1 << 20;
+  if (rows_ * row_major[0] > kWorthReleasing) file_.release_pages();
+  for (float& value : values) {
+    if (tensor_.dtype == DType::i32 && !(value >= 0 && value <= tensor_.fill.high && value == std::floor(value))) {
+      throw UsageError("{} holds the label {}, and the classes are 0 to {}", path_, value, tensor_.fill.high);
+    }
+    value = round_to(tensor_.dtype, value);
+  }
+  return values;
+}
+
+std::map<std::string, DataSet> open_data_sets(const Workload& workload, const Params& params) {
+  std::map<std::string, DataSet> sets;
+  if (!params.has("data")) return sets;
+  const Params data = params.mapping("data");
+  for (const std::string& name : data.keys()) {
+    const Params entry = data.mapping(name);
+    try {
+      sets.try_emplace(name, entry.text("file"), entry.text("layout") == "nhwc", source_named(workload, name));
+    } catch (const UsageError& error) {
+      throw KeyError("data/" + name, "{}", error.what());
+    }
+  }
+  return sets;
+}
+
+}  // namespace tbench
