@@ -51,7 +51,7 @@ std::vector<double> own_values_on_gpu(TensorCase& tensor_case) {
   tensor_case.profile();
   double time = 0;
   for (const ProfileEntry& entry : tensor_case.work().profile) {
-    if (!entry.node.starts_with("allreduce")) time += entry.time;
+    if (!entry.node.starts_with(":allreduce")) time += entry.time;
   }
   return {time};
 }

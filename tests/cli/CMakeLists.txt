@@ -1,1 +1,1 @@
-tbench_tests(cli NEEDS product)
+tbench_tests(cli LINKS tbench_check tbench_workloads NEEDS product tbench_test_kernels)
