@@ -30,6 +30,8 @@ int main(int count, char** arguments) {
     const int exit_code = command != nullptr ? command->run() : 0;
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw Error("cannot write to stdout");
     return exit_code;
+  } catch (const Interrupted& interrupted) {
+    return interrupted.exit_code();
   } catch (const UsageError& error) {
     return complain(error, bad_usage);
   } catch (const std::exception& error) {

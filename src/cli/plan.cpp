@@ -21,6 +21,7 @@ struct PlanFlags {
 int plan(const PlanFlags& flags) {
   Suite suite = load_suite(selection_from(flags.selection));
   check_outputs(flags.outputs, suite.files);
+  catch_interrupts();
 
   // A plan for a GPU that is not here asks nothing about those that are.
   const Host host = meet_host("", flags.for_gpu ? std::span<const Case>() : suite.cases, false);

@@ -71,7 +71,6 @@ std::optional<Interrupted> run_with_progress(const RunFlags& flags, std::span<co
   for (const std::vector<size_t>& group : groups_to_run(cases, hosts, ledger)) count += group.size();
   std::optional<Progress> progress;
   if (!flags.quiet && count > 0) progress.emplace(count, !flags.verbose);
-  catch_interrupts();
   try {
     run_cases(cases, hosts, case_settings(flags), ledger, progress ? progress->listener() : RunListener());
   } catch (const Interrupted& interrupted) {
@@ -83,6 +82,7 @@ std::optional<Interrupted> run_with_progress(const RunFlags& flags, std::span<co
 int run(const RunFlags& flags) {
   Suite suite = load_suite(selection_from(flags.selection));
   check_flags(flags, suite);
+  catch_interrupts();
   std::vector<Host> hosts =
       meet_hosts(flags.hosts ? host_names(*flags.hosts) : std::vector<std::string>(), suite.cases);
   suite.cases = one_for_each_gpu(std::move(suite.cases), hosts);

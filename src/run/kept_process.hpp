@@ -31,7 +31,8 @@ class KeptProcess {
   /// Ends the program and its descendants, and waits for that.
   void stop();
 
-  /// After `stop`: the last lines of output, as a paragraph to append to a message. Empty if there was none.
+  /// After `stop`: the last few kilobytes of output, and their last lines as the end of a message, if there are any.
+  const std::string& tail() const { return tail_; }
   std::string last_lines() const;
 
  private:

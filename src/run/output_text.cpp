@@ -1,6 +1,7 @@
 #include "run/output_text.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <sstream>
 #include <vector>
 
@@ -8,7 +9,8 @@ namespace tbench {
 namespace {
 
 constexpr char escape = '\x1b';
-constexpr size_t shown_lines = 10;
+constexpr size_t first_line_count = 4;
+constexpr size_t last_line_count = 10;
 constexpr size_t shown_columns = 200;
 
 /// The length of the escape sequence at the start of `text` (ECMA-48). One that is cut short ends with its line.
@@ -25,6 +27,17 @@ size_t sequence_length(std::string_view text) {
   return end + (next_is('0', '~') ? 1 : 0);
 }
 
+std::vector<std::string> lines_to_show(std::string_view output) {
+  std::vector<std::string> lines;
+  std::istringstream text(plain_lines(output));
+  for (std::string line; std::getline(text, line);) {
+    std::erase(line, '\0');
+    if (line.find_first_not_of(" \t-=") == std::string::npos) continue;
+    lines.push_back("\n  " + line.substr(0, shown_columns) + (line.size() > shown_columns ? "..." : ""));
+  }
+  return lines;
+}
+
 }  // namespace
 
 std::string plain_lines(std::string_view output) {
@@ -39,16 +52,13 @@ std::string plain_lines(std::string_view output) {
 }
 
 std::string last_lines_of(std::string_view output) {
-  std::vector<std::string> lines;
-  std::istringstream text(plain_lines(output));
-  for (std::string line; std::getline(text, line);) {
-    std::erase(line, '\0');
-    if (line.find_first_not_of(" \t-=") == std::string::npos) continue;
-    lines.push_back(line.size() > shown_columns ? line.substr(0, shown_columns) + "..." : line);
-  }
-  std::string shown;
-  for (size_t i = lines.size() - std::min(lines.size(), shown_lines); i < lines.size(); ++i) shown += "\n  " + lines[i];
-  return shown;
+  const std::vector<std::string> lines = lines_to_show(output);
+  return std::accumulate(lines.end() - std::min(lines.size(), last_line_count), lines.end(), std::string());
+}
+
+std::string first_lines_of(std::string_view output) {
+  const std::vector<std::string> lines = lines_to_show(output);
+  return std::accumulate(lines.begin(), lines.begin() + std::min(lines.size(), first_line_count), std::string());
 }
 
 }  // namespace tbench

@@ -12,5 +12,7 @@ std::string plain_lines(std::string_view output);
 
 /// The last few lines that say something, cut to a readable length. Each is indented and follows a line break.
 std::string last_lines_of(std::string_view output);
+/// The same for the first few.
+std::string first_lines_of(std::string_view output);
 
 }  // namespace tbench

@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "run/messages.hpp"
+#include "run/output_text.hpp"
 #include "run/version.hpp"
 
 namespace tbench {
@@ -55,6 +56,7 @@ void Worker::greet() {
     throw Error("the worker is tbench {}, and this is {}; install one release on every host", version->dump(),
                 tbench_version());
   }
+  started_ = true;
 }
 
 Json Worker::ask(std::string_view request, const Json& arguments) {
@@ -90,9 +92,13 @@ void Worker::explain_death() {
   busy_ = false;
   end();
   const Exit exit = Exit::from_wait_status(process_->report().wait_status);
-  const bool launched = !spec_.job[0].host.empty() || total_ranks(spec_.job) > 1;
-  throw Error("{} {}{}{}", launched ? "a rank died or did not start, and mpiexec" : "the worker", exit.text(),
-              exit.signal == SIGKILL ? ", as happens when memory runs out" : "", process_->last_lines());
+  if (spec_.job[0].host.empty() && total_ranks(spec_.job) == 1) {
+    throw Error("the worker {}{}{}", exit.text(), exit.signal == SIGKILL ? ", as happens when memory runs out" : "",
+                process_->last_lines());
+  }
+  // Open MPI gives the cause first, and then a page of advice.
+  if (!started_) throw Error("mpiexec could not start the worker:{}", first_lines_of(process_->tail()));
+  throw Error("a rank died, and mpiexec {}{}", exit.text(), process_->last_lines());
 }
 
 void Worker::end() {

@@ -48,6 +48,7 @@ class Worker {
 
   WorkerSpec spec_;
   Seconds time_left_;
+  bool started_ = false;
   bool busy_ = true;
   Descriptor socket_;
   std::string received_;
