@@ -28,7 +28,7 @@ constexpr FileFormat file_formats[] = {
     {"--csv", &Outputs::csv, csv_report, "Write a line of CSV for each case", true},
     {"--junit", &Outputs::junit, junit_report, "Write JUnit XML, which CI systems show"},
     {"--markdown", &Outputs::markdown, markdown_report, "Write Markdown, for a pull request", true},
-    // HTML
+    {"--html", &Outputs::html, html_report, "Write one page with charts, which works offline"},
 };
 
 bool wants_colour(FILE* stream) {
@@ -51,9 +51,8 @@ void print_report(const std::string& format, const Report& report) {
 
   // These formats are for programs. A person still needs the reasons, and what they asked to see.
   std::erase_if(document.sections, [&](const Section& section) {
-    const bool lists_cases = !section.table.rows.empty() && !section.table.rows.front().cases.empty();
-    const bool compares = report.results && report.comparison && !section.title.empty();
-    return (lists_cases && !compares) || (report.is_plan && section.notes.empty());
+    const Topic printed = report.results ? Topic::cases : Topic::comparison;
+    return section.topic == printed || (section.topic == Topic::nodes && format == "json" && !report.list_placement);
   });
   document.title.clear();
   if (!document.sections.empty()) print(stderr, terminal_text(document, wants_colour(stderr)));
@@ -99,6 +98,7 @@ std::vector<Option> output_options(Outputs& outputs, OutputsOf kind) {
 }
 
 void check_outputs(const Outputs& outputs, std::span<const std::filesystem::path> inputs) {
+  if (outputs.html) require_chart_library();
   for (const FileFormat& format : file_formats) {
     const std::optional<std::string>& path = outputs.*format.path;
     if (!path) continue;
@@ -116,8 +116,9 @@ void check_outputs(const Outputs& outputs, std::span<const std::filesystem::path
   }
 }
 
-void write_outputs(const Outputs& outputs, const Results& results, const Comparison* against) {
+int write_outputs(const Outputs& outputs, const Results& results, const Comparison* against) {
   write_report(outputs, {.results = &results, .comparison = against});
+  return exit_code({.results = &results, .comparison = against, .allow_noisy = outputs.allow_noisy});
 }
 
 void write_plan(const Outputs& outputs, const Results& plan) {

@@ -33,8 +33,8 @@ std::vector<Option> output_options(Outputs& outputs, OutputsOf kind);
 void check_outputs(const Outputs& outputs, std::span<const std::filesystem::path> inputs);
 
 /// Prints the results, or the plan, and writes every file that was asked for. `against` is from `run --baseline`.
-/// A file that cannot be written does not cost the others: the Error comes last.
-void write_outputs(const Outputs& outputs, const Results& results, const Comparison* against = nullptr);
+/// A file that cannot be written does not cost the others: the Error comes last. Returns the run's exit code.
+int write_outputs(const Outputs& outputs, const Results& results, const Comparison* against = nullptr);
 void write_plan(const Outputs& outputs, const Results& plan);
 void write_comparison(const Outputs& outputs, const Comparison& comparison);
 

@@ -45,6 +45,16 @@ Tone tone_of(Verdict verdict) {
   return verdict == Verdict::faster ? Tone::good : Tone::plain;
 }
 
+bool is_rival(const Result& result) {
+  return result.speedup && !(result.versus && result.versus->baseline == result.id);
+}
+
+Tone versus_tone(const Result& rival) {
+  if (rival.gate == Gate::regression) return tone_of(rival.status);
+  if (rival.speedup->high < 1) return Tone::doubtful;
+  return rival.speedup->low > 1 ? Tone::good : Tone::plain;
+}
+
 std::string title_of(const Result& result) {
   const std::string& name = result.name.empty() ? result.id : result.name;
   return result.execution.host ? fmt::format("{} on {}", name, *result.execution.host) : name;

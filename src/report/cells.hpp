@@ -14,6 +14,10 @@ namespace tbench {
 Tone tone_of(Status status);
 Tone tone_of(Verdict verdict);
 
+/// Whether the case has a speed-up over a `versus` baseline that is not itself; and how that speed-up stands.
+bool is_rival(const Result& result);
+Tone versus_tone(const Result& rival);
+
 /// The name, with the host where there is one.
 std::string title_of(const Result& result);
 

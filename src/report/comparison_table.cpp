@@ -87,20 +87,21 @@ Section cases_section(const Comparison& comparison) {
   table.total.resize(table.columns.size() - comparison.runs.size());
   for (const RunComparison& run : comparison.runs)
     table.total.push_back({run.geomean ? ratio_text(*run.geomean) : "", Tone::strong});
-  return {"Against " + comparison.base_label, std::move(table)};
+  return {Topic::comparison, "Against " + comparison.base_label, std::move(table)};
 }
 
 Section differences_section(const Comparison& comparison, const RunComparison& run) {
   Table table{.columns = {{"what"}, {comparison.base_label}, {run.label}}};
   for (const auto& [what, base, other] : run.differences) table.rows.push_back({{{what}, {base}, {other}}});
-  return {comparison.runs.size() == 1 ? "What differs" : "What differs in " + run.label, std::move(table)};
+  return {Topic::differences, comparison.runs.size() == 1 ? "What differs" : "What differs in " + run.label,
+          std::move(table)};
 }
 
 }  // namespace
 
 std::vector<Section> comparison_sections(const Comparison& comparison) {
   std::vector<Section> sections{cases_section(comparison)};
-  Section warnings;
+  Section warnings{Topic::notes};
   for (const RunComparison& run : comparison.runs) {
     if (!run.differences.empty()) sections.push_back(differences_section(comparison, run));
     for (const std::string& warning : run.warnings) {

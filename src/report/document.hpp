@@ -50,7 +50,10 @@ struct Note {
   std::vector<std::string> commands;
 };
 
+enum class Topic { cases, nodes, versus, comparison, differences, notes };
+
 struct Section {
+  Topic topic;
   std::string title;
   Table table;
   std::vector<Note> notes;

@@ -53,9 +53,9 @@ std::string row_text(const std::vector<Cell>& cells, const std::vector<std::stri
 }
 
 std::string left_out_text(size_t count, std::string_view noun) {
-  return count == 0 ? ""
-                    : fmt::format("\n{} more did not fit; the JSON and HTML reports have them all.\n",
-                                  count_text(count, noun));
+  return count == 0
+             ? ""
+             : fmt::format("\n{} did not fit; the JSON and HTML reports have them all.\n", count_text(count, noun));
 }
 
 std::string table_text(const Table& table) {
@@ -75,7 +75,7 @@ std::string table_text(const Table& table) {
     text += row_text(row.cells, row.details);
   }
   if (!table.total.empty()) text += row_text(table.total);
-  return text + left_out_text(table.rows.size() - std::min(most_rows, table.rows.size()), "row");
+  return text + left_out_text(table.rows.size() - std::min(most_rows, table.rows.size()), "more row");
 }
 
 /// Each line is indented to the block, so none can close it; a fence could be closed by the text itself.
@@ -106,7 +106,7 @@ std::string markdown_report(const Report& report) {
     // The gravest notes are the last.
     const size_t left_out = section.notes.size() - std::min(most_notes, section.notes.size());
     for (const Note& note : section.notes | std::views::drop(left_out)) text += note_text(note);
-    text += left_out_text(left_out, "note");
+    text += left_out_text(left_out, "more note");
   }
   return text;
 }

@@ -19,7 +19,7 @@ Section placement_section(const Result& result) {
     table.rows.push_back({{{placed.node}, {placed.device}, {placed.kernel}, {note, Tone::faint}}});
   }
   drop_empty_columns(table);
-  return {"Placement of " + title_of(result), std::move(table)};
+  return {Topic::nodes, "Placement of " + title_of(result), std::move(table)};
 }
 
 Section profile_section(const Result& result) {
@@ -41,7 +41,7 @@ Section profile_section(const Result& result) {
   }
   table.total = {{"total", Tone::strong}, {value_text(time, "us"), Tone::strong}};
   drop_empty_columns(table);
-  return {"Profile of " + title_of(result), std::move(table)};
+  return {Topic::nodes, "Profile of " + title_of(result), std::move(table)};
 }
 
 }  // namespace tbench

@@ -58,7 +58,7 @@ Section notes_section(const Results& results) {
     std::string command = reproduce_command(result);
     if (note.commands.empty() || note.commands.back() != command) note.commands.push_back(std::move(command));
   }
-  return {.notes = std::move(notes).finish(results.cases.size())};
+  return {.topic = Topic::notes, .notes = std::move(notes).finish(results.cases.size())};
 }
 
 }  // namespace tbench

@@ -112,7 +112,7 @@ Section results_section(const Results& results) {
       {{"device"}, other_device_cell},
       {{"kernel"}, kernel_cell},
   };
-  return {.table = case_table(results, columns)};
+  return {.topic = Topic::cases, .table = case_table(results, columns)};
 }
 
 Section plan_section(const Results& plan) {
@@ -132,7 +132,7 @@ Section plan_section(const Results& plan) {
       {{"device"}, device_cell},
       {{"kernel"}, kernel_cell},
   };
-  Section section{.table = case_table(plan, columns)};
+  Section section{.topic = Topic::cases, .table = case_table(plan, columns)};
   for (Row& row : section.table.rows) row.details = {row.cases.front()->id};
   return section;
 }

@@ -52,20 +52,13 @@ std::vector<std::vector<Group>> tables_of(const std::vector<Group>& groups) {
   return tables;
 }
 
-Cell rival_speedup_cell(const Result& rival) {
-  if (!rival.speedup) return {};
-  if (rival.gate == Gate::regression) return speedup_cell(*rival.speedup, tone_of(rival.status));
-  if (rival.speedup->high < 1) return speedup_cell(*rival.speedup, Tone::doubtful);
-  return speedup_cell(*rival.speedup, rival.speedup->low > 1 ? Tone::good : Tone::plain);
-}
-
 Row group_row(const Group& group) {
   const Result& baseline = *group.front();
   const std::string host = baseline.execution.host ? " on " + *baseline.execution.host : "";
   Row row{.cells = {{baseline.versus->group + host}, outcome_cell(baseline)}, .cases = group};
   for (const Result* rival : group | std::views::drop(1)) {
     row.cells.push_back(outcome_cell(*rival));
-    row.cells.push_back(rival_speedup_cell(*rival));
+    row.cells.push_back(rival->speedup ? speedup_cell(*rival->speedup, versus_tone(*rival)) : Cell{});
     row.notable |= rival->status != Status::pass;
   }
   return row;
@@ -97,7 +90,7 @@ Section versus_section(const std::vector<Group>& groups) {
   for (const Group& group : groups) table.rows.push_back(group_row(group));
   if (groups.size() > 1) table.total = mean_cells(groups);
   drop_empty_columns(table);
-  return {"Versus " + baseline, std::move(table)};
+  return {Topic::versus, "Versus " + baseline, std::move(table)};
 }
 
 }  // namespace

@@ -51,6 +51,10 @@ std::optional<double> seconds_per_iteration(const Result& result) {
   return std::nullopt;
 }
 
+bool is_plan(const Results& results) {
+  return std::ranges::find(results.cases, Status::planned, &Result::status) != results.cases.end();
+}
+
 Params machine_of(const Results& results, const Result& result) {
   const std::optional<std::string>& host = result.execution.host;
   return host && results.hosts.has(*host) ? results.hosts.mapping(*host) : results.machine;

@@ -118,6 +118,9 @@ struct Results {
   }
 };
 
+/// Whether `tbench plan` wrote it.
+bool is_plan(const Results& results);
+
 /// The machine that ran the case.
 Params machine_of(const Results& results, const Result& result);
 

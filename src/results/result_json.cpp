@@ -43,8 +43,26 @@ std::string without_samples(std::string_view text) {
   return rest.append(text);
 }
 
+/// Copying a value recurses, and so would overflow the stack on one that is nested without end.
+bool is_too_deep(std::string_view text) {
+  constexpr int most_levels = 100;
+  int depth = 0;
+  bool in_string = false;
+  for (size_t i = 0; i < text.size() && depth <= most_levels; ++i) {
+    const char c = text[i];
+    if (c == '"') in_string = !in_string;
+    if (in_string) {
+      i += c == '\\';
+    } else {
+      depth += (c == '[' || c == '{') - (c == ']' || c == '}');
+    }
+  }
+  return depth > most_levels;
+}
+
 Json parse_document(std::string_view text, std::string_view origin) {
   if (text.find_first_not_of(" \t\r\n") == text.npos) throw UsageError("{} is empty", origin);
+  if (is_too_deep(text)) throw UsageError("{} is nested more deeply than any results file", origin);
   try {
     return Json::parse(text);
   } catch (const Json::parse_error& error) {
