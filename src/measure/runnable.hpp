@@ -15,6 +15,9 @@ class Runnable {
   /// Runs whole iterations and returns the seconds that they spent in the timed region.
   virtual double run(int64_t iterations) = 0;
 
+  /// Told after the warm-up, before each repeat of a schedule in lockstep.
+  virtual void begin_repeat() {}
+
   /// One iteration is also its segments, run in order; a witness can probe between them.
   virtual size_t segments() const { return 1; }
   virtual double run_segment(size_t /*index*/) { return run(1); }

@@ -11,9 +11,6 @@ namespace tbench {
 /// iteration of all ranks together. The ranks' own values become each one's share of the images at its own pace.
 void express_as_images_per_second(Result& result, int64_t images);
 
-/// The seconds of one iteration that `value` stands for. For a tensor case only.
-double seconds_of(const Result& result, double value);
-
 /// Fills minimum, maximum, average, max_error and threshold from the measurement, and gives the status, gate and reason
 /// under the keys `max_error`, `limit` and, where there is a speed-up, `max_regression`. Any unit will do.
 /// With no value, or an average of zero or less, the status is `error`.

@@ -8,10 +8,11 @@ namespace tbench {
 struct Disturbance {
   double lost_cpu = 1;
   double shared_core = 1;
+  double unseen = 1;
   double clock = 1;
   double memory = 1;
 
-  double total() const { return lost_cpu * shared_core * clock * memory; }
+  double total() const { return lost_cpu * shared_core * unseen * clock * memory; }
 };
 
 /// How much longer the same work can have taken under `slower` than under `faster`. They may be of different runs.

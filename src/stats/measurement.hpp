@@ -27,6 +27,8 @@ struct Evidence {
   double contention = 0;
   /// The share of the time in which a thread had no CPU. 0 where no slice that counts lost any.
   double lost = 0;
+  /// For iterations too long to be watched from their ends: the mean slowdown of the machine around them.
+  double unseen = 0;
   std::optional<double> clock;  ///< GHz
   /// Microseconds for a fixed pass over the case's own memory; absent where that fits the core's own caches.
   std::optional<double> memory_pass;
@@ -36,6 +38,7 @@ struct Evidence {
   static void fields(auto& self, auto&& field) {
     field("contention", self.contention);
     field("lost", self.lost);
+    field("unseen", self.unseen);
     field("clock", self.clock);
     field("memory_pass", self.memory_pass);
     field("memory_share", self.memory_share);
@@ -50,7 +53,7 @@ struct Measurement {
   std::optional<double> set_aside;
   int64_t iterations = 0;  ///< in the first repeat
   Samples samples;
-  /// One for each value; none where nothing witnessed the case, as under `method: plain`.
+  /// One for each value; none for a GPU or a command. `method: plain` knows only of lost CPU time.
   std::vector<Evidence> evidence;
   std::optional<double> throttled;  ///< seconds for which the cgroup's quota stopped the case
 

@@ -1,0 +1,85 @@
+#include "results/verdict_evidence.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "stats/disturbance.hpp"
+
+namespace tbench {
+namespace {
+
+/// A trifle must not excuse a case merely because that was close to its threshold already.
+constexpr double least_share_explained = 0.25;
+
+std::string chief_cause(const Evidence& slower, const Evidence& faster) {
+  const Disturbance by = disturbance_between(slower, faster);
+  const double chief = std::max({by.lost_cpu, by.shared_core, by.unseen, by.clock, by.memory});
+  if (chief == by.lost_cpu) {
+    return fmt::format(
+        "the CPU was shared, and the case was without it for {:.0f}% of a repeat; stop the other work, or pick idle "
+        "`cpus`",
+        slower.lost * 100);
+  }
+  if (chief == by.shared_core) {
+    return fmt::format(
+        "the core was shared, and its witness ran {:.0f}% slower than when it is quiet; run it again, or raise "
+        "`patience`",
+        slower.contention * 100);
+  }
+  if (chief == by.unseen) {
+    return fmt::format(
+        "the machine ran {:.1f}% slow around iterations too long to watch from their ends; run it again, or raise "
+        "`time`",
+        slower.unseen * 100);
+  }
+  if (chief == by.clock) {
+    return fmt::format("the CPU's clock moved from {:.2f} to {:.2f} GHz; run it again, or fix the frequency",
+                       *faster.clock, *slower.clock);
+  }
+  return fmt::format(
+      "a fixed pass over the case's memory moved by {:.0f}%, as it does when others use the shared cache or memory; "
+      "run it again, or compare with `versus`",
+      (*slower.memory_pass / *faster.memory_pass - 1) * 100);
+}
+
+bool is_witnessed(const Measurement& measurement) { return measurement.evidence.size() == measurement.values.size(); }
+
+}  // namespace
+
+std::optional<std::string> excuse_for_spread(const Result& result) {
+  if (!is_witnessed(result.measurement)) return std::nullopt;
+  const std::vector<double>& values = result.measurement.values;
+  const std::vector<Evidence>& evidence = result.measurement.evidence;
+  const bool lower_is_faster = result.better == Better::lower;
+
+  // What is left of the gap between two repeats once the machine's part is taken off the slower one.
+  const auto unexplained = [&](size_t slower, size_t faster) {
+    const double factor = disturbance_between(evidence[slower], evidence[faster]).total();
+    return lower_is_faster ? values[slower] / factor - values[faster] : values[faster] - values[slower] * factor;
+  };
+  size_t fastest = std::ranges::min_element(values) - values.begin();
+  size_t slowest = std::ranges::max_element(values) - values.begin();
+  if (!lower_is_faster) std::swap(fastest, slowest);
+
+  const double gap = *result.maximum - *result.minimum;
+  if (unexplained(slowest, fastest) > (1 - least_share_explained) * gap) return std::nullopt;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const double left = std::max(unexplained(i, fastest), unexplained(slowest, i));
+    if (left > *result.threshold * *result.average) return std::nullopt;
+  }
+  return chief_cause(evidence[slowest], evidence[fastest]);
+}
+
+std::optional<std::string> excuse_for_slowness(const Result& result, double factor) {
+  if (!is_witnessed(result.measurement)) return std::nullopt;
+  const std::vector<Evidence>& evidence = result.measurement.evidence;
+  const auto disturbance = [](const Evidence& repeat) { return disturbance_between(repeat, {}).total(); };
+
+  double sum = 0;
+  for (const Evidence& repeat : evidence) sum += disturbance(repeat);
+  if (sum / static_cast<double>(evidence.size()) < factor) return std::nullopt;
+  return chief_cause(std::ranges::max(evidence, {}, disturbance), {});
+}
+
+}  // namespace tbench

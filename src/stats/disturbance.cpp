@@ -1,0 +1,29 @@
+#include "stats/disturbance.hpp"
+
+#include <algorithm>
+
+namespace tbench {
+namespace {
+
+/// A kernel also writes, and so can move up to twice as far as the pass, which only reads.
+constexpr double memory_gain = 2;
+/// Keeps the factor finite.
+constexpr double most_lost = 0.99;
+
+double excess(std::optional<double> larger, std::optional<double> smaller) {
+  if (!larger || !smaller || !(*smaller > 0)) return 0;
+  return std::max(0.0, *larger / *smaller - 1);
+}
+
+}  // namespace
+
+Disturbance disturbance_between(const Evidence& slower, const Evidence& faster) {
+  // What `faster` lost or shared is not credited: the same reading costs a kernel little one moment and much the next.
+  return {.lost_cpu = 1 / (1 - std::min(slower.lost, most_lost)),
+          .shared_core = 1 + slower.contention,
+          .unseen = 1 + slower.unseen,
+          .clock = 1 + excess(faster.clock, slower.clock),
+          .memory = 1 + memory_gain * slower.memory_share * excess(slower.memory_pass, faster.memory_pass)};
+}
+
+}  // namespace tbench

@@ -1,0 +1,43 @@
+#include "stats/paired.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "stats/summary.hpp"
+
+namespace tbench {
+namespace {
+
+constexpr double risk_on_each_side = 0.005;
+
+/// How many of the lowest values, and as many of the highest, lie outside the median's interval: the sign test.
+size_t outside_interval(size_t count) {
+  const auto n = static_cast<double>(count);
+  double log_chance = -n * std::log(2.0);
+  double tail = std::exp(log_chance);
+  size_t outside = 0;
+  for (double k = 1; k < n / 2; ++k, ++outside) {
+    log_chance += std::log((n - k + 1) / k);
+    tail += std::exp(log_chance);
+    if (tail > risk_on_each_side) break;
+  }
+  return outside;
+}
+
+}  // namespace
+
+Speedup paired_speedup(std::span<const double> baseline_times, std::span<const double> variant_times, double bias) {
+  std::vector<double> logs(baseline_times.size());
+  for (size_t i = 0; i < logs.size(); ++i) logs[i] = std::log(baseline_times[i] / variant_times[i]);
+  std::ranges::sort(logs);
+
+  const double centre = median(logs);
+  const size_t outside = outside_interval(logs.size());
+  const auto reach = [&](double bound) { return std::hypot(bound - centre, std::log1p(bias)); };
+  return {.ratio = std::exp(centre),
+          .low = std::exp(centre - reach(logs[outside])),
+          .high = std::exp(centre + reach(logs[logs.size() - 1 - outside]))};
+}
+
+}  // namespace tbench
