@@ -6,7 +6,7 @@ dependencies:
   - python=3.13
   - pytorch=2.14.1=cpu_mkl*
   - numpy
-  - onnx=1.22.0
   - pip
   - pip:
+      - onnx==1.22.0
       - onnxruntime==1.32.0

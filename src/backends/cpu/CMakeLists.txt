@@ -1,2 +1,3 @@
-tbench_library(cpu FOLDERS lower LINKS tbench_backends tbench_simd DNNL::dnnl)
+tbench_library(cpu FOLDERS kernels lower LINKS tbench_backends tbench_simd DNNL::dnnl)
+tbench_hot_files(kernels/row_math.cpp)
 add_subdirectory(simd)

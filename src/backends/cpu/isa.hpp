@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/dtype.hpp"
+
+namespace tbench::cpu {
+
+/// Keeps oneDNN and the SIMD kernels at or below `isa`, a value of that key; empty is no limit. oneDNN takes one limit
+/// for the life of a process. Returns a warning if the CPU does not reach it.
+std::optional<std::string> limit_instruction_set(std::string_view isa);
+
+/// Whether the allowed instructions multiply in `dtype`, and need not convert to f32 first.
+bool multiplies_natively(DType dtype);
+
+}  // namespace tbench::cpu

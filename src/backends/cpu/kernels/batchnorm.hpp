@@ -1,0 +1,42 @@
+#pragma once
+
+#include "backends/cpu/kernels/array.hpp"
+
+namespace tbench::cpu {
+
+/// Memory as images x blocks x pixels x width, where a channel is block * width + its place in the width.
+/// NCHW has a width of 1, NHWC is one block, and oneDNN's blocked layouts lie between.
+struct ChannelLayout {
+  int64_t images, blocks, pixels, width;
+};
+
+struct BatchNorm {
+  ChannelLayout layout;
+  bool training;
+  bool relu;
+  double epsilon;
+  Array x, residual, y;
+  const float* scale;
+  const float* shift;
+  /// In training, written: the batch's mean and inverse deviation. Else read: the stored mean and variance.
+  float* mean;
+  float* spread;
+};
+
+/// A batch norm, then perhaps the addition of a residual, then perhaps a ReLU.
+Kernel batchnorm_kernel(const BatchNorm& norm);
+
+struct BatchNormBackward {
+  ChannelLayout layout;
+  /// `gate`, if there is one, is the result of a ReLU whose gradient comes first. dx may be dy.
+  Array x, dy, gate, dx;
+  const float* scale;
+  const float* mean;
+  const float* inverse_deviation;
+  float* dscale;
+  float* dshift;
+};
+
+Kernel batchnorm_backward_kernel(const BatchNormBackward& norm);
+
+}  // namespace tbench::cpu

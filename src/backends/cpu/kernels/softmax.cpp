@@ -1,0 +1,74 @@
+#include "backends/cpu/kernels/softmax.hpp"
+
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+#include "backends/cpu/kernels/row_math.hpp"
+
+namespace tbench::cpu {
+namespace {
+
+/// A kernel that calls `work(row, first element)` for each row.
+template <class Work>
+Kernel for_rows(Rows rows, Work work) {
+  const auto share = [=](int, int64_t first, int64_t end) {
+    for (int64_t row = first; row < end; ++row) work(row, row * rows.length);
+  };
+  return std::bind_front(share_out, parts_for(rows.count * rows.length), rows.count, std::function(share));
+}
+
+}  // namespace
+
+void softmax_row(const float* x, float factor, float total, float* y, int64_t length) {
+  const RowMath& math = row_math();
+  const float sum = math.exponentials(x, math.max(x, length), factor, y, length);
+  math.scale(y, total / sum, y, length);
+}
+
+Kernel softmax_kernel(Rows rows, Array x, Array y) {
+  return for_rows(rows, [=](int64_t, int64_t first) {
+    float* result = y.target(first, rows.length, 0);
+    softmax_row(x.read(first, rows.length, 0), 1, 1, result, rows.length);
+    y.commit(first, rows.length, result);
+  });
+}
+
+Kernel softmax_backward_kernel(Rows rows, Array y, Array dy, Array dx) {
+  return for_rows(rows, [=, &math = row_math()](int64_t, int64_t first) {
+    const float* probabilities = y.read(first, rows.length, 0);
+    const float* gradient = dy.read(first, rows.length, 1);
+    float* result = dx.target(first, rows.length, 1);
+    math.softmax_gradient(probabilities, gradient, math.dot(probabilities, gradient, rows.length), 1, result,
+                          rows.length);
+    dx.commit(first, rows.length, result);
+  });
+}
+
+Kernel cross_entropy_kernel(Rows rows, Array x, const int32_t* labels, float* loss) {
+  return [=, &math = row_math(), sums = std::vector<double>(parts_for(rows.count * rows.length))]() mutable {
+    share_out(sums.size(), rows.count, [&](int part, int64_t first, int64_t end) {
+      double sum = 0;
+      for (int64_t row = first; row < end; ++row) {
+        const float* scores = x.read(row * rows.length, rows.length, 0);
+        const float largest = math.max(scores, rows.length);
+        const float total = math.exponentials(scores, largest, 1, Array::buffer(rows.length, 1), rows.length);
+        sum += std::log(total) + (largest - scores[labels[row]]);
+      }
+      sums[part] = sum;
+    });
+    *loss = std::accumulate(sums.begin(), sums.end(), 0.0) / rows.count;
+  };
+}
+
+Kernel cross_entropy_backward_kernel(Rows rows, Array x, const int32_t* labels, const float* dloss, Array dx) {
+  return for_rows(rows, [=](int64_t row, int64_t first) {
+    const float share = *dloss / rows.count;
+    float* result = dx.target(first, rows.length, 0);
+    softmax_row(x.read(first, rows.length, 0), 1, share, result, rows.length);
+    result[labels[row]] -= share;
+    dx.commit(first, rows.length, result);
+  });
+}
+
+}  // namespace tbench::cpu

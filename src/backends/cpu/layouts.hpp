@@ -1,0 +1,39 @@
+#pragma once
+
+// How tensors lie in memory, in oneDNN's terms.
+
+#include <oneapi/dnnl/dnnl.hpp>
+#include <span>
+#include <vector>
+
+#include "graph/graph.hpp"
+
+namespace tbench::cpu {
+
+/// The layout of a grouped weight has one axis more than its tensor.
+using Desc = dnnl::memory::desc;
+
+const dnnl::engine& engine();
+const dnnl::stream& stream();
+
+dnnl::memory::data_type data_type(DType dtype);
+
+Desc strided_layout(const Tensor& tensor, const Shape& strides);
+Desc row_major_layout(const Tensor& tensor);
+/// Lets a primitive choose.
+Desc any_layout(const Tensor& tensor);
+/// Dense, with the axes lying in `order`, outermost first.
+Desc ordered_layout(const Tensor& tensor, const Shape& order);
+/// The layout of `model` with the tensor's dtype.
+Desc layout_like(const Desc& model, const Tensor& tensor);
+
+/// The axes of an unblocked layout, outermost first.
+Shape axis_order(const Desc& layout);
+inline bool is_blocked(const Desc& layout) { return layout.get_inner_nblks() > 0; }
+inline bool is_padded(const Desc& layout) { return layout.get_padded_dims() != layout.get_dims(); }
+
+/// Convert between row-major floats and memory in `layout`.
+void store_values(std::span<const float> values, const Tensor& tensor, const Desc& layout, void* memory);
+std::vector<float> load_values(void* memory, const Tensor& tensor, const Desc& layout);
+
+}  // namespace tbench::cpu

@@ -1,0 +1,103 @@
+#include <algorithm>
+
+#include "backends/cpu/lower/lowerings.hpp"
+#include "graph/geometry.hpp"
+
+namespace tbench::cpu {
+namespace {
+
+void emit_copy(Lowering& lowering, const Desc& from_view, const Buffer& from, const Desc& to_view, const Buffer& to) {
+  lowering.emit(dnnl::reorder::primitive_desc(engine(), from_view, engine(), to_view, arena_attributes()),
+                {{DNNL_ARG_FROM, from}, {DNNL_ARG_TO, to}});
+}
+
+/// Lets the node's output be its input's memory. An output of the graph gets a copy, or there would be nothing to time.
+bool view_in_place(Lowering& lowering, const Buffer& x, const Desc& layout) {
+  if (lowering.graph.is_output(lowering.result())) return false;
+  lowering.write_over(lowering.result(), x, layout);
+  lowering.emit("view", nullptr);
+  return true;
+}
+
+Desc unblocked_layout(const Lowering& lowering, TensorId tensor) {
+  const Desc now = lowering.layout_of(tensor);
+  return is_blocked(now) ? lowering.outer_layout(tensor) : now;
+}
+
+}  // namespace
+
+void lower_reshape(Lowering& lowering) {
+  const Buffer x = lowering.read_row_major(lowering.node().inputs[0]);
+  const Desc layout = row_major_layout(lowering.tensor(lowering.result()));
+  if (!view_in_place(lowering, x, layout))
+    emit_copy(lowering, layout, x, layout, lowering.write(lowering.result(), layout));
+}
+
+void lower_permute(Lowering& lowering) {
+  const Node& node = lowering.node();
+  const Buffer x = lowering.read(node.inputs[0], unblocked_layout(lowering, node.inputs[0]));
+  Shape strides;
+  for (const int64_t axis : permutation_of(lowering.graph, node)) strides.push_back(x.layout.get_strides()[axis]);
+  const Desc view = strided_layout(lowering.graph.output(node), strides);
+  const Desc layout = lowering.outer_layout(node.outputs[0]);
+  if (view == layout && view_in_place(lowering, x, layout)) return;
+  emit_copy(lowering, view, x, layout, lowering.write(node.outputs[0], layout));
+}
+
+void lower_concat(Lowering& lowering) {
+  const Node& node = lowering.node();
+  const Desc layout = lowering.outer_layout(node.outputs[0]);
+  const Shape order =
+      lowering.tensor(node.outputs[0]).image && lowering.graph.layout == Layout::nhwc ? Shape{0, 2, 3, 1} : Shape{};
+  Arguments arguments;
+  std::vector<Desc> layouts;
+  for (const TensorId input : node.inputs) {
+    layouts.push_back(order.empty() ? row_major_layout(lowering.tensor(input))
+                                    : ordered_layout(lowering.tensor(input), order));
+    arguments[DNNL_ARG_MULTIPLE_SRC + layouts.size() - 1] = lowering.read(input, layouts.back());
+  }
+  arguments[DNNL_ARG_DST] = lowering.write(node.outputs[0], layout);
+  lowering.emit(
+      dnnl::concat::primitive_desc(engine(), layout, axis_of(lowering.graph, node), layouts, arena_attributes()),
+      arguments);
+}
+
+void lower_slice(Lowering& lowering) {
+  const Node& node = lowering.node();
+  const Buffer x = lowering.read(node.inputs[0], unblocked_layout(lowering, node.inputs[0]));
+  Shape start(x.layout.get_ndims(), 0);
+  start[axis_of(lowering.graph, node)] = node.params.integer("start");
+  const Buffer y = lowering.write(node.outputs[0], lowering.outer_layout(node.outputs[0]));
+  emit_copy(lowering, x.layout.submemory_desc(y.layout.get_dims(), start), x, y.layout, y);
+}
+
+void lower_allreduce(Lowering& lowering) {
+  const Node& node = lowering.node();
+  // Row-major, since the ranks' CPUs may differ and so pack differently.
+  std::vector<std::pair<Buffer, Buffer>> pairs;
+  std::vector<int64_t> starts{0};
+  for (size_t index = 0; index < node.inputs.size(); ++index) {
+    const Buffer from = lowering.read_row_major(node.inputs[index]);
+    pairs.emplace_back(from, lowering.write_row_major(node.outputs[index]));
+    starts.push_back(starts.back() + lowering.graph.input(node, index).elements());
+  }
+  const bool direct = pairs.size() == 1 && !is_half(pairs[0].first.dtype);
+  const Buffer bucket = direct ? Buffer{} : lowering.scratch(starts.back() * sizeof(float));
+  lowering.emit("MPI_Allreduce", [=, ranks = lowering.options.ranks](const Addresses& at) {
+    return [=] {
+      const auto part = [&](size_t index) {
+        return std::span(at[bucket].floats() + starts[index], starts[index + 1] - starts[index]);
+      };
+      const std::span values(at[direct ? pairs[0].first : bucket].floats(), starts.back());
+      const std::span sums(at[direct ? pairs[0].second : bucket].floats(), starts.back());
+      for (size_t index = 0; !direct && index < pairs.size(); ++index)
+        unpack(pairs[index].first.dtype, at.of(pairs[index].first), part(index));
+      if (ranks != nullptr) ranks->sum(values, sums);
+      if (ranks == nullptr && direct) std::ranges::copy(values, sums.begin());
+      for (size_t index = 0; !direct && index < pairs.size(); ++index)
+        pack(pairs[index].second.dtype, part(index), at.of(pairs[index].second));
+    };
+  });
+}
+
+}  // namespace tbench::cpu

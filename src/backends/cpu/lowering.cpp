@@ -1,0 +1,219 @@
+#include "backends/cpu/lowering.hpp"
+
+#include <algorithm>
+#include <climits>
+#include <cstring>
+
+#include "base/error.hpp"
+#include "graph/op.hpp"
+
+namespace tbench::cpu {
+namespace {
+
+/// For what must outlast an iteration: sources, outputs, and what untimed nodes leave for timed ones.
+constexpr int kForever = INT_MAX;
+
+}  // namespace
+
+Lowering::Lowering(const Graph& graph, const CompileOptions& options, std::vector<Group> groups)
+    : graph(graph),
+      options(options),
+      groups_(std::move(groups)),
+      readers_(graph.readers()),
+      last_group_(graph.tensors.size(), 0),
+      copies_(graph.tensors.size()) {
+  for (int index = 0; index < groups_.size(); ++index) {
+    for (const NodeId member : groups_[index]) {
+      const Node& reader = graph.nodes[member];
+      for (const TensorId input : reader.inputs) {
+        const bool outlasts = tensor(input).is_source() || graph.nodes[tensor(input).producer].timed != reader.timed;
+        last_group_[input] = std::max(last_group_[input], outlasts ? kForever : index);
+      }
+    }
+  }
+  for (const TensorId output : graph.outputs) last_group_[output] = kForever;
+}
+
+Schedule Lowering::run(const std::function<void(Lowering&)>& lower) && {
+  for (const TensorId source : graph.sources()) {
+    if (tensor(source).role == Role::input) load_source(source, outer_layout(source));
+  }
+  bool timing = false;
+  for (current_ = 0; current_ < groups_.size(); ++current_) {
+    if (node().timed && !std::exchange(timing, true) && options.copy_inputs) copy_inputs();
+    pending_.step = {.nodes = group(), .timed = node().timed};
+    lower(*this);
+    give_outputs_outer_layout();
+    finish_step();
+  }
+  for (size_t block = 0; block < schedule_.blocks.size(); ++block) {
+    Lifetime& life = schedule_.blocks[block];
+    // A block that outlasts an iteration cannot share memory with any step of the next.
+    if (needed_until_[block] == kForever) life = {life.bytes, 0, kForever};
+  }
+  return std::move(schedule_);
+}
+
+Desc Lowering::layout_of(TensorId id) const { return copies_[id].empty() ? outer_layout(id) : copies_[id][0].layout; }
+
+bool Lowering::is_in_block(TensorId id, int block) const {
+  return std::ranges::count(copies_[id], block, &Buffer::block) != 0;
+}
+
+Buffer Lowering::new_buffer(const Desc& layout, DType dtype, int needed_until) {
+  schedule_.blocks.push_back({static_cast<int64_t>(layout.get_size()), kForever, 0});
+  needed_until_.push_back(needed_until);
+  return {static_cast<int>(needed_until_.size()) - 1, layout, dtype};
+}
+
+Buffer Lowering::constant(const Tensor& like, const Desc& layout,
+                          std::function<std::vector<float>(const SourceValues&)> values) {
+  Buffer buffer = new_buffer(layout, like.dtype, kForever);
+  schedule_.loads.push_back({buffer, like, std::move(values)});
+  return buffer;
+}
+
+Buffer Lowering::load_source(TensorId id, const Desc& layout) {
+  copies_[id].push_back(constant(tensor(id), layout, [id](const SourceValues& values) { return values(id); }));
+  if (tensor(id).role == Role::input) schedule_.loads.back().input = id;
+  return copies_[id].back();
+}
+
+Buffer Lowering::read(TensorId id, const Desc& layout) {
+  const auto copy = std::ranges::find(copies_[id], layout, &Buffer::layout);
+  Buffer buffer;
+  if (copy != copies_[id].end()) {
+    buffer = *copy;
+  } else {
+    const bool is_fixed = tensor(id).is_source() && tensor(id).role != Role::input && graph.pass != Pass::train;
+    buffer = is_fixed || copies_[id].empty() ? load_source(id, layout) : reordered(id, layout);
+  }
+  pending_.scheduled.tensors.try_emplace(id, buffer);
+  pending_.scheduled.read_blocks.push_back(buffer.block);
+  return buffer;
+}
+
+Buffer Lowering::reordered(TensorId id, const Desc& layout) {
+  const Buffer original = copies_[id][0];
+  // A timed copy is made anew in each iteration, so it need not outlast one even where its original does.
+  const bool timed = node().timed;
+  Buffer copy = new_buffer(layout, original.dtype, timed ? std::min(last_group_[id], kForever - 1) : last_group_[id]);
+  insert_step("reorder " + tensor(id).name, [&] { emit_reorder(original, copy); });
+  copies_[id].push_back(copy);
+  return copy;
+}
+
+void Lowering::emit_reorder(const Buffer& from, const Buffer& to) {
+  pending_.scheduled.read_blocks.push_back(from.block);
+  pending_.scheduled.written_blocks.push_back(to.block);
+  // Only one side may have the extra axis of a grouped weight, and the other is then row-major.
+  const Shape dims = (from.layout.get_ndims() > to.layout.get_ndims() ? from : to).layout.get_dims();
+  const auto seen = [&](const Desc& layout) { return layout.get_dims() == dims ? layout : layout.reshape(dims); };
+  emit(dnnl::reorder::primitive_desc(engine(), seen(from.layout), engine(), seen(to.layout), arena_attributes()),
+       {{DNNL_ARG_FROM, from}, {DNNL_ARG_TO, to}});
+}
+
+Buffer Lowering::write(TensorId id, const Desc& layout) {
+  return write_over(id, new_buffer(layout, tensor(id).dtype, 0), layout);
+}
+
+Buffer Lowering::write_over(TensorId id, const Buffer& buffer, const Desc& layout) {
+  Buffer written{buffer.block, layout, tensor(id).dtype};
+  needed_until_[buffer.block] = std::max(needed_until_[buffer.block], last_group_[id]);
+  copies_[id] = {written};
+  pending_.scheduled.tensors[id] = written;
+  pending_.scheduled.written_blocks.push_back(buffer.block);
+  return written;
+}
+
+void Lowering::give_outputs_outer_layout() {
+  for (const NodeId member : group()) {
+    const Node& producer = graph.nodes[member];
+    // Weights may stay packed, and so may their gradients.
+    if (producer.is("sgd") || producer.op->name.ends_with("_backward_weights")) continue;
+    for (const TensorId output : producer.outputs) {
+      if (copies_[output].empty() || !graph.is_output(output) || layout_of(output) == outer_layout(output)) continue;
+      const Buffer inner = copies_[output][0];
+      emit_reorder(inner, write(output, outer_layout(output)));
+      pending_.scheduled.read_blocks.pop_back();  // the step writes it first, so it is to be poisoned
+    }
+  }
+}
+
+void Lowering::copy_inputs() {
+  for (const TensorId id : graph.sources()) {
+    if (tensor(id).role != Role::input) continue;
+    const Buffer resident = copies_[id][0];
+    const Buffer batch = load_source(id, resident.layout);
+    copies_[id].pop_back();
+    insert_step("copy " + tensor(id).name, [&] {
+      pending_.scheduled.written_blocks.push_back(resident.block);
+      emit("memcpy", [=](const Addresses& at) {
+        return [to = at.of(resident), from = at.of(batch), size = batch.layout.get_size()] {
+          std::memcpy(to, from, size);
+        };
+      });
+    });
+  }
+}
+
+Buffer Lowering::scratch(int64_t bytes) {
+  Buffer buffer = new_buffer({{std::max<int64_t>(bytes, 1)}, dnnl::memory::data_type::u8, Shape{1}}, DType::f32, 0);
+  pending_.scheduled.written_blocks.push_back(buffer.block);
+  return buffer;
+}
+
+Buffer Lowering::save(int slot, const Desc& layout) {
+  const Buffer buffer = new_buffer(layout, DType::f32, node().timed ? 0 : kForever);
+  pending_.scheduled.written_blocks.push_back(buffer.block);
+  return saved_[{group()[0], slot}] = buffer;
+}
+
+Buffer Lowering::saved(int slot) {
+  const Buffer& buffer = saved_.at({node().forward, slot});
+  pending_.scheduled.read_blocks.push_back(buffer.block);
+  return buffer;
+}
+
+void Lowering::emit(const std::string& kernel_name, Binder binder) {
+  std::string& names = pending_.step.kernel;
+  if (!kernel_name.empty() && !names.ends_with(kernel_name)) names += names.empty() ? kernel_name : " + " + kernel_name;
+  if (binder) pending_.scheduled.kernels.push_back(std::move(binder));
+}
+
+void Lowering::emit(const dnnl::primitive_desc_base& primitive, Arguments arguments) {
+  const std::string name = primitive.impl_info_str();
+  if (name.starts_with("ref") && pending_.step.timed && !pending_.step.nodes.empty()) {
+    warn(fmt::format("oneDNN has only its reference kernel ({}) for this {}, which is far slower than the CPU allows",
+                     name, node().op->name));
+  }
+  if (const int64_t bytes = primitive.scratchpad_desc().get_size()) arguments[DNNL_ARG_SCRATCHPAD] = scratch(bytes);
+  emit(name, primitive_binder(primitive, std::move(arguments)));
+}
+
+void Lowering::warn(std::string warning) {
+  std::vector<std::string>& warnings = schedule_.plan.warnings;
+  if (std::ranges::count(warnings, warning) == 0) warnings.push_back(std::move(warning));
+}
+
+void Lowering::insert_step(std::string label, const std::function<void()>& emit_kernels) {
+  PendingStep suspended = std::exchange(pending_, {{.label = std::move(label), .timed = node().timed}});
+  emit_kernels();
+  finish_step();
+  pending_ = std::move(suspended);
+}
+
+void Lowering::finish_step() {
+  const int index = schedule_.steps.size();
+  for (const auto& blocks : {pending_.scheduled.read_blocks, pending_.scheduled.written_blocks}) {
+    for (const int block : blocks) {
+      Lifetime& life = schedule_.blocks[block];
+      life = {life.bytes, std::min(life.first, index), index};
+    }
+  }
+  schedule_.plan.steps.push_back(std::move(pending_.step));
+  schedule_.steps.push_back(std::move(pending_.scheduled));
+  pending_ = {};
+}
+
+}  // namespace tbench::cpu

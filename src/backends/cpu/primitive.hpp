@@ -1,0 +1,17 @@
+#pragma once
+
+#include <map>
+
+#include "backends/cpu/schedule.hpp"
+
+namespace tbench::cpu {
+
+/// A buffer for each DNNL_ARG_*. A buffer's layout need only lie in memory as the primitive's does.
+using Arguments = std::map<int, Buffer>;
+
+/// Attributes under which a primitive takes its scratchpad from the arena, and never allocates.
+dnnl::primitive_attr arena_attributes();
+
+Binder primitive_binder(const dnnl::primitive_desc_base& descriptor, Arguments arguments);
+
+}  // namespace tbench::cpu

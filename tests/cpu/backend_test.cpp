@@ -1,0 +1,151 @@
+#include <omp.h>
+
+#include <algorithm>
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+#include <nlohmann/json.hpp>
+
+#include "backends/cpu/cpu_backend.hpp"
+#include "base/error.hpp"
+#include "check/check.hpp"
+#include "support/op_cases.hpp"
+#include "workloads/workload.hpp"
+
+using namespace tbench;
+using Catch::Matchers::ContainsSubstring;
+using test::case_params;
+
+namespace {
+
+/// A case that is compiled, allocated and loaded.
+struct Loaded {
+  explicit Loaded(const Params& params, const CompileOptions& options = {}) : graph(build_workload(params).graph) {
+    omp_set_num_threads(options.threads);
+    executable = cpu::compile(graph, options);
+    executable->allocate();
+    executable->load(values);
+  }
+
+  /// The failure, or "ok".
+  std::string check() { return check_executable(graph, *executable, values).failure.value_or("ok"); }
+  std::vector<float> output(size_t index = 0) { return read_output(graph, *executable, graph.outputs[index]); }
+  int64_t kernels() const {
+    return std::ranges::count_if(executable->plan().steps,
+                                 [](const Step& step) { return step.timed && !step.nodes.empty(); });
+  }
+
+  Graph graph;
+  SourceValues values = [this](TensorId source) { return seeded_values(graph.tensors[source], 7); };
+  std::unique_ptr<Executable> executable;
+};
+
+/// Checks each op case that the CPU can do this way, and returns how many those were.
+size_t check_supported(const std::string& more, const CompileOptions& options) {
+  size_t supported = 0;
+  for (const std::string& keys : test::op_cases()) {
+    INFO(keys << more << " impl " << options.impl << " fuse " << options.fuse);
+    try {
+      Loaded loaded(case_params(keys, more), options);
+      CHECK(loaded.check() == "ok");
+      ++supported;
+    } catch (const Unsupported& error) {
+      if (options.impl == "auto" && more.find("16") == std::string::npos) FAIL_CHECK(error.what());
+    }
+  }
+  return supported;
+}
+
+}  // namespace
+
+TEST_CASE("every op is right in f32, in each pass and layout, fused or not") {
+  const std::string pass = GENERATE("forward", "backward", "train");
+  const std::string layout = GENERATE("nhwc", "nchw");
+  const std::string more = Json{{"pass", pass}, {"layout", layout}}.dump();
+  CHECK(check_supported(more, {.fuse = layout == "nhwc"}) == test::op_cases().size());
+  CHECK(check_supported(more, {.fuse = layout != "nhwc", .copy_inputs = true}) == test::op_cases().size());
+}
+
+TEST_CASE("what the CPU can do in half precision is right") {
+  const std::string pass = GENERATE("forward", "backward", "train");
+  const std::string dtype = GENERATE("bf16", "f16");
+  // The SIMD kernels convert on any CPU; only oneDNN's may be missing.
+  CHECK(check_supported(Json{{"pass", pass}, {"dtype", dtype}}.dump(), {}) >= 50);
+}
+
+TEST_CASE("each supplier is right in what it offers") {
+  const std::string more = GENERATE(R"({"pass": "forward"})", R"({"pass": "backward"})");
+  CHECK(check_supported(more, {.impl = "onednn"}) >= 35);
+  CHECK(check_supported(more, {.impl = "simd"}) >= 55);
+  CHECK(check_supported(more, {.impl = "libm"}) >= 39);
+}
+
+TEST_CASE("kernels are right where their work spans chunks, blocks and threads") {
+  const std::string keys = GENERATE(
+      R"({"op": "batchnorm", "shape": [3, 7, 61, 53]})",
+      R"({"op": "batchnorm", "shape": [3, 7, 61, 53], "layout": "nchw"})", R"({"op": "batchnorm", "shape": [70, 700]})",
+      R"({"op": "layernorm", "shape": [67, 1001]})", R"({"op": "rmsnorm", "shape": [1, 70001]})",
+      R"({"op": "cross_entropy", "shape": [67, 1001]})", R"({"op": "softmax", "shape": [301, 203], "axis": 0})",
+      R"({"op": "sum", "shape": [100003]})", R"({"op": "mean", "shape": [9, 9001], "axes": [0]})",
+      R"({"op": "amax", "shape": [11, 13, 501], "axes": [0, 2]})",
+      R"({"op": "attention", "batch": 1, "heads": 6, "kv_heads": 3, "seq": 131, "kv_seq": 150, "head_dim": 9, "causal": true})",
+      R"({"op": "attention", "batch": 2, "heads": 10, "kv_heads": 1, "seq": 13, "kv_seq": 20, "head_dim": 8, "causal": true})");
+  const std::string more = GENERATE(R"({"pass": "forward"})", R"({"pass": "backward"})");
+  INFO(keys << more);
+  CHECK(Loaded(case_params(keys, more), {.threads = 3}).check() == "ok");
+}
+
+TEST_CASE("ResNet is right, and inference leaves one kernel for each convolution") {
+  const std::string layout = GENERATE("nhwc", "nchw");
+  const Params params =
+      case_params(R"({"model": "resnet18", "batch": 2, "image": 33, "classes": 10})").with("layout", layout);
+  Loaded fused(params);
+  CHECK(fused.check() == "ok");
+  CHECK(fused.kernels() == 20 + 4);  // and maxpool, avgpool, flatten, fc
+  CHECK(cpu::compile(fused.graph, {.fuse = false})->plan().steps.size() >= fused.graph.nodes.size());
+}
+
+TEST_CASE("training on one batch is right and drives the loss down") {
+  Loaded training(case_params(R"({"model": "resnet18", "batch": 4, "image": 32, "classes": 10, "pass": "train"})"));
+  REQUIRE(training.check() == "ok");
+  const float first = training.output()[0];
+  training.executable->run(8);
+  CHECK(training.output()[0] < first / 4);
+  training.executable->load(training.values);
+  training.executable->run(1);
+  CHECK(training.output()[0] == first);
+}
+
+TEST_CASE("an iteration leaves its inputs as they were") {
+  for (const std::string& keys : test::op_cases()) {
+    for (const char* more : {R"({"pass": "forward"})", R"({"pass": "backward"})"}) {
+      INFO(keys << more);
+      Loaded loaded(case_params(keys, more));
+      for (size_t step = 0; step < loaded.executable->plan().steps.size(); ++step) loaded.executable->run_step(step);
+      const std::vector<float> first = loaded.output();
+      loaded.executable->run(2);
+      CHECK(loaded.output() == first);
+    }
+  }
+}
+
+TEST_CASE("a fused expression needs no temporary") {
+  const Graph graph =
+      build_workload(case_params(R"x({"expr": "sigmoid(x) * tanh(x) + 1", "shape": [1024, 1024]})x")).graph;
+  const auto fused = cpu::compile(graph, {});
+  CHECK(fused->plan().steps.size() == 1);
+  CHECK(fused->plan().host_bytes == 2 * 4 * 1024 * 1024);
+  CHECK(cpu::compile(graph, {.fuse = false})->plan().steps.size() == 4);
+}
+
+TEST_CASE("what the CPU cannot do is declined with the reason") {
+  const auto compile = [](const char* more, const char* impl) {
+    const Graph graph =
+        build_workload(case_params(R"({"op": "matmul", "m": 2, "n": 2, "k": 2, "batch": 1})", more)).graph;
+    cpu::compile(graph, {.impl = impl});
+  };
+  CHECK_THROWS_AS(compile("{}", "libm"), Unsupported);
+  CHECK_THROWS_WITH(compile("{}", "simd"), ContainsSubstring("`impl: simd` has no kernel for matmul"));
+  CHECK_THROWS_WITH(compile("{}", "cudnn"), ContainsSubstring("not for the CPU"));
+  CHECK_THROWS_WITH(compile(R"({"dtype": "tf32"})", "auto"), ContainsSubstring("no tf32"));
+}
