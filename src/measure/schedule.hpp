@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "base/params.hpp"
 
@@ -17,6 +18,9 @@ struct Schedule {
   std::optional<int64_t> warmup;      ///< absent for auto
   Method method = Method::quiet;
   double patience = 10;
+  bool cold = false;  ///< the Runnable empties the caches before each iteration
+  /// Tells this case from others in what is remembered between runs.
+  std::string case_key;
   /// For MPI ranks: every call of the Runnable then depends on nothing but the times that it has returned.
   /// No witness can have a say, so the method is `plain`.
   bool lockstep = false;
