@@ -5,8 +5,9 @@
 #include <filesystem>
 #include <string>
 
-#include "backends/cuda/module.hpp"
+#include "backends/cuda/module/module.hpp"
 #include "base/error.hpp"
+#include "base/files.hpp"
 
 namespace tbench::cuda {
 namespace {
@@ -19,11 +20,6 @@ void require_driver() {
       "--gpus all. `tbench plan --for-gpu h100` needs no driver");
 }
 
-std::filesystem::path module_path() {
-  const auto prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
-  return prefix / "lib/tbench/libtbench_cuda.so";
-}
-
 [[noreturn]] void explain_failed_load(const std::string& reason) {
   const size_t end = reason.find(": cannot open shared object file");
   if (end == std::string::npos) throw Unsupported("the CUDA module cannot be loaded: {}", reason);
@@ -34,7 +30,7 @@ std::filesystem::path module_path() {
 }
 
 const Module& load_module() {
-  const auto path = module_path();
+  const auto path = module_folder() / "libtbench_cuda.so";
   if (!std::filesystem::exists(path)) {
     throw Unsupported(
         "this tbench was built without its CUDA module ({} is absent); install the CUDA Toolkit and "

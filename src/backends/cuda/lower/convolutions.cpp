@@ -1,0 +1,169 @@
+// conv2d with what fuses into it, and its gradients.
+#include "backends/cuda/lower/rules.hpp"
+
+namespace tbench::cuda {
+namespace {
+
+using Direction = CudnnGraph::Direction;
+
+/// In each direction the tensors are named as in the forward one.
+struct Convolution {
+  Direction direction;
+  Window window;
+  View x, w, y;
+};
+
+View image(Lowering& lowering, const View& view) { return lowering.arranged(view, lowering.image_strides(view.shape)); }
+
+View image_output(Lowering& lowering, const View& view) {
+  return lowering.arranged_output(view, lowering.image_strides(view.shape));
+}
+
+bool convolve_as_given(Lowering& lowering, const Node& node, const Convolution& convolution, Engines engines) {
+  return lowering.add(lowering.device.cudnn.plan(node.op->name, engines, [&](CudnnGraph& graph) {
+    const auto x = graph.memory(convolution.x);
+    const auto w = graph.memory(convolution.w);
+    graph.convolution(convolution.direction, convolution.window, x, w, graph.memory(convolution.y));
+  }));
+}
+
+/// Puts the padding into a copy of x, for cuDNN's engines that cannot pad the two sides differently.
+bool convolve_padded(Lowering& lowering, const Node& node, const Convolution& given) {
+  const Window& window = given.window;
+  Shape shape = window.input;
+  for (const int axis : {0, 1}) shape[2 + axis] += window.pad_before[axis] + window.pad_after[axis];
+  Convolution padded = given;
+  padded.window.pad_before = padded.window.pad_after = {0, 0};
+  padded.x = lowering.scratch(given.x.dtype, shape, lowering.image_strides(shape));
+  const View inside =
+      sliced(sliced(padded.x, 2, window.pad_before[0], window.input[2]), 3, window.pad_before[1], window.input[3]);
+  const bool writes_x = given.direction == Direction::backward_data;
+  if (!writes_x) {
+    lowering.compute({"pad", shape, shape, {}, {{.elements = {{"zero", "0.F", padded.x}}}}, true});
+    lowering.copy(given.x, inside, "pad");
+  }
+  if (!convolve_as_given(lowering, node, padded, Engines::any)) return false;
+  if (writes_x) lowering.copy(inside, given.x, "crop");
+  return true;
+}
+
+bool convolve(Lowering& lowering, const Node& node, const Convolution& convolution) {
+  const bool is_symmetric = convolution.window.pad_before == convolution.window.pad_after;
+  if (is_symmetric) return convolve_as_given(lowering, node, convolution, Engines::any);
+  return convolve_as_given(lowering, node, convolution, Engines::tuned) || convolve_padded(lowering, node, convolution);
+}
+
+/// Replaces the weights and the bias by ones that do the work of `norm` too.
+void fold(Lowering& lowering, const Node& norm, View& weights, std::optional<View>& bias) {
+  const Shape rows = only_axis(weights.shape, 0);
+  const View folded_weights = lowering.scratch(weights.dtype, weights.shape, weights.strides);
+  const View folded_bias = lowering.scratch(weights.dtype, {weights.shape[0]});
+  Computation folding{"fold", weights.shape, rows, {{"w", weights}}};
+  size_t input = 1;
+  for (const char* name : {"scale", "shift", "mean", "variance"}) {
+    folding.inputs.push_back({name, along(lowering.input(norm, input++), rows, 0)});
+  }
+  if (bias) folding.inputs.push_back({"bias", along(*bias, rows, 0)});
+  const std::string gain = fmt::format("(scale / sqrtf(variance + {}))", literal(norm.params.number("epsilon")));
+  const std::string offset = fmt::format("({} - mean) * {} + shift", bias ? "bias" : "0.F", gain);
+  folding.sweeps = {{.elements = {{"new_w", "w * " + gain, folded_weights}},
+                     .results = {{"new_bias", offset, along(folded_bias, rows, 0)}}}};
+  lowering.compute_ahead("fold " + norm.name, folding);
+  weights = folded_weights;
+  bias = folded_bias;
+}
+
+bool convolve_fused(Lowering& lowering, const std::string& label, const Convolution& convolution,
+                    const std::vector<View>& addends, const Epilogue& epilogue) {
+  return lowering.add(lowering.device.cudnn.plan(label, Engines::tuned, [&](CudnnGraph& graph) {
+    const auto x = graph.memory(convolution.x);
+    const auto w = graph.memory(convolution.w);
+    const auto y = graph.memory(convolution.y);
+    auto value = graph.inner_like(y);
+    graph.convolution(Direction::forward, convolution.window, x, w, value);
+    for (const View& addend : addends) {
+      const bool is_last = &addend == &addends.back() && !epilogue.activation;
+      value = graph.pointwise(CUDNN_POINTWISE_ADD, {value, graph.memory(addend)}, is_last ? y : graph.inner_like(y));
+    }
+    if (epilogue.activation) graph.pointwise(*cudnn_activation(*epilogue.activation), {value}, y);
+  }));
+}
+
+bool convolve_with_epilogue(Lowering& lowering, const Node& node, Convolution convolution,
+                            const std::optional<View>& bias, const Epilogue& epilogue) {
+  // This order is the one for which cuDNN has precompiled kernels.
+  std::vector<View> addends;
+  std::string label = "conv2d";
+  if (epilogue.addend != kNone) {
+    addends.push_back(image(lowering, lowering.view(epilogue.addend)));
+    label += "+add";
+  }
+  if (bias) {
+    const Shape channels = only_axis(convolution.y.shape, 1);
+    addends.push_back({bias->buffer, bias->dtype, channels, lowering.image_strides(channels)});
+    label += "+bias";
+  }
+  if (epilogue.activation) label += fmt::format("+{}", info_of(*epilogue.activation).name);
+  if (convolve_fused(lowering, label, convolution, addends, epilogue)) return true;
+
+  const View y = convolution.y;
+  convolution.y = lowering.scratch(y.dtype, y.shape, y.strides);
+  if (!convolve(lowering, node, convolution)) return false;
+  finish_apart(lowering, convolution.y, addends, epilogue.activation, y);
+  return true;
+}
+
+}  // namespace
+
+std::optional<cudnnPointwiseMode_t> cudnn_activation(Function function) {
+  switch (function) {
+    case Function::relu:
+      return CUDNN_POINTWISE_RELU_FWD;
+    case Function::sigmoid:
+      return CUDNN_POINTWISE_SIGMOID_FWD;
+    case Function::tanh:
+      return CUDNN_POINTWISE_TANH_FWD;
+    case Function::gelu:
+      return CUDNN_POINTWISE_GELU_FWD;
+    case Function::silu:
+      return CUDNN_POINTWISE_SWISH_FWD;
+    default:
+      return std::nullopt;
+  }
+}
+
+bool cudnn_convolution(Lowering& lowering, const Task& task) {
+  const Graph& graph = lowering.graph;
+  const Node& node = lowering.main(task);
+  const Epilogue epilogue = epilogue_of(graph, task);
+  Convolution convolution{Direction::forward, window_of(graph, node), image(lowering, lowering.input(node, 0)),
+                          image(lowering, lowering.input(node, 1)),
+                          image_output(lowering, lowering.view(epilogue.output))};
+  std::optional<View> bias;
+  if (node.inputs.size() > 2) bias = lowering.input(node, 2);
+  if (task.nodes.size() > 1 && graph.nodes[task.nodes[1]].is("batchnorm")) {
+    fold(lowering, graph.nodes[task.nodes[1]], convolution.w, bias);
+  }
+  if (!bias && task.nodes.size() == 1) return convolve(lowering, node, convolution);
+  return convolve_with_epilogue(lowering, node, convolution, bias, epilogue);
+}
+
+bool cudnn_convolution_backward_data(Lowering& lowering, const Task& task) {
+  const Node& node = lowering.main(task);
+  return convolve(
+      lowering, node,
+      {Direction::backward_data, window_of(lowering.graph, node), image_output(lowering, lowering.output(node)),
+       image(lowering, lowering.input(node, 1)), image(lowering, lowering.input(node, 0))});
+}
+
+bool cudnn_convolution_backward_weights(Lowering& lowering, const Task& task) {
+  const Node& node = lowering.main(task);
+  const Convolution convolution{Direction::backward_weights, window_of(lowering.graph, node),
+                                image(lowering, lowering.input(node, 0)), image_output(lowering, lowering.output(node)),
+                                image(lowering, lowering.input(node, 1))};
+  if (!convolve(lowering, node, convolution)) return false;
+  add_bias_gradient(lowering, node, convolution.y, 1);
+  return true;
+}
+
+}  // namespace tbench::cuda

@@ -1,0 +1,98 @@
+#include "backends/cuda/module/timer.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <thread>
+
+#include "base/error.hpp"
+
+namespace tbench::cuda {
+namespace {
+
+/// About 50 µs: time enough for the host to launch the first of the work.
+constexpr int64_t kDelayCycles = 100'000;
+/// Launching a graph costs as much as a few short kernels, so short iterations share one.
+constexpr int64_t kCallsInReplay = 128;
+constexpr int kTrials = 5;
+/// A candidate that takes this many times as long as the best gets no more trials.
+constexpr double kHopeless = 2;
+
+}  // namespace
+
+// A kernel that waited for a word from the host would hide more, but it deadlocks with any call that synchronises.
+Timer::Timer(Device& device)
+    : device_(device),
+      delay_(device.kernels.add({"delay",
+                                 "const long long start = clock64();\nwhile (clock64() - start < count) continue;\n",
+                                 kDelayCycles})) {}
+
+double Timer::time(const Work& enqueue) {
+  if (!start_) {
+    start_ = make_event();
+    stop_ = make_event();
+  }
+  cudaStream_t stream = device_.stream.get();
+  // On an idle GPU the start would be stamped at once, and the host's time to launch the work would be counted.
+  delay_->enqueue({stream});
+  check(cudaEventRecord(start_.get(), stream), "cudaEventRecord");
+  enqueue();
+  check(cudaEventRecord(stop_.get(), stream), "cudaEventRecord");
+  wait();
+  float milliseconds = 0;
+  check(cudaEventElapsedTime(&milliseconds, start_.get(), stop_.get()), "cudaEventElapsedTime");
+  return milliseconds / 1e3;
+}
+
+void Timer::wait() {
+  cudaError_t status = cudaEventQuery(stop_.get());
+  for (; status == cudaErrorNotReady; status = cudaEventQuery(stop_.get())) {
+    device_.communicator.check_health();
+    std::this_thread::yield();
+  }
+  check(status, "a kernel on the GPU");
+}
+
+Timer::Work Timer::replay(int64_t iterations, int64_t calls, const Work& iteration) {
+  cudaStream_t stream = device_.stream.get();
+  const auto replay_of = [&](int64_t count) -> cudaGraphExec_t {
+    if (count == 0) return nullptr;
+    Replay& replay = replays_[count];
+    if (!replay) {
+      replay = capture(stream, [&] {
+        for (int64_t done = 0; done < count; ++done) iteration();
+      });
+    }
+    return replay.get();
+  };
+  const int64_t batch = std::max<int64_t>(1, kCallsInReplay / std::max<int64_t>(1, calls));
+  const int64_t batches = iterations / batch;
+  return [=, whole = replay_of(batches > 0 ? batch : 0), rest = replay_of(iterations % batch)] {
+    for (int64_t done = 0; done < batches; ++done) check(cudaGraphLaunch(whole, stream), "cudaGraphLaunch");
+    if (rest != nullptr) check(cudaGraphLaunch(rest, stream), "cudaGraphLaunch");
+  };
+}
+
+size_t Timer::race(size_t count, const std::function<void(size_t)>& enqueue) {
+  if (count == 1) return 0;
+  std::vector<double> best(count, INFINITY);
+  std::vector<bool> running(count, true);
+  // In turns, so that a clock that is still rising favours none. The first turn loads the kernels, and does not count.
+  for (int trial = 0; trial <= kTrials; ++trial) {
+    for (size_t index = 0; index < count; ++index) {
+      if (!running[index]) continue;
+      try {
+        const double seconds = time([&] { enqueue(index); });
+        if (trial > 0) best[index] = std::min(best[index], seconds);
+        running[index] = trial < 2 || best[index] < kHopeless * std::ranges::min(best);
+      } catch (const Error&) {
+        // A library may refuse at launch what it had planned. A fault on the GPU, though, ends the process's use of it.
+        check(cudaStreamSynchronize(device_.stream.get()), "a kernel that was being tuned");
+        running[index] = false;
+        best[index] = INFINITY;
+      }
+    }
+  }
+  return std::ranges::min_element(best) - best.begin();
+}
+
+}  // namespace tbench::cuda

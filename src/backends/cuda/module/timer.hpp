@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+
+#include "backends/cuda/nvidia/device.hpp"
+
+namespace tbench::cuda {
+
+/// Times work on a case's stream by the GPU's own clock.
+class Timer {
+ public:
+  using Work = std::function<void()>;
+
+  /// Adds a kernel of its own, so make it before the device's kernels are compiled.
+  explicit Timer(Device& device);
+
+  /// The seconds between the start and the end of what `enqueue` launches.
+  double time(const Work& enqueue);
+
+  /// Records `iteration` as CUDA graphs for that many iterations, and gives the work that launches them.
+  /// `calls` is how many launches and library calls one iteration has.
+  Work replay(int64_t iterations, int64_t calls, const Work& iteration);
+
+  /// See Race.
+  size_t race(size_t count, const std::function<void(size_t)>& enqueue);
+
+ private:
+  void wait();
+
+  Device& device_;
+  std::unique_ptr<Call> delay_;
+  Event start_, stop_;
+  std::map<int64_t, Replay> replays_;  ///< by their iterations
+};
+
+}  // namespace tbench::cuda

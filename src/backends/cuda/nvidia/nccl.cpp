@@ -1,0 +1,119 @@
+// The toolkit has no nccl.h, so the little that is used of NCCL 2's interface is declared here.
+#include "backends/cuda/nvidia/nccl.hpp"
+
+#include <array>
+
+#include "backends/cuda/nvidia/optional_library.hpp"
+#include "base/error.hpp"
+
+namespace tbench::cuda {
+namespace {
+
+constexpr int kSum = 0;
+constexpr int kFloat16 = 6;
+constexpr int kFloat32 = 7;
+constexpr int kBfloat16 = 9;
+
+struct JobId {
+  std::array<std::byte, 128> bytes;
+};
+
+/// Each function returns 0 for success.
+struct Nccl : OptionalLibrary {
+  Nccl() : OptionalLibrary("libnccl.so.2") {}
+
+  int (*version)(int*) = find<int(int*)>("ncclGetVersion");
+  const char* (*error_text)(int) = find<const char*(int)>("ncclGetErrorString");
+  int (*make_id)(JobId*) = find<int(JobId*)>("ncclGetUniqueId");
+  int (*join)(void**, int, JobId, int) = find<int(void**, int, JobId, int)>("ncclCommInitRank");
+  int (*abort)(void*) = find<int(void*)>("ncclCommAbort");
+  int (*async_error)(void*, int*) = find<int(void*, int*)>("ncclCommGetAsyncError");
+  int (*start_group)() = find<int()>("ncclGroupStart");
+  int (*end_group)() = find<int()>("ncclGroupEnd");
+  using Allreduce = int(const void*, void*, size_t, int type, int operation, void*, cudaStream_t);
+  Allreduce* allreduce = find<Allreduce>("ncclAllReduce");
+};
+
+const Nccl& nccl() {
+  static const Nccl loaded;
+  return loaded;
+}
+
+void check_nccl(int status, std::string_view call) {
+  if (status != 0) throw Error("{} failed: {}; NCCL_DEBUG=WARN shows more", call, nccl().error_text(status));
+}
+
+int nccl_type(DType dtype) {
+  if (dtype == DType::f16) return kFloat16;
+  return dtype == DType::bf16 ? kBfloat16 : kFloat32;
+}
+
+}  // namespace
+
+class Communicator::Allreduce : public Call {
+ public:
+  Allreduce(const Communicator& communicator, const std::vector<View>& values, const std::vector<View>& sums)
+      : communicator_(communicator), values_(values), sums_(sums) {
+    for (const View& view : values) buffers.push_back(view.buffer);
+    for (const View& view : sums) buffers.push_back(view.buffer);
+  }
+
+  std::string name() const override { return "nccl:allreduce"; }
+
+  void enqueue(const Context& context) override {
+    check_nccl(nccl().start_group(), "ncclGroupStart");
+    for (size_t index = 0; index < values_.size(); ++index) {
+      const View& value = values_[index];
+      check_nccl(nccl().allreduce(context.address(value), context.address(sums_[index]), element_count(value.shape),
+                                  nccl_type(value.dtype), kSum, communicator_.handle_, context.stream),
+                 "ncclAllReduce");
+    }
+    check_nccl(nccl().end_group(), "ncclGroupEnd");
+  }
+
+ private:
+  const Communicator& communicator_;
+  std::vector<View> values_, sums_;
+};
+
+// Unlike ncclCommDestroy, this waits for no other rank, which may be dead.
+Communicator::~Communicator() {
+  if (handle_ != nullptr) nccl().abort(handle_);
+}
+
+std::unique_ptr<Call> Communicator::plan(const std::vector<View>& values, const std::vector<View>& sums) {
+  needed_ = true;
+  return std::make_unique<Allreduce>(*this, values, sums);
+}
+
+void Communicator::connect(Ranks* ranks) {
+  if (!needed_) return;
+  if (!nccl().is_complete()) {
+    throw Unsupported(
+        "summing over GPUs needs libnccl.so.2, which was not found; install NCCL, or add its folder to "
+        "LD_LIBRARY_PATH (PyTorch's wheels have it under site-packages/nvidia/nccl/lib)");
+  }
+  const int rank = ranks != nullptr ? ranks->rank() : 0;
+  JobId mine{};
+  if (rank == 0) check_nccl(nccl().make_id(&mine), "ncclGetUniqueId");
+  std::vector<JobId> ids(ranks != nullptr ? ranks->size() : 1, mine);
+  if (ranks != nullptr) ranks->gather(mine.bytes, std::as_writable_bytes(std::span(ids)));
+  check_nccl(nccl().join(&handle_, ids.size(), ids[0], rank), "ncclCommInitRank");
+}
+
+void Communicator::check_health() {
+  if (handle_ == nullptr) return;
+  int error = 0;
+  check_nccl(nccl().async_error(handle_, &error), "ncclCommGetAsyncError");
+  // Aborting ends the kernels that wait for other ranks, without which no memory could be freed.
+  if (error != 0) nccl().abort(std::exchange(handle_, nullptr));
+  check_nccl(error, "the sum over the ranks");
+}
+
+std::string nccl_version() {
+  int version = 0;
+  if (!nccl().is_complete() || nccl().version(&version) != 0) return "";
+  return fmt::format("{}.{}.{}", version / 10000, version / 100 % 100, version % 100);
+}
+
+}  // namespace tbench::cuda

@@ -1,0 +1,108 @@
+// The module's own code, run on the simulated GPU, against the float64 reference.
+#include <list>
+
+#include "simulated_case.hpp"
+
+namespace tbench::test {
+namespace {
+
+using Catch::Matchers::VectorContains;
+
+/// All cases are planned before the first one runs, so that their kernels are compiled in one go.
+void require_agreement(const std::vector<std::string>& cases, const std::vector<std::string>& variants,
+                       const CompileOptions& options = {}) {
+  std::list<SimulatedCase> planned;
+  for (const std::string& keys : cases) {
+    for (const std::string& variant : variants) planned.emplace_back(keys, variant, options);
+  }
+  for (; !planned.empty(); planned.pop_front()) {
+    INFO(planned.front().name);
+    const CheckOutcome outcome = planned.front().check();
+    CHECK(outcome.failure.value_or("") == "");
+    CHECK(outcome.compared > 0);
+  }
+}
+
+/// The many elementwise ops share all their code but one function, so one dtype is enough for them.
+std::vector<std::string> cases_but_single_functions() {
+  std::vector<std::string> cases = op_cases();
+  std::erase_if(cases, [](const std::string& keys) {
+    const Params params = Params::parse(keys);
+    return params.has("op") && find_function(params.text("op"));
+  });
+  return cases;
+}
+
+TEST_CASE("every op agrees with the reference in both passes") {
+  simulator::reset();
+  std::vector<std::string> cases = op_cases();
+  require_agreement(cases, {R"({"pass": "forward"})", R"({"pass": "backward"})"});
+  require_agreement({R"({"op": "isnan", "shape": [3, 25]})", R"({"op": "allreduce", "shape": [3, 25]})"}, {"{}"});
+}
+
+TEST_CASE("every op agrees in f16 as NCHW") {
+  simulator::reset();
+  require_agreement(cases_but_single_functions(), {R"({"dtype": "f16", "layout": "nchw", "pass": "forward"})",
+                                                   R"({"dtype": "f16", "layout": "nchw", "pass": "train"})"});
+}
+
+TEST_CASE("every op agrees in bf16 where the libraries have only their basic kernels") {
+  simulator::reset();
+  simulator::settings().libraries_fuse = false;
+  require_agreement(cases_but_single_functions(),
+                    {R"({"dtype": "bf16", "pass": "forward"})", R"({"dtype": "bf16", "pass": "backward"})"});
+}
+
+TEST_CASE("graphs agree in tf32 with each node on its own") {
+  simulator::reset();
+  std::vector<std::string> graphs = op_cases();
+  std::erase_if(graphs, [](const std::string& keys) { return Params::parse(keys).has("op"); });
+  require_agreement(graphs, {R"({"dtype": "tf32", "pass": "train"})"}, {.fuse = false});
+}
+
+TEST_CASE("generated kernels agree at sizes that take vectors, tiles and several blocks for a row") {
+  simulator::reset();
+  simulator::settings().multiprocessors = 2;
+  const std::vector<std::string> cases{
+      R"({"op": "sum", "shape": [70000]})",
+      R"({"op": "mean", "shape": [3000, 24], "axes": [0]})",
+      R"({"op": "amax", "shape": [5, 2, 4099], "axes": [0, 2]})",
+      R"({"op": "softmax", "shape": [1, 40000]})",
+      R"({"op": "softmax", "shape": [9, 1000]})",
+      R"({"op": "cross_entropy", "shape": [2, 9001]})",
+      R"({"op": "layernorm", "shape": [1, 40000]})",
+      R"({"op": "rmsnorm", "shape": [600, 16]})",
+      R"({"op": "batchnorm", "shape": [8, 16, 20, 20]})",
+      R"({"op": "batchnorm", "shape": [8, 2, 40, 40], "layout": "nchw"})",
+      R"({"op": "maxpool2d", "shape": [2, 16, 9, 9], "kernel": [3, 3], "stride": [2, 2], "padding": [1, 1]})",
+      R"({"op": "maxpool2d", "shape": [1, 4, 18, 20], "kernel": [17, 17], "stride": [1, 2]})",
+      R"({"op": "permute", "shape": [70, 3, 130], "axes": [2, 1, 0]})",
+      R"({"op": "concat", "shape": [3, 5, 12], "axis": 2, "inputs": 2})",
+      R"({"graph": {"inputs": {"x": [8, 16, 20, 20], "skip": [8, 16, 20, 20]}, "nodes": [{"op": "batchnorm", "in": ["x"]},
+          {"op": "relu"}, {"op": "batchnorm", "name": "b"}, {"op": "add", "in": ["b", "skip"]}, {"op": "relu"}]}})"};
+  require_agreement(cases, {R"({"dtype": "f16", "pass": "backward"})"}, {.impl = "nvrtc"});
+}
+
+TEST_CASE("flash attention's graphs agree, with grouped heads, a cache and strided inputs") {
+  simulator::reset();
+  const std::vector<std::string> cases{
+      R"({"op": "attention", "batch": 2, "heads": 2, "kv_heads": 2, "seq": 5, "kv_seq": 7, "head_dim": 8})",
+      R"({"op": "attention", "batch": 1, "heads": 2, "kv_heads": 1, "seq": 64, "kv_seq": 128, "head_dim": 8, "causal": true})",
+      R"({"model": "transformer_block", "batch": 2, "seq": 4, "kv_seq": 4, "hidden": 32, "heads": 4, "kv_heads": 2, "ffn": 8})"};
+  require_agreement(cases, {R"({"dtype": "bf16", "pass": "backward"})"}, {.impl = "cudnn"});
+}
+
+TEST_CASE("a ResNet-18 training step agrees, with its batch-norms fused") {
+  simulator::reset();
+  simulator::settings().multiprocessors = 1;
+  SimulatedCase resnet(
+      R"({"model": "resnet18", "batch": 2, "image": 32, "classes": 10, "dtype": "f16", "pass": "train"})");
+  CHECK_THAT(resnet.steps(),
+             VectorContains<std::string>("layer1.0.bn2+layer1.0.add+layer1.0.relu_1=nvrtc:batchnorm_training"));
+  CHECK_THAT(resnet.steps(),
+             VectorContains<std::string>("layer1.0.relu:backward+layer1.0.bn1:backward=nvrtc:batchnorm_backward"));
+  CHECK(resnet.check().failure.value_or("") == "");
+}
+
+}  // namespace
+}  // namespace tbench::test

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "backends/cuda/module/executable.hpp"
+#include "check/check.hpp"
+#include "simulator/simulator.hpp"
+#include "support/op_cases.hpp"
+#include "workloads/workload.hpp"
+
+namespace tbench::test {
+
+/// A case that the CUDA module has planned for the simulated GPU.
+class SimulatedCase {
+ public:
+  explicit SimulatedCase(const std::string& keys, const std::string& more = "{}", const CompileOptions& options = {})
+      : name(keys + more),
+        graph(build_workload(case_params(keys, more), options.ranks != nullptr ? options.ranks->size() : 1).graph),
+        executable(cuda::make_executable(graph, options)),
+        ranks_(options.ranks) {}
+
+  /// Allocates, tunes and loads.
+  Executable& start() {
+    simulator::settings().computes = false;
+    executable->allocate();
+    simulator::settings().computes = true;
+    executable->load(sources());
+    return *executable;
+  }
+
+  CheckOutcome check(double budget = 1e8) {
+    return check_executable(graph, start(), sources(), {.ranks = ranks_, .budget = budget});
+  }
+
+  SourceValues sources() const {
+    return [this](TensorId id) { return seeded_values(graph.tensors[id], 7); };
+  }
+
+  /// Each step's nodes or label, and its kernels: "conv+relu=cudnn:conv2d+relu eng2".
+  std::vector<std::string> steps() const {
+    std::vector<std::string> lines;
+    for (const Step& step : executable->plan().steps) {
+      std::string line = step.label;
+      for (const NodeId node : step.nodes) line += (line.empty() ? "" : "+") + graph.nodes[node].name;
+      lines.push_back(line + "=" + step.kernel);
+    }
+    return lines;
+  }
+
+  std::string name;
+  Graph graph;
+  std::unique_ptr<Executable> executable;
+
+ private:
+  Ranks* ranks_;
+};
+
+}  // namespace tbench::test

@@ -1,0 +1,73 @@
+// NCCL, in a job whose ranks all hold the same values, and NVML. The module declares both interfaces by itself.
+#include <array>
+#include <cstring>
+
+#include "simulator.hpp"
+
+using namespace tbench::simulator;
+using tbench::DType;
+
+namespace {
+
+using JobId = std::array<char, 128>;
+constexpr JobId kJobId{"the id that rank 0 made"};
+constexpr int kSum = 0, kFloat16 = 6, kFloat32 = 7, kBfloat16 = 9;
+constexpr int kInvalidArgument = 4, kRemoteError = 6;
+
+template <class T>
+int give(T* place, T value) {
+  *place = value;
+  return 0;
+}
+
+}  // namespace
+
+extern "C" {
+
+int ncclGetVersion(int* version) { return give(version, 20000); }
+const char* ncclGetErrorString(int error) {
+  return error == kRemoteError ? "remote process exited" : "simulated error";
+}
+int ncclGetUniqueId(JobId* id) { return give(id, kJobId); }
+int ncclGroupStart() { return 0; }
+int ncclGroupEnd() { return 0; }
+
+int ncclCommInitRank(int** communicator, int ranks, JobId id, int rank) {
+  return id == kJobId && rank < ranks ? give(communicator, new int(ranks)) : kInvalidArgument;
+}
+
+int ncclCommAbort(const int* communicator) {
+  delete communicator;
+  return 0;
+}
+
+int ncclCommGetAsyncError(int* /*communicator*/, int* error) {
+  return give(error, settings().link_is_down ? kRemoteError : 0);
+}
+
+int ncclAllReduce(const void* values, void* sums, size_t count, int type, int operation, const int* communicator,
+                  void* stream) {
+  if (operation != kSum || (type != kFloat16 && type != kFloat32 && type != kBfloat16)) return kInvalidArgument;
+  const DType dtype = type == kFloat32 ? DType::f32 : type == kFloat16 ? DType::f16 : DType::bf16;
+  submit(stream, kCopyTime, [=, ranks = *communicator] {
+    for (size_t index = 0; index < count; ++index)
+      store_element(sums, dtype, index, ranks * load_element(values, dtype, index));
+  });
+  return 0;
+}
+
+int nvmlInit_v2() { return 0; }
+int nvmlSystemGetDriverVersion(char* text, unsigned length) { return std::strncpy(text, "1.2.3", length) == nullptr; }
+int nvmlDeviceGetHandleByPciBusId_v2(const char* /*address*/, void** device) {
+  return give<void*>(device, &settings());
+}
+int nvmlDeviceGetClockInfo(void* /*device*/, int /*clock*/, unsigned* megahertz) { return give(megahertz, 1200U); }
+int nvmlDeviceGetMaxClockInfo(void* /*device*/, int /*clock*/, unsigned* megahertz) { return give(megahertz, 1980U); }
+int nvmlDeviceGetPowerUsage(void* /*device*/, unsigned* milliwatts) { return give(milliwatts, 690'000U); }
+int nvmlDeviceGetEnforcedPowerLimit(void* /*device*/, unsigned* milliwatts) { return give(milliwatts, 700'000U); }
+
+int nvmlDeviceGetCurrentClocksThrottleReasons(void* /*device*/, uint64_t* reasons) {
+  count_throttle_reading();
+  return give(reasons, settings().throttle_reasons);
+}
+}
