@@ -11,7 +11,7 @@ macro(tbench_require package)
 endmacro()
 
 tbench_require(OpenMP COMPONENTS CXX)
-tbench_require(dnnl 3 CONFIG)
+tbench_require(dnnl 3.9 CONFIG)
 tbench_require(hwy 1.2 CONFIG)
 tbench_require(sleef CONFIG)
 tbench_require(yaml-cpp 0.8 CONFIG)

@@ -70,7 +70,10 @@ Precision precision_of(const Graph& graph, const Node& node, std::optional<doubl
       if (dtype == DType::tf32 && node.op->terms) precision.rounding = std::max(precision.rounding, 0x1p-9);
     }
   }
-  if (tolerance) precision.rounding = *tolerance;
+  if (tolerance) {
+    precision.rounding = *tolerance;
+    precision.accumulation = std::min(precision.accumulation, *tolerance / 4);
+  }
   return precision;
 }
 

@@ -37,8 +37,8 @@ constexpr Suppliers kSuppliers[] = {
     {"batchnorm_backward", simd_batchnorm_backward, onednn_batchnorm_backward},
     {"layernorm", simd_row_norm, onednn_row_norm},
     {"rmsnorm", simd_row_norm, onednn_row_norm},
-    {"layernorm_backward", simd_row_norm_backward, onednn_row_norm_backward},
-    {"rmsnorm_backward", simd_row_norm_backward, onednn_row_norm_backward},
+    {"layernorm_backward", simd_row_norm_backward, onednn_layernorm_backward},
+    {"rmsnorm_backward", simd_row_norm_backward, nullptr},  // oneDNN 3.13's disagrees with the reference
     {"softmax", simd_softmax, onednn_softmax},
     {"softmax_backward", simd_softmax_backward, onednn_softmax_backward},
     {"cross_entropy", simd_cross_entropy, nullptr},

@@ -23,6 +23,7 @@ double flops(const Graph& graph, const Node& node) {
 }
 
 /// Libraries approximate these to an absolute error, which near a zero of the function is no small relative one.
+/// oneDNN's logarithm is off by 3e-6.
 bool is_approximated(Function function) {
   using enum Function;
   return (function >= sigmoid && function <= silu) || (function >= log && function <= tanh);
@@ -38,7 +39,7 @@ Estimate apply_function(Function function, Estimate a, Estimate b, const Precisi
     return std::fmax(std::fmax(up, std::fabs(f(a.value - da, b.value - db) - value)), 0.0);  // fmax drops NaN
   };
   double error = shift(a.error, 0) + shift(0, b.error) + precision.rounding * std::fabs(value);
-  if (is_approximated(function)) error += precision.accumulation * (1 + std::fabs(a.value));
+  if (is_approximated(function)) error += 16 * precision.accumulation * (1 + std::fabs(a.value));
   if (function == Function::equal && std::fabs(a.value - b.value) <= a.error + b.error) error += a.error + b.error > 0;
   return {value, error};
 }

@@ -23,7 +23,7 @@ void onednn_pool_backward(Lowering& lowering);
 void onednn_batchnorm(Lowering& lowering);
 void onednn_batchnorm_backward(Lowering& lowering);
 void onednn_row_norm(Lowering& lowering);
-void onednn_row_norm_backward(Lowering& lowering);
+void onednn_layernorm_backward(Lowering& lowering);
 void onednn_softmax(Lowering& lowering);
 void onednn_softmax_backward(Lowering& lowering);
 void onednn_reduction(Lowering& lowering);

@@ -87,24 +87,21 @@ void onednn_row_norm(Lowering& lowering) {
   lowering.emit(primitive, arguments);
 }
 
-void onednn_row_norm_backward(Lowering& lowering) {
+void onednn_layernorm_backward(Lowering& lowering) {
   const Node& node = lowering.node();
   const auto hint = row_norm_of(lowering.graph, lowering.graph.nodes[node.forward]);
   const Desc rows = hint.src_desc();
-  Arguments arguments{{DNNL_ARG_SRC, lowering.read_row_major(node.inputs[0])},
-                      {DNNL_ARG_SCALE, lowering.read_row_major(node.inputs[1])},
-                      {DNNL_ARG_DIFF_DST, lowering.read_row_major(node.inputs[2])},
-                      {DNNL_ARG_VARIANCE, lowering.saved(kVariance)},
-                      {DNNL_ARG_DIFF_SRC, lowering.write_row_major(node.outputs[0])},
-                      {DNNL_ARG_DIFF_SCALE, lowering.write_row_major(node.outputs[1])}};
-  if (node.is("layernorm_backward")) {
-    arguments[DNNL_ARG_MEAN] = lowering.saved(kMean);
-    arguments[DNNL_ARG_DIFF_SHIFT] = lowering.write_row_major(node.outputs[2]);
-  }
   lowering.emit(
       dnnl::layer_normalization_backward::primitive_desc(engine(), dnnl::prop_kind::backward, rows, rows, rows,
                                                          epsilon_of(node), row_flags(node), hint, arena_attributes()),
-      arguments);
+      {{DNNL_ARG_SRC, lowering.read_row_major(node.inputs[0])},
+       {DNNL_ARG_SCALE, lowering.read_row_major(node.inputs[1])},
+       {DNNL_ARG_DIFF_DST, lowering.read_row_major(node.inputs[2])},
+       {DNNL_ARG_MEAN, lowering.saved(kMean)},
+       {DNNL_ARG_VARIANCE, lowering.saved(kVariance)},
+       {DNNL_ARG_DIFF_SRC, lowering.write_row_major(node.outputs[0])},
+       {DNNL_ARG_DIFF_SCALE, lowering.write_row_major(node.outputs[1])},
+       {DNNL_ARG_DIFF_SHIFT, lowering.write_row_major(node.outputs[2])}});
 }
 
 }  // namespace tbench::cpu
