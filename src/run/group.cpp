@@ -6,28 +6,18 @@
 
 #include "base/dtype.hpp"
 #include "results/verdict.hpp"
+#include "run/command_turns.hpp"
 #include "run/outliers.hpp"
 #include "run/peaks.hpp"
 
 namespace tbench {
 namespace {
 
-/// One run of each command in a round, and each round in the order opposite to the last, which cancels a drift.
-void run_commands(std::vector<OpenCase*> cases) {
-  for (int64_t round = 0; true; ++round) {
-    std::erase_if(cases,
-                  [&](OpenCase* one) { return !one->is_open() || round >= one->result.params.integer("repeats"); });
-    if (cases.empty()) return;
-    for (OpenCase* one : cases) one->ask("run_command", Json::object());
-    std::ranges::reverse(cases);
-  }
-}
-
 /// As NCCL's tests define it: what each link carries in a ring, so that the figure does not depend on the rank count.
 double bus_bandwidth(const Result& result, int64_t ranks) {
   const double bytes =
       element_count(result.work.output_shapes.at(0)) * size_of(dtype_named(result.params.text("dtype")));
-  return bytes * 2 * (ranks - 1) / ranks / seconds_of(result, *result.average) / 1e9;
+  return bytes * 2 * (ranks - 1) / ranks / *seconds_per_iteration(result) / 1e9;
 }
 
 void give_verdict(Result& result, const Params& machine) {
@@ -57,11 +47,13 @@ std::vector<Result> run_group(std::span<const Case* const> members, std::span<co
     for (OpenCase* one : cases) one->measure();
   }
 
+  std::erase_if(cases, [](OpenCase* one) { return !one->finish(); });
+  if (members[0]->is_command()) add_command_speedups(cases);
+  for (OpenCase* one : cases) give_verdict(one->result, hosts[0].machine);
+
   std::vector<Result> results;
-  for (OpenCase* one : cases) {
-    if (one->finish()) give_verdict(one->result, hosts[0].machine);
-    results.push_back(std::move(one->result));
-  }
+  results.reserve(owned.size());
+  for (OpenCase& one : owned) results.push_back(std::move(one.result));
   return results;
 }
 

@@ -44,7 +44,7 @@ class Lockstep final : public Runnable {
       : own_(own), ranks_(ranks), sums_are_the_work_(sums_are_the_work) {}
 
   double run(int64_t iterations) override;
-  void begin_repeat();
+  void begin_repeat() override;
   bool runs_on_host() const override { return own_.runs_on_host(); }
 
   /// For each repeat: the microseconds of an iteration on this rank, without the time in sums.
