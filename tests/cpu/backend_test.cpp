@@ -1,44 +1,18 @@
-#include <omp.h>
-
-#include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <nlohmann/json.hpp>
 
-#include "backends/cpu/cpu_backend.hpp"
 #include "base/error.hpp"
-#include "check/check.hpp"
+#include "cpu/loaded.hpp"
 #include "support/op_cases.hpp"
-#include "workloads/workload.hpp"
 
 using namespace tbench;
 using Catch::Matchers::ContainsSubstring;
 using test::case_params;
+using test::Loaded;
 
 namespace {
-
-/// A case that is compiled, allocated and loaded.
-struct Loaded {
-  explicit Loaded(const Params& params, const CompileOptions& options = {}) : graph(build_workload(params).graph) {
-    omp_set_num_threads(options.threads);
-    executable = cpu::compile(graph, options);
-    executable->allocate();
-    executable->load(values);
-  }
-
-  /// The failure, or "ok".
-  std::string check() { return check_executable(graph, *executable, values).failure.value_or("ok"); }
-  std::vector<float> output(size_t index = 0) { return read_output(graph, *executable, graph.outputs[index]); }
-  int64_t kernels() const {
-    return std::ranges::count_if(executable->plan().steps,
-                                 [](const Step& step) { return step.timed && !step.nodes.empty(); });
-  }
-
-  Graph graph;
-  SourceValues values = [this](TensorId source) { return seeded_values(graph.tensors[source], 7); };
-  std::unique_ptr<Executable> executable;
-};
 
 /// Checks each op case that the CPU can do this way, and returns how many those were.
 size_t check_supported(const std::string& more, const CompileOptions& options) {

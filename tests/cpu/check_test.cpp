@@ -1,0 +1,117 @@
+// The check against the CPU backend made wrong on purpose.
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+#include <cmath>
+#include <functional>
+
+#include "cpu/loaded.hpp"
+#include "support/op_cases.hpp"
+
+using namespace tbench;
+using Catch::Matchers::ContainsSubstring;
+using Floats = std::vector<float>;
+
+namespace {
+
+/// Changes what a right executable is seen to compute. `spoil` gets the number of the read and its values.
+class Spoilt : public Executable {
+ public:
+  Spoilt(Executable& right, std::function<void(int, Floats&)> spoil) : right_(right), spoil_(std::move(spoil)) {}
+
+  Floats read(size_t step, TensorId tensor) override {
+    Floats values = right_.read(step, tensor);
+    spoil_(reads_++, values);
+    return values;
+  }
+  double run_step(size_t step) override { return runs ? right_.run_step(step) : 0; }
+
+  const Plan& plan() const override { return right_.plan(); }
+  void allocate() override {}
+  void load(const SourceValues& values) override { right_.load(values); }
+  void write(TensorId input, std::span<const float> values) override { right_.write(input, values); }
+  void poison(size_t step) override { right_.poison(step); }
+  double run(int64_t iterations) override { return right_.run(iterations); }
+  void evict_caches() override {}
+  std::vector<std::span<const std::byte>> host_memory() const override { return {}; }
+
+  bool runs = true;
+
+ private:
+  Executable& right_;
+  std::function<void(int, Floats&)> spoil_;
+  int reads_ = 0;
+};
+
+constexpr std::string_view kMatmul = R"({"op": "matmul", "m": 64, "n": 64, "k": 512, "batch": 1})";
+
+CheckOutcome check_spoilt(std::string_view keys, const std::function<void(Floats&)>& spoil,
+                          const CheckOptions& options = {}) {
+  test::Loaded loaded(test::case_params(keys));
+  Spoilt spoilt(*loaded.executable, [&](int, Floats& values) { spoil(values); });
+  return check_executable(loaded.graph, spoilt, loaded.values, options);
+}
+
+}  // namespace
+
+TEST_CASE("one element that is a thousandth off is wrong, whatever the op") {
+  for (const std::string& keys : test::op_cases()) {
+    INFO(keys);
+    CHECK(check_spoilt(keys, [](Floats& values) {
+            values[values.size() / 2] += 1e-3F * (1 + std::fabs(values[values.size() / 2]));
+          }).failure);
+  }
+}
+
+TEST_CASE("the failure names the element and both values") {
+  const CheckOutcome outcome = check_spoilt(kMatmul, [](Floats& values) { values[3 * 64 + 5] = 1000; });
+  CHECK_THAT(outcome.failure.value_or(""),
+             ContainsSubstring("matmul[3, 5] is 1000, expected") && ContainsSubstring("1 of 4096"));
+}
+
+TEST_CASE("f32 that is computed as TF32 is wrong, unless the tolerance allows it") {
+  test::Loaded loaded(test::case_params(kMatmul));
+  const auto check = [&](const CheckOptions& options) {
+    loaded.executable->load([&](TensorId source) {
+      Floats values = loaded.values(source);
+      for (float& value : values) value = round_to(DType::f16, value);  // ten bits, as TF32 has
+      return values;
+    });
+    return check_executable(loaded.graph, *loaded.executable, loaded.values, options).failure;
+  };
+  CHECK(check({}));
+  CHECK(!check({.tolerance = 1e-3}));
+}
+
+TEST_CASE("a sampled check says so, and still sees the tail and any poison") {
+  const CheckOptions small{.budget = 1e5};
+  const CheckOutcome right = check_spoilt(kMatmul, [](Floats&) {}, small);
+  CHECK(!right.failure);
+  CHECK(right.compared < 0.1);
+  CHECK(check_spoilt(kMatmul, [](Floats&) {}).compared == 1);
+  CHECK(check_spoilt(kMatmul, [](Floats& values) { values.back() += 1; }, small).failure);
+  const int index = GENERATE(777, 1234, 3001);
+  CHECK(check_spoilt(kMatmul, [&](Floats& values) { values[index] = NAN; }, small).failure);
+}
+
+TEST_CASE("a kernel that does nothing is wrong, even where the right answer was there before") {
+  test::Loaded loaded(test::case_params(kMatmul));
+  loaded.executable->run(1);
+  Spoilt idle(*loaded.executable, [](int, Floats&) {});
+  idle.runs = false;
+  CHECK_THAT(check_executable(loaded.graph, idle, loaded.values).failure.value_or(""), ContainsSubstring("unwritten"));
+}
+
+TEST_CASE("a tensor that changes between two kernels is wrong") {
+  test::Loaded loaded(test::case_params(R"x({"expr": "relu(neg(x))", "shape": [9]})x"), {.fuse = false});
+  Spoilt spoilt(*loaded.executable, [](int read, Floats& values) { values[0] -= read == 1 ? 1 : 0; });
+  CHECK_THAT(check_executable(loaded.graph, spoilt, loaded.values).failure.value_or(""),
+             ContainsSubstring("neg changed between"));
+}
+
+TEST_CASE("inputs that prove little draw a warning, and isnan's do not") {
+  const auto warnings_of = [](std::string_view keys) { return check_spoilt(keys, [](Floats&) {}).warnings; };
+  CHECK_THAT(warnings_of(R"({"expr": "x - x", "shape": [99]})").at(0), ContainsSubstring("all zeros"));
+  CHECK_THAT(warnings_of(R"x({"expr": "log(-1 - abs(x))", "shape": [99]})x").at(0), ContainsSubstring("NaN"));
+  CHECK(warnings_of(R"({"op": "isnan", "shape": [99]})").empty());
+}

@@ -1,0 +1,1 @@
+tbench_tests(graph LINKS tbench_workloads tbench_check)
