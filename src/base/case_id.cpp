@@ -40,7 +40,8 @@ std::string id_without(std::string_view id, std::span<const std::string> keys) {
   IdParts parts = split(id);
   for (const std::string& key : keys) {
     parts.values.erase(key);
-    if (key == "op" || key == "model") parts.head = "";
+    const bool head_is_a_name = parts.head.find('=') == std::string_view::npos;
+    if (head_is_a_name ? key == "op" || key == "model" : parts.head.starts_with(key + "=")) parts.head = "";
   }
   return join(parts);
 }

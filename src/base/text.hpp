@@ -14,6 +14,11 @@ bool is_utf8(std::string_view text);
 std::string_view trimmed(std::string_view text);
 /// Of ASCII letters only, whatever the locale.
 std::string lower_case(std::string_view text);
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+/// An ASCII letter, a digit or `_`.
+constexpr bool is_word_character(char c) {
+  return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
+}
 
 /// The choice that `word` most likely misspells.
 std::optional<std::string_view> closest_word(std::string_view word, std::span<const std::string_view> choices);
