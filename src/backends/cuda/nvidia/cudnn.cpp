@@ -26,10 +26,11 @@ bool is_compiled_at_run_time(const Descriptor& config) {
 }
 
 /// Whether an engine's results are as exact as those of a direct sum in `dtype`, which the check demands.
-bool is_exact_enough(const Descriptor& config, DType dtype) {
+bool is_exact_enough(const Descriptor& config, DType dtype, bool has_long_sums) {
   const auto notes = engine_of(config).notes(CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, CUDNN_TYPE_NUMERICAL_NOTE);
   return std::ranges::none_of(notes, [&](int note) {
     if (note == CUDNN_NUMERICAL_NOTE_TENSOR_CORE) return dtype == DType::f32;
+    if (note == CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION) return has_long_sums && is_half(dtype);
     return note == CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS || note == CUDNN_NUMERICAL_NOTE_FFT ||
            note == CUDNN_NUMERICAL_NOTE_WINOGRAD_TILE_6x6 || note == CUDNN_NUMERICAL_NOTE_WINOGRAD_TILE_13x13;
   });
@@ -61,7 +62,8 @@ class Cudnn::Choice {
     std::optional<Descriptor> plan;  ///< may be absent for a GPU that is not here
   };
 
-  Choice(const Cudnn& cudnn, Descriptor graph, Engines engines) : cudnn_(cudnn) {
+  Choice(const Cudnn& cudnn, Descriptor graph, Engines engines, bool has_long_sums)
+      : cudnn_(cudnn), has_long_sums_(has_long_sums) {
     if (cudnn.handle_) graph.set(CUDNN_ATTR_OPERATIONGRAPH_HANDLE, CUDNN_TYPE_HANDLE, cudnn.handle_.get());
     graph.finalize();
     find(graph, CUDNN_HEUR_MODE_A);
@@ -93,7 +95,7 @@ class Cudnn::Choice {
       const int64_t count = heuristics.finalize().count(CUDNN_ATTR_ENGINEHEUR_RESULTS);
       for (const auto& config :
            heuristics.parts(CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, count)) {
-        if (is_exact_enough(config, cudnn_.dtype_)) configs_.push_back(config);
+        if (is_exact_enough(config, cudnn_.dtype_, has_long_sums_)) configs_.push_back(config);
       }
     } catch (const CudnnError& error) {
       refusal = error.what();
@@ -118,6 +120,7 @@ class Cudnn::Choice {
   }
 
   const Cudnn& cudnn_;
+  bool has_long_sums_;
   std::vector<Descriptor> configs_;  ///< best first, as the heuristics guess
   size_t next_ = 0;                  ///< the first that has not been built
   bool tuned_ = false;
@@ -194,7 +197,7 @@ std::unique_ptr<Call> Cudnn::plan(const std::string& label, Engines engines,
     Descriptor graph(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR);
     graph.set_parts(CUDNN_ATTR_OPERATIONGRAPH_OPS, built.operations());
     std::unique_ptr<Choice>& choice = choices_[fmt::format("{} {}", static_cast<int>(engines), graph.signature())];
-    if (!choice) choice = std::make_unique<Choice>(*this, graph, engines);
+    if (!choice) choice = std::make_unique<Choice>(*this, graph, engines, built.has_long_sums());
     if (choice->best) return std::make_unique<GraphCall>(label, handle_.get(), *choice, built.arguments());
     last_refusal_ = choice->refusal;
   } catch (const CudnnError& error) {

@@ -151,6 +151,7 @@ void CudnnGraph::convolution(Direction direction, const Window& window, const Te
           .set(CUDNN_ATTR_CONVOLUTION_DILATIONS, listed(window.dilation))
           .set(CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, listed(window.stride))
           .finalize();
+  has_long_sums_ = direction == Direction::backward_weights;
   const ConvolutionPorts& ports = kConvolutionPorts[static_cast<int>(direction)];
   add(Descriptor(ports.operation)
           .set(ports.settings, settings)

@@ -58,6 +58,8 @@ class CudnnGraph {
 
   const std::vector<Descriptor>& operations() const { return operations_; }
   const std::vector<Argument>& arguments() const { return arguments_; }
+  /// Whether one sum runs over a whole batch, so that engines cut it into many parts.
+  bool has_long_sums() const { return has_long_sums_; }
 
  private:
   enum class Place { memory, scalar, inner };
@@ -65,6 +67,7 @@ class CudnnGraph {
   void add(Descriptor operation, const std::vector<Port>& ports);
 
   int64_t last_id_ = 0;
+  bool has_long_sums_ = false;
   std::vector<Descriptor> operations_;
   std::vector<Argument> arguments_;
 };
