@@ -1,5 +1,7 @@
 #include "cli/command.hpp"
+#include "cli/compare.hpp"
 #include "cli/plan.hpp"
+#include "cli/report.hpp"
 #include "cli/run.hpp"
 
 namespace tbench {
@@ -14,6 +16,8 @@ std::vector<Command> all_commands() {
   return {
       run_command(),
       plan_command(),
+      compare_command(),
+      report_command(),
   };
 }
 

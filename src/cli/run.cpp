@@ -5,10 +5,12 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "cli/baseline.hpp"
 #include "cli/outputs.hpp"
 #include "cli/progress.hpp"
+#include "cli/resume.hpp"
 #include "cli/selection.hpp"
-#include "results/verdict.hpp"
+#include "results/units.hpp"
 #include "run/supervisor.hpp"
 
 namespace tbench {
@@ -19,7 +21,9 @@ namespace fs = std::filesystem;
 struct RunFlags {
   SelectionFlags selection;
   Outputs outputs;
+  BaselineFlags baseline;
   std::optional<std::string> label, hosts, save_tensors;
+  bool resume = false;
   bool profile = false;
   bool quiet = false;
   bool verbose = false;
@@ -27,7 +31,9 @@ struct RunFlags {
 
 /// All that can be refused before anything runs.
 void check_flags(const RunFlags& flags, const Suite& suite) {
-  check_outputs(flags.outputs, suite.files);
+  std::vector<fs::path> inputs = suite.files;
+  if (flags.baseline.file) inputs.emplace_back(*flags.baseline.file);
+  check_outputs(flags.outputs, inputs);
   if (flags.save_tensors) check_writable(fs::path(*flags.save_tensors) / "0/in0.npy");
   for (const Case& one : suite.cases) {
     if (!one.params.has("log") || flags.hosts) continue;
@@ -79,6 +85,16 @@ std::optional<Interrupted> run_with_progress(const RunFlags& flags, std::span<co
   return std::nullopt;
 }
 
+MeasureAgain in_fresh_workers(const RunFlags& flags, std::span<Host> hosts) {
+  return [&flags, hosts](std::span<const Case> cases) {
+    if (!flags.quiet)
+      fmt::print(stderr, "Measuring {} again, against the baseline\n", count_text(cases.size(), "case"));
+    Ledger again({}, "");
+    run_cases(cases, hosts, {.profile = flags.profile, .verbose = flags.verbose}, again);
+    return again.close().cases;
+  };
+}
+
 int run(const RunFlags& flags) {
   Suite suite = load_suite(selection_from(flags.selection));
   check_flags(flags, suite);
@@ -87,19 +103,35 @@ int run(const RunFlags& flags) {
       meet_hosts(flags.hosts ? host_names(*flags.hosts) : std::vector<std::string>(), suite.cases);
   suite.cases = one_for_each_gpu(std::move(suite.cases), hosts);
 
-  Ledger ledger(heading(flags, suite, hosts), file_to_keep_up(flags.outputs));
-  const std::optional<Interrupted> interrupted = run_with_progress(flags, suite.cases, hosts, ledger);
-  Results results = ledger.close();
+  Results results = heading(flags, suite, hosts);
+  const std::optional<Baseline> baseline = load_baseline(flags.baseline, suite.cases, flags.selection.filters,
+                                                         results.machine, flags.outputs.html.has_value());
+  std::vector<Result> finished =
+      flags.resume ? results_to_resume(flags.outputs, suite.cases, results) : std::vector<Result>();
+
+  Ledger ledger(std::move(results), file_to_keep_up(flags.outputs));
+  restore_results(std::move(finished), suite.cases, hosts, ledger);
+  std::optional<Interrupted> interrupted = run_with_progress(flags, suite.cases, hosts, ledger);
+  results = ledger.close();
   results.complete = !interrupted;
 
-  write_outputs(flags.outputs, results);
-  return interrupted ? interrupted->exit_code() : exit_code(results.cases, flags.outputs.allow_noisy);
+  std::optional<Comparison> comparison;
+  try {
+    if (baseline && !interrupted)
+      comparison = gate_against(*baseline, results, suite.cases, in_fresh_workers(flags, hosts));
+  } catch (const Interrupted& signal) {
+    interrupted = signal;
+    results.complete = false;
+  }
+  const int code = write_outputs(flags.outputs, results, comparison ? &*comparison : nullptr);
+  return interrupted ? interrupted->exit_code() : code;
 }
 
 std::vector<Option> own_options(RunFlags& flags) {
   return {
       {"--label", &flags.label, "TEXT", "Name this run in results and reports (default: $TEST_CONFIG)"},
       {"--hosts", &flags.hosts, "LIST", "Run on each of these hosts, through MPI's launcher: a,b,c or @FILE"},
+      {"--resume", &flags.resume, "", "Finish the interrupted run whose results are in the file of --json"},
       {"--profile", &flags.profile, "", "Time each node, in a pass of its own"},
       {"--save-tensors", &flags.save_tensors, "DIR", "Write each case's inputs and outputs as DIR/NUMBER/*.npy"},
       {"--quiet", &flags.quiet, "", "Show no progress"},
@@ -121,7 +153,7 @@ Command run_command() {
                    "tbench run --case '{model: resnet50, batch: 8}' --profile  # find the slow layer",
                    "tbench run accept-gpu --hosts @hosts.txt --format autotest"},
       .options = joined({selection_options(flags->selection), output_options(flags->outputs, OutputsOf::results),
-                         own_options(*flags)}),
+                         baseline_options(flags->baseline), own_options(*flags)}),
       .run = [flags] { return run(*flags); },
   };
 }

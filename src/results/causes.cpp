@@ -94,6 +94,7 @@ void add_disturbance(Lines& lines, std::string_view run, const Disturbance& dist
   constexpr double least_factor = 1.01;
   const std::pair<double, std::string_view> parts[] = {{disturbance.lost_cpu, "lost CPU time"},
                                                        {disturbance.shared_core, "a shared core"},
+                                                       {disturbance.unseen, "a busy machine"},
                                                        {disturbance.clock, "a lower clock"},
                                                        {disturbance.memory, "slower memory"}};
   std::vector<std::string_view> seen;

@@ -10,25 +10,32 @@
 #include "results/matching.hpp"
 #include "results/units.hpp"
 #include "stats/between_runs.hpp"
+#include "stats/summary.hpp"
 
 namespace tbench {
 namespace {
 
 SpeedupEstimate estimate_of(const Results& base, const Results& other, const CaseComparison& compared,
-                            double threshold) {
+                            BetweenRuns runs) {
   const Result& before = *compared.before;
   const Result& after = *compared.after;
   std::vector<const Measurement*> takes{&after.measurement};
   for (const Measurement& retake : after.retakes) takes.push_back(&retake);
-  const bool same_kind =
-      machine_differences(machine_of(base, before), machine_of(other, after), Likeness::kind).empty();
-  return speedup_between(before.measurement, takes,
-                         {.higher_is_better = after.better == Better::higher,
-                          .process_for_each_repeat = after.params.has("command"),
-                          .same_machine = same_kind,
-                          .same_memory = before.work.planned_memory == after.work.planned_memory,
-                          .threshold = threshold,
-                          .case_count = other.cases.size()});
+  runs.higher_is_better = after.better == Better::higher;
+  runs.process_for_each_repeat = after.params.has("command");
+  runs.same_machine = machine_differences(machine_of(base, before), machine_of(other, after), Likeness::kind).empty();
+  runs.same_memory = before.work.planned_memory == after.work.planned_memory;
+  return speedup_between(before.measurement, takes, runs);
+}
+
+double usual_spread(const Results& base, const Results& other) {
+  std::vector<double> spreads;
+  for (const Results* results : {&base, &other}) {
+    for (const Result& result : results->cases) {
+      if (was_measured(result)) spreads.push_back(repeat_spread(result.measurement));
+    }
+  }
+  return spreads.empty() ? 0 : median(std::move(spreads));
 }
 
 Verdict verdict_of(const Speedup& speedup, double threshold) {
@@ -102,10 +109,12 @@ std::string_view name_of(Verdict verdict) { return enum_names(verdict)[static_ca
 
 RunComparison compare_runs(const Results& base, const Results& other, const CompareOptions& options) {
   RunComparison run{.results = &other, .cases = match_cases(base, other, options.ignore)};
+  const BetweenRuns suite{
+      .threshold = options.threshold, .case_count = other.cases.size(), .usual_spread = usual_spread(base, other)};
   std::vector<double> ratios;
   for (CaseComparison& compared : run.cases) {
     if (settle_without_speedup(compared)) continue;
-    const SpeedupEstimate estimate = estimate_of(base, other, compared, options.threshold);
+    const SpeedupEstimate estimate = estimate_of(base, other, compared, suite);
     compared.speedup = estimate.speedup;
     compared.verdict = verdict_of(estimate.speedup, options.threshold);
     if (compared.verdict != Verdict::same)
@@ -120,7 +129,7 @@ RunComparison compare_runs(const Results& base, const Results& other, const Comp
 }
 
 size_t typical_take(const Results& base, const Results& other, const CaseComparison& compared) {
-  return estimate_of(base, other, compared, CompareOptions{}.threshold).typical;
+  return estimate_of(base, other, compared, {}).typical;
 }
 
 int exit_code(const Comparison& comparison, bool allow_noisy) {

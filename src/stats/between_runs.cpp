@@ -25,6 +25,8 @@ constexpr double suite_false_alarm = 0.01;
 constexpr double like_doubt = 0.01;
 
 constexpr int most_freedom = 100;
+/// What the other cases of a suite are worth in knowing one case's spread, in degrees of freedom.
+constexpr int borrowed_freedom = 8;
 
 /// The chance that Student's t with `freedom` degrees exceeds sqrt(freedom) * tan(angle), by its finite series.
 double student_tail(double angle, int freedom) {
@@ -76,6 +78,7 @@ Evidence mean_evidence(const Measurement& measurement) {
   for (const Evidence& each : measurement.evidence) {
     sum.contention += weight * each.contention;
     sum.lost += weight * each.lost;
+    sum.unseen += weight * each.unseen;
     sum.memory_share += weight * each.memory_share;
     if (has_clock) sum.clock = sum.clock.value_or(0) + weight * *each.clock;
     if (has_memory) sum.memory_pass = sum.memory_pass.value_or(0) + weight * *each.memory_pass;
@@ -90,13 +93,13 @@ Evidence comparable_evidence(const Measurement& measurement, const BetweenRuns& 
   return evidence;
 }
 
-Variance variance_of(const Measurement& measurement, const BetweenRuns& runs) {
+Variance variance_of(const Measurement& measurement, const BetweenRuns& runs, double least_spread) {
   const bool unwitnessed = measurement.method != "quiet" && !runs.process_for_each_repeat;
   const double floor = std::pow(unwitnessed ? unwitnessed_spread : process_spread, 2) +
                        std::pow(memory_spread * mean_evidence(measurement).memory_share, 2);
   const size_t count = measurement.values.size();
   if (count == 1) return {floor + std::pow(lone_value_spread, 2)};
-  const double of_mean = std::pow(standard_deviation(measurement.values) / mean(measurement.values), 2) / count;
+  const double of_mean = std::pow(std::max(least_spread, repeat_spread(measurement)), 2) / count;
   return {floor + of_mean, of_mean * of_mean / (count - 1)};
 }
 
@@ -147,14 +150,20 @@ double geometric_mean(std::span<const double> values) {
   return std::exp(sum / values.size());
 }
 
+double repeat_spread(const Measurement& measurement) {
+  return standard_deviation(measurement.values) / mean(measurement.values);
+}
+
 SpeedupEstimate speedup_between(const Measurement& base, std::span<const Measurement* const> takes,
                                 const BetweenRuns& runs) {
   const std::vector<Reading> readings = best_readings(base, takes, runs);
   const Reading& typical = readings[readings.size() / 2];
-  const Variance variance =
-      variance_of(base, runs) + pooled_variance(readings, variance_of(*takes[typical.take], runs));
-  const double spread = std::sqrt(variance.value);
-  const double margin = interval_quantile(variance.freedom()) * spread;
+  const auto variance_with = [&](double least_spread) {
+    return variance_of(base, runs, least_spread) +
+           pooled_variance(readings, variance_of(*takes[typical.take], runs, least_spread));
+  };
+  const Variance own = variance_with(0);
+  const double margin = interval_quantile(own.freedom()) * std::sqrt(own.value);
 
   const double at_worst = typical.log_speedup - std::log(typical.of_base.total());
   const double at_best = typical.log_speedup + std::log(typical.of_take.total());
@@ -162,7 +171,9 @@ SpeedupEstimate speedup_between(const Measurement& base, std::span<const Measure
   const double allowed = std::log1p(runs.threshold);
   if (high < -allowed) {
     // Among many unchanged cases, some stray this far. The threshold already covers a part of that distance.
-    const double stray = student_quantile(suite_false_alarm / runs.case_count, variance.freedom()) * spread;
+    const Variance usual = variance_with(runs.usual_spread);
+    const int freedom = usual.freedom() + std::min<int>(runs.case_count - 1, borrowed_freedom);
+    const double stray = student_quantile(suite_false_alarm / runs.case_count, freedom) * std::sqrt(usual.value);
     high = std::max(high, at_best + stray - allowed);
   }
   const Speedup speedup{std::exp(typical.log_speedup), std::exp(at_worst - margin), std::exp(high)};

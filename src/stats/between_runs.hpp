@@ -12,6 +12,9 @@ namespace tbench {
 /// Of at least one value, each above 0.
 double geometric_mean(std::span<const double> values);
 
+/// The standard deviation of the repeats' values, as a share of their mean.
+double repeat_spread(const Measurement& measurement);
+
 struct BetweenRuns {
   bool higher_is_better = false;
   /// True of a command. Its repeats then show the spread between processes themselves.
@@ -23,6 +26,8 @@ struct BetweenRuns {
   /// The slow-down that is allowed, and the number of cases that are held to it together.
   double threshold = 0.05;
   size_t case_count = 1;
+  /// The median `repeat_spread` of those cases. It shows up a case whose few repeats agree by luck.
+  double usual_spread = 0;
 };
 
 struct SpeedupEstimate {

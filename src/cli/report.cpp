@@ -1,0 +1,46 @@
+#include "cli/report.hpp"
+
+#include <memory>
+
+#include "base/error.hpp"
+#include "cli/outputs.hpp"
+#include "results/result_json.hpp"
+
+namespace tbench {
+namespace {
+
+struct Flags {
+  std::string file;
+  std::optional<std::string> label;
+  Outputs outputs;
+};
+
+int report(const Flags& flags) {
+  check_outputs(flags.outputs, std::vector<std::filesystem::path>{flags.file});
+  Results results = load_results(flags.file);
+  if (flags.label) results.label = *flags.label;
+  if (is_plan(results)) {
+    write_plan(flags.outputs, results);
+  } else {
+    write_outputs(flags.outputs, results);
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command report_command() {
+  const auto flags = std::make_shared<Flags>();
+  return {
+      .name = "report",
+      .help = "Write any report again from saved results.",
+      .examples = {"tbench report results.json", "tbench report results.json --html report.html --junit junit.xml",
+                   "tbench report results.json --format autotest --label dgx"},
+      .options = joined({{{"RESULTS", &flags->file, "FILE", "What `tbench run --json` wrote", {}, true},
+                          {"--label", &flags->label, "TEXT", "Name the run so, in place of its own label"}},
+                         output_options(flags->outputs, OutputsOf::results)}),
+      .run = [flags] { return report(*flags); },
+  };
+}
+
+}  // namespace tbench

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "cli/command.hpp"
+
+namespace tbench {
+
+Command report_command();
+
+}  // namespace tbench

@@ -1,0 +1,70 @@
+#include "cli/resume.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "cli/compare.hpp"
+#include "results/differences.hpp"
+
+namespace tbench {
+namespace {
+
+/// Why `earlier` is not a part of this suite, if it is not.
+std::optional<std::string> other_suite(const Results& earlier, std::span<const Case> cases, const Results& heading) {
+  if (earlier.suite != heading.suite)
+    return fmt::format("it is of {:?}, and this is {:?}", earlier.suite, heading.suite);
+  std::map<std::string_view, const Case*> by_id;
+  for (const Case& one : cases) by_id.emplace(one.id, &one);
+  for (const Result& result : earlier.cases) {
+    const auto found = by_id.find(result.id);
+    if (found == by_id.end()) return fmt::format("its case {} is not among those to run", result.id);
+    // An id leaves out how a case is measured and judged.
+    if (found->second->reproduce != result.reproduce) {
+      return fmt::format("its case {} is now {}", result.reproduce, found->second->reproduce);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> other_machine(const Results& earlier, const Results& heading) {
+  std::vector<Difference> differences = machine_differences(earlier.machine, heading.machine, Likeness::identity);
+  for (const Result& result : earlier.cases) {
+    const std::optional<std::string>& host = result.execution.host;
+    if (!differences.empty()) break;
+    if (host && !heading.hosts.has(*host)) return fmt::format("its host {} is not among --hosts", *host);
+    if (was_measured(result))
+      differences = machine_differences(machine_of(earlier, result), machine_of(heading, result), Likeness::identity);
+  }
+  if (earlier.hosts.keys().empty() && !heading.hosts.keys().empty()) return "it was run without --hosts";
+  return differences.empty() ? std::nullopt : std::optional(differences_text(differences));
+}
+
+}  // namespace
+
+std::vector<Result> results_to_resume(const Outputs& outputs, std::span<const Case> cases, Results& heading) {
+  if (!outputs.json || is_stream(*outputs.json)) {
+    throw UsageError("--resume needs --json FILE: the file that the interrupted run was writing");
+  }
+  const std::string& file = *outputs.json;
+  if (!std::filesystem::exists(file)) {
+    fmt::print(stderr, "tbench: {} does not exist yet, so the run starts from its first case\n", file);
+    return {};
+  }
+  Results earlier = load_measured(file, /*with_samples=*/true);
+  constexpr std::string_view remedy = "Give another file, or leave out --resume to start again and replace it";
+  if (const std::optional<std::string> why = other_suite(earlier, cases, heading)) {
+    throw UsageError("--resume: {} holds results of another suite: {}. {}", file, *why, remedy);
+  }
+  if (const std::optional<std::string> why = other_machine(earlier, heading)) {
+    throw UsageError("--resume: {} holds results of another machine ({}). {}", file, *why, remedy);
+  }
+  heading.started = earlier.started;
+  if (heading.label.empty()) heading.label = earlier.label;
+  // Their status came from a baseline, which this run need not share.
+  std::erase_if(earlier.cases, [](const Result& result) { return !result.retakes.empty(); });
+  return std::move(earlier.cases);
+}
+
+}  // namespace tbench
