@@ -86,11 +86,13 @@ Result plan_case(const Params& params, const TensorCaseOptions& options) {
 Json answer_plan(WorkerState& state, const Json& arguments) {
   const Json& cases = arguments.at("cases");
   const int local_ranks = arguments.at("rank_count");
+  const std::string absent_gpu = arguments.at("absent_gpu");
   if (state.team.cpus.empty()) state.team = start_team(Params(cases.at(0)), {0, local_ranks});
-  const TensorCaseOptions options{.threads = state.team.threads,
-                                  .available_memory = memory_for_each_of(local_ranks),
-                                  .absent_gpu = arguments.at("absent_gpu"),
-                                  .rank_count = local_ranks};
+  const TensorCaseOptions options{
+      .threads = state.team.threads,
+      .available_memory = absent_gpu.empty() ? memory_for_each_of(local_ranks) : std::nullopt,
+      .absent_gpu = absent_gpu,
+      .rank_count = local_ranks};
   Json results = Json::array();
   for (const Json& params : cases) {
     Result result = plan_case(Params(params), options);

@@ -1,0 +1,1 @@
+tbench_tests(run LINKS tbench_run)
