@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "base/error.hpp"
+#include "cli/case_files.hpp"
 #include "cli/outputs.hpp"
 #include "cli/selection.hpp"
 #include "run/planner.hpp"
@@ -20,7 +21,7 @@ struct PlanFlags {
 
 int plan(const PlanFlags& flags) {
   Suite suite = load_suite(selection_from(flags.selection));
-  check_outputs(flags.outputs, suite.files);
+  check_outputs(flags.outputs, files_read_by(suite));
   catch_interrupts();
 
   // A plan for a GPU that is not here asks nothing about those that are.

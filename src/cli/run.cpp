@@ -1,11 +1,13 @@
 #include "cli/run.hpp"
 
+#include <algorithm>
 #include <memory>
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "cli/baseline.hpp"
+#include "cli/case_files.hpp"
 #include "cli/outputs.hpp"
 #include "cli/progress.hpp"
 #include "cli/resume.hpp"
@@ -31,17 +33,18 @@ struct RunFlags {
 
 /// All that can be refused before anything runs.
 void check_flags(const RunFlags& flags, const Suite& suite) {
-  std::vector<fs::path> inputs = suite.files;
-  if (flags.baseline.file) inputs.emplace_back(*flags.baseline.file);
-  check_outputs(flags.outputs, inputs);
-  if (flags.save_tensors) check_writable(fs::path(*flags.save_tensors) / "0/in0.npy");
-  for (const Case& one : suite.cases) {
-    if (!one.params.has("log") || flags.hosts) continue;
-    check_writable(one.params.text("log"));
-    for (const fs::path& file : suite.files) {
-      if (same_file(file, one.params.text("log"))) throw UsageError("{}: log: it is the suite itself", one.origin);
-    }
+  std::vector<fs::path> precious = files_read_by(suite);
+  if (flags.baseline.file) precious.emplace_back(*flags.baseline.file);
+  if (flags.hosts && flags.hosts->starts_with('@')) precious.emplace_back(flags.hosts->substr(1));
+  for (const fs::path& log : logs_of(suite)) {
+    if (!flags.hosts) check_writable(log);
+    const auto clash = std::ranges::find_if(precious, [&](const fs::path& file) { return same_file(file, log); });
+    if (clash != precious.end())
+      throw UsageError("the log {} is an input of this run; choose another file", log.string());
   }
+  std::ranges::copy(logs_of(suite), std::back_inserter(precious));
+  check_outputs(flags.outputs, precious);
+  if (flags.save_tensors) check_writable(fs::path(*flags.save_tensors) / "0/in0.npy");
 }
 
 Results heading(const RunFlags& flags, const Suite& suite, std::span<const Host> hosts) {

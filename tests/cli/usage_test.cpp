@@ -49,7 +49,8 @@ TEST_CASE("an output that cannot be written, or is the suite, is refused before 
   Arguments arguments =
       GENERATE(Arguments{"--json", "suite.yaml"}, Arguments{"--json", "link.json"}, Arguments{"--csv", "."},
                Arguments{"--junit", "suite.yaml/out.xml"}, Arguments{"--save-tensors", "suite.yaml"},
-               Arguments{"--set", "log=suite.yaml"}, Arguments{"--json", "same", "--csv", "./same"});
+               Arguments{"--set", "log=suite.yaml"}, Arguments{"--set", "log=same", "--json", "same"},
+               Arguments{"--json", "same", "--csv", "./same"});
   arguments.insert(arguments.begin(), {"run", "suite.yaml"});
   const CliRun run = tbench_cli(arguments, {.folder = folder.path()});
   INFO(run.text());
