@@ -51,13 +51,13 @@ std::string why_no_gpu(const Params& machine) { return machine.has("no_gpu") ? "
 void check_require(const Params& require, const Params& machine, const Host& host) {
   const auto check = [&](std::string_view key, int64_t present, double scale, std::string_view unit, std::string more) {
     if (!require.has(key) || present >= require.integer(key)) return;
-    throw Error("the case requires {:.6g} {}, and {} has {:.6g}{}", require.integer(key) / scale, unit,
-                name_in_messages(host), present / scale, more);
+    throw Error("`require` asks for {}: {:.6g}{}, and {} has {:.6g}{}{}", key, require.integer(key) / scale, unit,
+                name_in_messages(host), present / scale, unit, more);
   };
   const auto count = [&](std::string_view key) { return machine.has(key) ? machine.integer(key) : 0; };
-  check("gpus", gpu_count(machine), 1, "GPUs", why_no_gpu(machine));
-  check("cores", count("cores"), 1, "cores", "");
-  check("memory", count("memory"), 1e9, "GB of memory", "");
+  check("gpus", gpu_count(machine), 1, "", why_no_gpu(machine));
+  check("cores", count("cores"), 1, "", "");
+  check("memory", count("memory"), 1e9, "GB", "");
 }
 
 /// The first word of each line, as in MPI's and Slurm's host files.

@@ -1,10 +1,12 @@
 #include "run/planner.hpp"
 
+#include <atomic>
 #include <map>
-#include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
-#include "results/result_json.hpp"
+#include "base/json_fields.hpp"
+#include "machine/topology.hpp"
+#include "run/at_once.hpp"
 #include "run/open_case.hpp"
 
 namespace tbench {
@@ -12,58 +14,85 @@ namespace {
 
 /// Starting a worker takes as long as planning a hundred small cases, so one plans many, and many in a request.
 constexpr size_t batch_size = 64;
+/// Beyond this the supervisor's own share of the work sets the pace.
+constexpr size_t most_workers = 8;
 
-/// Cases that agree in all that a process can set only once.
+/// What cases must agree in to share a worker: all that a process can set only once.
 struct Family {
   int rank_count = 1;
-  std::vector<Result*> members;
+  std::string settings;
+
+  auto operator<=>(const Family&) const = default;
 };
 
-std::string family_of(const Params& params, int rank_count) {
-  std::string name = std::to_string(rank_count);
+Family family_of(const Params& params, int rank_count) {
+  Family family{rank_count};
   for (const std::string_view key : {"threads", "cpus", "isa", "env"}) {
-    name += params.has(key) ? " " + params.json().at(key).dump() : " -";
+    family.settings += params.has(key) ? params.json().at(key).dump() + " " : "- ";
   }
-  return name;
+  return family;
 }
 
-class FamilyPlanner {
- public:
-  FamilyPlanner(int rank_count, std::string absent_gpu) : rank_count_(rank_count), absent_gpu_(std::move(absent_gpu)) {}
+struct Batch {
+  const Family* family;
+  std::span<Result* const> cases;
+};
 
-  void plan(std::span<Result* const> batch) {
+/// Keeps one worker for as long as it lives and the family stays the same.
+class Planner {
+ public:
+  explicit Planner(std::string absent_gpu) : absent_gpu_(std::move(absent_gpu)) {}
+
+  void plan(const Batch& batch) {
     try {
-      take_plans(batch, ask(batch));
+      take_plans(batch.cases, ask(batch));
     } catch (const Error& failure) {
-      if (batch.size() == 1) return record_failure(*batch[0], failure);
-      for (size_t i = 0; i < batch.size(); ++i) plan(batch.subspan(i, 1));  // to find the one that crashed
+      if (batch.cases.size() == 1) return record_failure(*batch.cases[0], failure);
+      // One by one, to find the case that crashed.
+      for (size_t i = 0; i < batch.cases.size(); ++i) plan({batch.family, batch.cases.subspan(i, 1)});
     }
   }
 
  private:
-  Json ask(std::span<Result* const> batch) {
-    const Params& first = batch[0]->params;
-    if (!worker_ || !worker_->alive()) worker_.emplace(WorkerSpec{.environment = environment_of(first)});
+  Json ask(const Batch& batch) {
+    const Params& first = batch.cases[0]->params;
+    if (std::exchange(family_, batch.family) != batch.family || !worker_ || !worker_->alive()) {
+      worker_.emplace(WorkerSpec{.environment = environment_of(first)});
+    }
     worker_->allow(Seconds(first.number("timeout")));
-    Json arguments = {{"rank_count", rank_count_}, {"absent_gpu", absent_gpu_}, {"cases", Json::array()}};
-    for (const Result* result : batch) arguments["cases"].push_back(result->params.json());
+    Json arguments = {{"rank_count", family_->rank_count}, {"absent_gpu", absent_gpu_}, {"cases", Json::array()}};
+    for (const Result* result : batch.cases) arguments["cases"].push_back(result->params.json());
     return worker_->ask("plan", arguments);
   }
 
-  static void take_plans(std::span<Result* const> batch, const Json& plans) {
-    for (size_t i = 0; i < batch.size(); ++i) {
-      Result plan = result_from_json(plans.at(i));
-      batch[i]->status = plan.status;
-      batch[i]->reason = std::move(plan.reason);
-      batch[i]->warnings = std::move(plan.warnings);
-      batch[i]->work = std::move(plan.work);
+  static void take_plans(std::span<Result* const> cases, const Json& plans) {
+    for (size_t i = 0; i < cases.size(); ++i) {
+      auto plan = json_as<CasePlan>(plans.at(i));
+      cases[i]->status = plan.status;
+      cases[i]->reason = std::move(plan.reason);
+      cases[i]->warnings = std::move(plan.warnings);
+      cases[i]->work = std::move(plan.work);
     }
   }
 
-  int rank_count_;
   std::string absent_gpu_;
+  const Family* family_ = nullptr;
   std::optional<Worker> worker_;
 };
+
+void plan_families(const std::map<Family, std::vector<Result*>>& families, const std::string& absent_gpu) {
+  std::vector<Batch> batches;
+  for (const auto& [family, members] : families) {
+    for (size_t at = 0; at < members.size(); at += batch_size) {
+      batches.push_back({&family, std::span(members).subspan(at, std::min(batch_size, members.size() - at))});
+    }
+  }
+  std::atomic<size_t> next = 0;
+  at_once(std::min({batches.size(), most_workers, static_cast<size_t>(default_threads())}), [&](size_t /*number*/) {
+    Planner planner(absent_gpu);
+    for (size_t batch = next++; batch < batches.size(); batch = next++) planner.plan(batches[batch]);
+  });
+}
 
 int ranks_to_plan(const Params& params, const Host& host, bool for_other_machine) {
   if (!for_other_machine) return slots_for(params, host).count;
@@ -75,28 +104,18 @@ int ranks_to_plan(const Params& params, const Host& host, bool for_other_machine
 std::vector<Result> plan_cases(std::span<const Case> cases, const Host& host, const std::string& absent_gpu) {
   std::vector<Result> results;
   results.reserve(cases.size());
-  std::map<std::string, Family> families;
+  std::map<Family, std::vector<Result*>> families;
   for (const Case& one : cases) {
     Result& result = results.emplace_back(blank_result(one));
     try {
       const int rank_count = ranks_to_plan(one.params, host, !absent_gpu.empty());
       result.status = Status::planned;
-      if (one.is_command()) continue;
-      Family& family = families[family_of(one.params, rank_count)];
-      family.rank_count = rank_count;
-      family.members.push_back(&result);
+      if (!one.is_command()) families[family_of(one.params, rank_count)].push_back(&result);
     } catch (const Error& failure) {
       record_failure(result, failure);
     }
   }
-
-  for (const auto& [name, family] : families) {
-    FamilyPlanner planner(family.rank_count, absent_gpu);
-    const std::span members(family.members);
-    for (size_t at = 0; at < members.size(); at += batch_size) {
-      planner.plan(members.subspan(at, std::min(batch_size, members.size() - at)));
-    }
-  }
+  plan_families(families, absent_gpu);
   return results;
 }
 

@@ -2,33 +2,13 @@
 
 #include <algorithm>
 #include <map>
-#include <thread>
 
+#include "run/at_once.hpp"
 #include "run/group.hpp"
 #include "run/outliers.hpp"
 
 namespace tbench {
 namespace {
-
-/// Calls `work` with each number below `count`, all at once, and then throws what any call threw.
-void at_once(size_t count, const std::function<void(size_t)>& work) {
-  std::vector<std::exception_ptr> failures(count);
-  const auto attempt = [&](size_t number) {
-    try {
-      work(number);
-    } catch (...) {
-      failures[number] = std::current_exception();
-    }
-  };
-  {
-    std::vector<std::jthread> threads;
-    for (size_t number = 1; number < count; ++number) threads.emplace_back(attempt, number);
-    attempt(0);
-  }
-  for (const std::exception_ptr& failure : failures) {
-    if (failure) std::rethrow_exception(failure);
-  }
-}
 
 bool is_one_job(const Case& one) { return one.params.text("scope") == "cluster"; }
 

@@ -4,9 +4,11 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/json_fields.hpp"
 #include "machine/limits.hpp"
 #include "measure/measure.hpp"
 #include "results/result_json.hpp"
+#include "run/planner.hpp"
 
 namespace tbench {
 namespace {
@@ -97,7 +99,7 @@ Json answer_plan(WorkerState& state, const Json& arguments) {
   for (const Json& params : cases) {
     Result result = plan_case(Params(params), options);
     append(result.warnings, state.team.warnings);
-    results.push_back(result_json(result));
+    results.push_back(json_of(CasePlan{result.status, result.reason, result.warnings, std::move(result.work)}));
   }
   return results;
 }

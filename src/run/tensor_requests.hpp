@@ -6,7 +6,7 @@
 
 namespace tbench {
 
-/// {"cases": [params], "rank_count", "absent_gpu"}: a list of Results. The cases must agree in `threads`, `cpus` and
+/// {"cases": [params], "rank_count", "absent_gpu"}: a list of CasePlans. The cases must agree in `threads`, `cpus` and
 /// `isa`, and so must those of later requests.
 Json answer_plan(WorkerState& state, const Json& arguments);
 

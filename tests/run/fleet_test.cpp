@@ -69,7 +69,7 @@ TEST_CASE("a host's GPUs give its ranks, and what it lacks is named") {
   const Host host{"dgx", Params::parse(R"({"cores": 64, "memory": 500000000000, "gpus": [{}, {}, {}]})")};
   const auto slots = [&](std::string_view params) { return slots_for(Params::parse(params), host).count; };
   CHECK(slots(R"({"ranks": "gpus", "require": {"gpus": 3, "cores": 64, "memory": 500000000000}})") == 3);
-  CHECK_THROWS_WITH(slots(R"({"ranks": 1, "require": {"gpus": 4}})"), "the case requires 4 GPUs, and host dgx has 3");
-  CHECK_THROWS_WITH(slots(R"({"ranks": 1, "require": {"cores": 65}})"), ContainsSubstring("65 cores"));
-  CHECK_THROWS_WITH(slots(R"({"ranks": 1, "require": {"memory": 1000000000000}})"), ContainsSubstring("has 500"));
+  CHECK_THROWS_WITH(slots(R"({"ranks": 1, "require": {"gpus": 4}})"), "`require` asks for gpus: 4, and host dgx has 3");
+  CHECK_THROWS_WITH(slots(R"({"ranks": 1, "require": {"cores": 65}})"), ContainsSubstring("cores: 65"));
+  CHECK_THROWS_WITH(slots(R"({"ranks": 1, "require": {"memory": 1000000000000}})"), ContainsSubstring("has 500GB"));
 }
