@@ -107,6 +107,8 @@ const Topology& topology() {
   return found;
 }
 
+const Cpu& usable_cpu(int id) { return *std::ranges::find(topology().usable, id, &Cpu::id); }
+
 Topology synthetic_topology(const std::string& description) { return read_tree(load_tree(description).get(), nullptr); }
 
 int default_threads() { return threads_for(static_cast<int>(topology().usable.size()), cpu_quota()); }

@@ -30,6 +30,8 @@ struct Topology {
 };
 
 const Topology& topology();
+/// `id` must be that of a usable CPU.
+const Cpu& usable_cpu(int id);
 
 /// Of a machine in hwloc's synthetic notation, such as "package:2 core:4 pu:2".
 Topology synthetic_topology(const std::string& description);

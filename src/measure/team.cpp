@@ -51,10 +51,8 @@ std::vector<Cpu> share_of(std::vector<Cpu> cpus, CpuShare share) {
 
 /// A lone thread stays where the scheduler put it, which is most likely an idle CPU, unless that is a slower one.
 void stay_on_current_cpu(Team& team) {
-  const std::vector<Cpu>& usable = topology().usable;
-  const auto kind_of = [&](int id) { return std::ranges::find(usable, id, &Cpu::id)->kind; };
   const auto current = std::ranges::find(team.cpus, sched_getcpu());
-  if (current == team.cpus.end() || kind_of(*current) != kind_of(team.cpus.front())) return;
+  if (current == team.cpus.end() || usable_cpu(*current).kind != usable_cpu(team.cpus.front()).kind) return;
   std::ranges::rotate(team.cpus, current);
 }
 

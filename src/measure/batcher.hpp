@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "measure/runnable.hpp"
+#include "measure/schedule.hpp"
+#include "measure/slice.hpp"
+#include "measure/witness.hpp"
+
+namespace tbench {
+
+/// Runs iterations in batches that are long enough for the clock to cost nothing, and short enough to be watched.
+class Batcher {
+ public:
+  Batcher(Runnable& runnable, const Schedule& schedule, Witness& witness);
+
+  /// Runs `schedule.warmup` iterations, or else as many as it takes to settle and to size the batches.
+  void warm_up();
+
+  /// One batch, of at most `limit` iterations. The witnesses' part of the slice is left empty.
+  Slice run(std::optional<int64_t> limit = std::nullopt);
+  /// One batch for a stretch that has run `done` iterations: none reaches across a multiple of the quota's.
+  Slice run(const Quota& quota, int64_t done);
+
+  /// The seconds of the fastest iteration so far; 0 before the first.
+  double pace() const { return pace_.value_or(0); }
+
+ private:
+  Runnable& runnable_;
+  const Schedule& schedule_;
+  Witness& witness_;
+  double batch_seconds_;
+  int64_t batch_ = 1;
+  std::optional<double> pace_;
+};
+
+/// What `seconds` of timed work add to a repeat's `time` if they took `wall` seconds in all.
+double length_of(double seconds, double wall);
+
+}  // namespace tbench

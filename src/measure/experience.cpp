@@ -1,0 +1,47 @@
+#include "measure/experience.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "stats/summary.hpp"
+
+namespace tbench {
+namespace {
+
+/// A level that no case meets for this long is wrong for this machine, and is learnt anew.
+constexpr int64_t most_misses = 30;
+constexpr size_t clocks_for_a_case = 5;
+constexpr size_t cases_with_clocks = 100;
+
+}  // namespace
+
+double patience_left_by(const Experience& experience, double asked) {
+  return std::ldexp(asked, -static_cast<int>(std::clamp<int64_t>(experience.vain_waits, 1, 5) - 1));
+}
+
+std::optional<double> usual_clock(const Experience& experience, const std::string& case_key) {
+  const auto found = std::ranges::find(experience.clocks, case_key, &Experience::Clocks::case_key);
+  if (found == experience.clocks.end() || found->ghz.empty()) return std::nullopt;
+  return median(found->ghz);
+}
+
+void note_level(Experience& experience, const QuietLevel& level) {
+  experience.misses = level.was_met() || !level.sharp() ? 0 : experience.misses + 1;
+  experience.quiet_level = experience.misses < most_misses ? level.sharp() : std::nullopt;
+}
+
+void note_clock(Experience& experience, const std::string& case_key, double ghz) {
+  std::vector<Experience::Clocks>& clocks = experience.clocks;
+  const auto found = std::ranges::find(clocks, case_key, &Experience::Clocks::case_key);
+  if (found == clocks.end()) {
+    clocks.push_back({case_key});
+  } else {
+    std::rotate(found, found + 1, clocks.end());
+  }
+  std::vector<double>& latest = clocks.back().ghz;
+  latest.push_back(std::round(ghz * 1e3) / 1e3);
+  if (latest.size() > clocks_for_a_case) latest.erase(latest.begin());
+  if (clocks.size() > cases_with_clocks) clocks.erase(clocks.begin());
+}
+
+}  // namespace tbench

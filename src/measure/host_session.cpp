@@ -1,0 +1,77 @@
+#include "measure/host_session.hpp"
+
+#include <fmt/format.h>
+#include <omp.h>
+
+#include <algorithm>
+#include <chrono>
+#include <ctime>
+#include <thread>
+
+#include "machine/notebook.hpp"
+
+namespace tbench {
+namespace {
+
+Experience read_experience(const std::string& note) {
+  auto experience = read_note<Experience>(note);
+  if (experience.quiet_level && !(*experience.quiet_level > 0)) return {};
+  return experience;
+}
+
+/// Threads that take turns on a CPU disturb one another, and no waiting ends that.
+Schedule schedule_for(Schedule schedule, const Team& team) {
+  if (team.threads > team.cpus.size()) schedule.patience = 0;
+  return schedule;
+}
+
+/// OpenMP's threads spin for some milliseconds after their last work, and would take the CPUs of the next variant.
+void let_threads_fall_asleep() {
+  constexpr std::chrono::microseconds nap(1000);
+  for (int naps = 0; naps < 40; ++naps) {
+    const std::clock_t before = std::clock();
+    std::this_thread::sleep_for(nap);
+    if ((std::clock() - before) * 1e6 / CLOCKS_PER_SEC < nap.count() / 4.0) return;
+  }
+  omp_pause_resource_all(omp_pause_soft);  // under OMP_WAIT_POLICY=active they spin until they are ended
+}
+
+}  // namespace
+
+HostSession::HostSession(Runnable& runnable, const Schedule& schedule, const Team& team)
+    : threads_(team.threads),
+      shares_machine_(schedule.lockstep || !runnable.runs_on_host()),
+      note_(fmt::format("witness-{}-threads-kind-{}", team.threads, usable_cpu(team.cpus.front()).kind)),
+      experience_(read_experience(note_)),
+      witness_(team, runnable, schedule.cold),
+      session_(runnable, schedule_for(schedule, team), witness_, experience_) {}
+
+Timing HostSession::take_repeats() {
+  Timing timing = session_.take_repeats();
+  const double others = load_.others().value_or(0);
+  if (!shares_machine_ && others > std::max(0.5, topology().cpus / 4.0)) {
+    timing.warnings.emplace_back("other processes kept the machine busy, and share its caches, memory and power");
+  }
+  return close(std::move(timing));
+}
+
+double HostSession::take_round(int64_t planned, std::optional<int> cpu) {
+  witness_.settle(cpu);
+  const double value = session_.take_round(planned);
+  if (threads_ > 1) let_threads_fall_asleep();
+  return value;
+}
+
+Timing HostSession::end_rounds() { return close(session_.end_rounds()); }
+
+Timing HostSession::close(Timing timing) {
+  if (timing.measurement.method == "quiet") write_note(note_, json_of(experience_));
+  timing.measurement.throttled = load_.throttled();
+  if (timing.measurement.throttled.value_or(0) > 0) {
+    timing.warnings.push_back(fmt::format("the cgroup's CPU quota throttled the case for {:.3g} s; lower `threads`, or raise the quota",
+                                          *timing.measurement.throttled));
+  }
+  return timing;
+}
+
+}  // namespace tbench

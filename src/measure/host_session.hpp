@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "machine/load.hpp"
+#include "measure/host_witness.hpp"
+#include "measure/session.hpp"
+
+namespace tbench {
+
+/// A Session on this machine: with its real witnesses, and with what earlier runs have learnt of it.
+class HostSession {
+ public:
+  HostSession(Runnable& runnable, const Schedule& schedule, const Team& team);
+
+  Timing take_repeats();
+
+  /// See Session. It runs on `cpu` if it may, so that variants meet the same core, and leaves its threads asleep.
+  double take_round(int64_t planned, std::optional<int> cpu);
+  /// Where the last round ended.
+  int cpu() const { return witness_.cpu(); }
+  Timing end_rounds();
+
+ private:
+  Timing close(Timing timing);
+
+  int threads_;
+  bool shares_machine_;  ///< with the job's other ranks, or with a GPU's driver
+  std::string note_;
+  Experience experience_;
+  HostWitness witness_;
+  Session session_;
+  LoadMeter load_;
+};
+
+}  // namespace tbench

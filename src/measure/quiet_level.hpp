@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+namespace tbench {
+
+/// The ratio that a probe gives on a core that nobody shares. It differs between CPUs, and so is learnt.
+/// It is not the lowest ratio seen, which an interrupt can make; but it is sharp, where a shared core's ratio wanders.
+/// So it is the lowest ratio on which a run of probes agrees. A level from a busy hour gives way to a lower one.
+class QuietLevel {
+ public:
+  static constexpr int run_length = 16;
+
+  explicit QuietLevel(std::optional<double> remembered) : sharp_(remembered) {}
+
+  void observe(double ratio);
+
+  /// The share by which `ratio` lies above the level; 0 for a quiet one.
+  double contention(double ratio) const;
+
+  /// What is worth remembering.
+  std::optional<double> sharp() const { return sharp_; }
+  /// Whether any run of probes was quiet for the most part.
+  bool was_met() const { return lowest_run_ && contention(*lowest_run_) == 0; }
+
+ private:
+  std::optional<double> sharp_;
+  /// The lowest median of a run. It stands in on a machine whose probes never agree.
+  std::optional<double> lowest_run_;
+  std::vector<double> run_;
+};
+
+}  // namespace tbench

@@ -1,0 +1,168 @@
+#include "measure/quiet_sampler.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace tbench {
+namespace {
+
+/// Segments run on without a probe until they have taken this many seconds.
+constexpr double segments_between_probes = 0.002;
+/// Of a long iteration's time. To wait for the last few segments would cost whole iterations more.
+constexpr double quiet_enough = 0.95;
+/// Reading the clocks costs a few microseconds, and a long slice can bear an interruption.
+constexpr double bearable_loss = 0.005;
+constexpr double bearable_loss_seconds = 10e-6;
+constexpr double time_before_moving = 0.02;
+
+/// A value is a low quantile, so it is enough if this share of the slices ran at the usual clock.
+constexpr double share_at_usual_clock = 0.2;
+/// That clock may never come back, so a stretch waits for it only this many times its own length.
+constexpr double longest_wait_for_clock = 5;
+
+}  // namespace
+
+QuietSampler::QuietSampler(Runnable& runnable, Batcher& batcher, Witness& witness, Standard standard, double patience)
+    : standard(std::move(standard)), patience(patience), runnable_(runnable), batcher_(batcher), witness_(witness) {
+  // A machine's first case looks at each CPU for a while, to learn the level.
+  const int runs = this->standard.level.sharp() ? 1 : 16;
+  for (int run = 0; run < runs; ++run) {
+    if (run % 4 == 3) witness_.move();
+    for (int i = 0; i < QuietLevel::run_length; ++i) probe();
+  }
+}
+
+Stretch QuietSampler::take(const Quota& quota) {
+  last_quiet_ = witness_.now();
+  probe();
+  return runnable_.segments() > 1 && batcher_.pace() > longest_watched ? take_segments(quota) : take_batches(quota);
+}
+
+Stretch QuietSampler::take_batches(const Quota& quota) {
+  Stretch stretch;
+  int64_t iterations = 0;
+  double taken = 0, quiet = 0, at_usual_clock = 0;  // shares of the quota
+  while (true) {
+    begin_slice();
+    Slice& slice = stretch.timed.emplace_back(batcher_.run(quota, iterations));
+    end_slice({&slice, 1}, true);
+    if (Quota::is_full(taken)) patience -= witness_.now() - slice.at;
+
+    iterations += slice.iterations;
+    const double share = quota.share(slice);
+    taken += share;
+    if (standard.disturbance(slice) == 0) {
+      quiet += share;
+      if (standard.lag(slice) == 0 || slice.unwatched > 0) at_usual_clock += share;
+    }
+    if (Quota::is_full(taken) && patience < slice.seconds) break;
+    if (!Quota::is_full(quiet) || (at_usual_clock < share_at_usual_clock && quiet < 1 + longest_wait_for_clock)) continue;
+    quiet = quiet_share(stretch.timed, quota);  // the level may have fallen since they ran
+    if (Quota::is_full(quiet)) break;
+  }
+  stretch.kept = keep_best(stretch.timed, quota, standard);
+  return stretch;
+}
+
+/// A long iteration is seldom quiet from end to end. So each segment keeps its own best runs, and those are stitched.
+Stretch QuietSampler::take_segments(const Quota& quota) {
+  const Quota each{.iterations = quota.iterations.value_or(std::llround(std::ceil(quota.time / batcher_.pace())))};
+  std::vector<Lane> lanes(runnable_.segments());
+  for (int64_t done = 1; true; ++done) {
+    const double start = witness_.now();
+    const double patience_before = patience;
+    run_in_segments(lanes);
+    if (done > *each.iterations) patience = patience_before - (witness_.now() - start);
+    if (done < *each.iterations) continue;
+
+    double quiet = 0, all = 0;
+    for (const Lane& lane : lanes) {
+      quiet += lane.back().length * std::min(1.0, quiet_share(lane, each));
+      all += lane.back().length;
+    }
+    if (quiet >= quiet_enough * all || patience < batcher_.pace()) break;
+  }
+
+  const auto stitch_all = [](const std::vector<Lane>& lanes) {
+    std::vector<Slice> iterations(lanes.front().size());
+    std::vector<Slice> segments(lanes.size());
+    for (size_t i = 0; i < iterations.size(); ++i) {
+      std::ranges::transform(lanes, segments.begin(), [&](const Lane& lane) { return lane[i]; });
+      iterations[i] = stitch(segments);
+    }
+    return iterations;
+  };
+  std::vector<Lane> kept(lanes.size());
+  std::ranges::transform(lanes, kept.begin(), [&](Lane& lane) { return keep_best(lane, each, standard); });
+  return {.timed = stitch_all(lanes), .kept = stitch_all(kept)};
+}
+
+void QuietSampler::run_in_segments(std::vector<Lane>& lanes) {
+  for (size_t next = 0; next < lanes.size();) {
+    std::vector<Slice> slices;
+    begin_slice();
+    for (double seconds = 0; seconds < segments_between_probes && next + slices.size() < lanes.size();) {
+      const double at = witness_.now();
+      const double taken = runnable_.run_segment(next + slices.size());
+      slices.push_back({.at = at, .seconds = taken, .length = length_of(taken, 0)});
+      seconds += taken;
+    }
+    end_slice(slices, next + slices.size() == lanes.size());
+    for (const Slice& slice : slices) lanes[next++].push_back(slice);
+  }
+}
+
+double QuietSampler::quiet_share(std::span<const Slice> slices, const Quota& quota) const {
+  double share = 0;
+  for (const Slice& slice : slices) share += standard.disturbance(slice) == 0 ? quota.share(slice) : 0;
+  return share;
+}
+
+void QuietSampler::begin_slice() {
+  // A short slice is the cheapest way to wait, and keeps the caches warm. A long one is too dear to waste.
+  while (batcher_.pace() > longest_watched && patience > 0 && standard.level.contention(latest_.ratio) > 0) {
+    const double start = witness_.now();
+    move_if_overdue();
+    probe();
+    patience -= witness_.now() - start;
+  }
+  witness_.lost_time();
+  slice_start_ = witness_.now();
+}
+
+void QuietSampler::end_slice(std::span<Slice> slices, bool ends_iteration) {
+  const double length = witness_.now() - slice_start_;
+  time_for_passes_ += length;  // so passes never take longer than the case itself
+  if (ends_iteration && time_for_passes_ > 0) {
+    const double start = witness_.now();
+    slices.back().memory_pass = witness_.pass_over_memory();
+    time_for_passes_ -= witness_.now() - start;
+  }
+  const double lost = witness_.lost_time();
+  const double lost_share = lost > bearable_loss * length + bearable_loss_seconds ? lost / (witness_.now() - slice_start_) : 0;
+  const Probe before = latest_;
+  probe();
+
+  for (Slice& slice : slices) {
+    slice.probe = {std::max(before.ratio, latest_.ratio), std::min(before.clock, latest_.clock)};
+    slice.lost = std::min(lost_share, 1.0);
+    slice.unwatched = std::max(0.0, 1 - longest_watched / (length * (1 - slice.lost)));
+  }
+  if (standard.disturbance(slices.front()) == 0) last_quiet_ = witness_.now();
+  move_if_overdue();
+}
+
+void QuietSampler::probe() {
+  latest_ = witness_.probe();
+  standard.level.observe(latest_.ratio);
+}
+
+void QuietSampler::move_if_overdue() {
+  if (witness_.now() - last_quiet_ < time_before_moving) return;
+  witness_.move();
+  last_quiet_ = witness_.now();
+  probe();
+}
+
+}  // namespace tbench
