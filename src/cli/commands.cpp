@@ -1,5 +1,6 @@
 #include "cli/command.hpp"
 #include "cli/compare.hpp"
+#include "cli/machine.hpp"
 #include "cli/plan.hpp"
 #include "cli/report.hpp"
 #include "cli/run.hpp"
@@ -18,6 +19,7 @@ std::vector<Command> all_commands() {
       plan_command(),
       compare_command(),
       report_command(),
+      machine_command(),
   };
 }
 

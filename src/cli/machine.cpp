@@ -29,7 +29,9 @@ std::string text_or_nothing(const Params& machine, std::string_view key) {
 }
 
 std::string cpu_rows(const Params& machine) {
-  const auto count = [&](std::string_view key, std::string_view noun) { return count_text(machine.integer(key), noun); };
+  const auto count = [&](std::string_view key, std::string_view noun) {
+    return count_text(machine.integer(key), noun);
+  };
   std::vector<std::string> name = {machine.text("cpu"), machine.text("architecture")};
   if (machine.has("cpu_generation")) name.push_back(machine.text("cpu_generation"));
   if (machine.flag("virtual")) name.emplace_back("virtual");
@@ -37,12 +39,14 @@ std::string cpu_rows(const Params& machine) {
   for (const auto& [title, key] : {std::pair("L1d", "l1d_cache"), {"L2", "l2_cache"}, {"L3", "l3_cache"}}) {
     if (machine.has(key)) caches.push_back(fmt::format("{} {}", title, binary_size(machine.number(key))));
   }
-  const std::string quota = machine.has("cpu_quota") ? fmt::format(", a quota of {:g}", machine.number("cpu_quota")) : "";
+  const std::string quota =
+      machine.has("cpu_quota") ? fmt::format(", a quota of {:g}", machine.number("cpu_quota")) : "";
 
   return row("CPU", fmt::format("{}", fmt::join(name, ", "))) +
          row("Topology", fmt::format("{}, {}, {}, {}", count("sockets", "socket"), count("cores", "core"),
                                      count("cpus", "CPU"), count("numa_nodes", "NUMA node"))) +
-         row("Usable", fmt::format("{}{}: {} by default", count("usable_cpus", "CPU"), quota, count("threads", "thread"))) +
+         row("Usable",
+             fmt::format("{}{}: {} by default", count("usable_cpus", "CPU"), quota, count("threads", "thread"))) +
          row("Caches", fmt::format("{}", fmt::join(caches, ", "))) +
          row("Instruction sets", fmt::format("{}", fmt::join(machine.texts("features"), " "))) +
          row("Governor", text_or_nothing(machine, "governor")) +

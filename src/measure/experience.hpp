@@ -22,8 +22,8 @@ struct Experience {
   };
 
   std::optional<double> quiet_level;
-  int64_t misses = 0;       ///< cases in a row that never met the level
-  int64_t vain_waits = 0;   ///< cases in a row whose patience ran out
+  int64_t misses = 0;          ///< cases in a row that never met the level
+  int64_t vain_waits = 0;      ///< cases in a row whose patience ran out
   std::vector<Clocks> clocks;  ///< by case, since heavy vector code lowers the clock of some CPUs; the latest last
 
   static void fields(auto& self, auto&& field) {

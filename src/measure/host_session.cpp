@@ -68,8 +68,9 @@ Timing HostSession::close(Timing timing) {
   if (timing.measurement.method == "quiet") write_note(note_, json_of(experience_));
   timing.measurement.throttled = load_.throttled();
   if (timing.measurement.throttled.value_or(0) > 0) {
-    timing.warnings.push_back(fmt::format("the cgroup's CPU quota throttled the case for {:.3g} s; lower `threads`, or raise the quota",
-                                          *timing.measurement.throttled));
+    timing.warnings.push_back(
+        fmt::format("the cgroup's CPU quota throttled the case for {:.3g} s; lower `threads`, or raise the quota",
+                    *timing.measurement.throttled));
   }
   return timing;
 }

@@ -27,7 +27,8 @@ std::vector<int> places_for(const Team& team) {
 std::vector<bool> comparable_threads(const Team& team) {
   std::vector<Cpu> cpus;
   cpus.reserve(team.threads);
-  for (int thread = 0; thread < team.threads; ++thread) cpus.push_back(usable_cpu(team.cpus[thread % team.cpus.size()]));
+  for (int thread = 0; thread < team.threads; ++thread)
+    cpus.push_back(usable_cpu(team.cpus[thread % team.cpus.size()]));
   std::vector<bool> comparable;
   comparable.reserve(cpus.size());
   for (const Cpu& cpu : cpus) {

@@ -21,7 +21,8 @@ void QuietLevel::observe(double ratio) {
   std::ranges::sort(run_);
   const double middle = run_[run_length / 2];
   lowest_run_ = std::min(middle, lowest_run_.value_or(middle));
-  if (run_[run_length - 1 - strays] <= run_[strays] * (1 + agreement)) sharp_ = std::min(middle, sharp_.value_or(middle));
+  if (run_[run_length - 1 - strays] <= run_[strays] * (1 + agreement))
+    sharp_ = std::min(middle, sharp_.value_or(middle));
   run_.clear();
 }
 

@@ -57,7 +57,8 @@ Stretch QuietSampler::take_batches(const Quota& quota) {
       if (standard.lag(slice) == 0 || slice.unwatched > 0) at_usual_clock += share;
     }
     if (Quota::is_full(taken) && patience < slice.seconds) break;
-    if (!Quota::is_full(quiet) || (at_usual_clock < share_at_usual_clock && quiet < 1 + longest_wait_for_clock)) continue;
+    if (!Quota::is_full(quiet) || (at_usual_clock < share_at_usual_clock && quiet < 1 + longest_wait_for_clock))
+      continue;
     quiet = quiet_share(stretch.timed, quota);  // the level may have fallen since they ran
     if (Quota::is_full(quiet)) break;
   }
@@ -140,7 +141,8 @@ void QuietSampler::end_slice(std::span<Slice> slices, bool ends_iteration) {
     time_for_passes_ -= witness_.now() - start;
   }
   const double lost = witness_.lost_time();
-  const double lost_share = lost > bearable_loss * length + bearable_loss_seconds ? lost / (witness_.now() - slice_start_) : 0;
+  const double lost_share =
+      lost > bearable_loss * length + bearable_loss_seconds ? lost / (witness_.now() - slice_start_) : 0;
   const Probe before = latest_;
   probe();
 

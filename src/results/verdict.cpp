@@ -114,13 +114,19 @@ void express_as_images_per_second(Result& result, int64_t images) {
   result.better = Better::higher;
 }
 
+bool is_versus_baseline(const Result& result) { return result.versus && result.versus->baseline == result.id; }
+
 void judge(Result& result) {
   result.gate.reset();
   result.reason = summarise(result);
+  const bool gates_speedup = result.params.has("max_regression") && !is_versus_baseline(result);
+  if (!result.reason && gates_speedup && !result.speedup) {
+    result.reason = "`max_regression` has nothing to go by, since the `versus` baseline was not measured";
+  }
   result.status = result.reason ? Status::error : Status::pass;
   if (result.reason) return;
 
-  if (result.speedup && result.params.has("max_regression")) gate_regression(result);
+  if (gates_speedup) gate_regression(result);
   gate_max_error(result);
   if (result.params.has("limit")) {
     gate_limit(result, "min");

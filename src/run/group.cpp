@@ -9,6 +9,7 @@
 #include "run/command_turns.hpp"
 #include "run/outliers.hpp"
 #include "run/peaks.hpp"
+#include "run/versus.hpp"
 
 namespace tbench {
 namespace {
@@ -43,12 +44,15 @@ std::vector<Result> run_group(std::span<const Case* const> members, std::span<co
 
   if (members[0]->is_command()) {
     run_commands(cases);
+  } else if (cases.size() > 1) {
+    measure_in_turns(cases);
   } else {
-    for (OpenCase* one : cases) one->measure();
+    cases[0]->measure();
   }
 
   std::erase_if(cases, [](OpenCase* one) { return !one->finish(); });
   if (members[0]->is_command()) add_command_speedups(cases);
+  drop_baseless_speedups(cases);
   for (OpenCase* one : cases) give_verdict(one->result, hosts[0].machine);
 
   std::vector<Result> results;

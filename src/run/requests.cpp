@@ -9,6 +9,7 @@
 #include "run/launcher.hpp"
 #include "run/peaks.hpp"
 #include "run/tensor_requests.hpp"
+#include "run/versus_requests.hpp"
 
 namespace tbench {
 namespace {
@@ -51,6 +52,8 @@ constexpr Request requests[] = {
     // A tensor case.
     {"prepare", answer_prepare},
     {"measure", answer_measure},
+    {"round", answer_round},
+    {"end_rounds", answer_end_rounds},
     {"finish", answer_finish},
     // A command.
     {"set_up", answer_set_up},

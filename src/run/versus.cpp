@@ -9,6 +9,7 @@
 #include "base/json_fields.hpp"
 #include "measure/schedule.hpp"
 #include "results/result_json.hpp"
+#include "results/verdict.hpp"
 #include "stats/paired.hpp"
 
 namespace tbench {
@@ -29,7 +30,7 @@ struct Runner {
   OpenCase* open;
   std::vector<double> times;  ///< one for each round
 
-  bool is_baseline() const { return open->result.versus->baseline == open->result.id; }
+  bool is_baseline() const { return is_versus_baseline(open->result); }
 };
 
 /// A multiple of the most repeats that any variant has.
@@ -46,6 +47,14 @@ int64_t planned_rounds(std::span<OpenCase* const> variants) {
   return (rounds + repeats - 1) / repeats * repeats;
 }
 
+void collect_timing(OpenCase& variant) {
+  const std::optional<Json> reply = variant.ask("end_rounds", Json::object());
+  if (!reply) return;
+  Result timed = result_from_json(*reply);
+  variant.result.measurement = std::move(timed.measurement);
+  std::ranges::move(timed.warnings, std::back_inserter(variant.result.warnings));
+}
+
 /// The variants that are still open, and their turns.
 class Race {
  public:
@@ -60,7 +69,7 @@ class Race {
       if (!wants_more(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count())) break;
       take_planned_rounds();
     }
-    for (const Runner& runner : runners_) runner.open->take_timing(runner.open->ask("end_rounds", Json::object()));
+    for (const Runner& runner : runners_) collect_timing(*runner.open);
     drop_closed();
     add_speedups();
   }
@@ -124,8 +133,7 @@ class Race {
 void measure_in_turns(std::span<OpenCase* const> variants) { Race(variants).run(); }
 
 void drop_baseless_speedups(std::span<OpenCase* const> fit) {
-  const auto is_baseline = [](const OpenCase* one) { return one->result.versus && one->result.versus->baseline == one->result.id; };
-  if (std::ranges::any_of(fit, is_baseline)) return;
+  if (std::ranges::any_of(fit, is_versus_baseline, &OpenCase::result)) return;
   for (OpenCase* one : fit) one->result.speedup.reset();
 }
 

@@ -6,9 +6,15 @@
 
 namespace tbench {
 
+class Rounds : public HostSession {
+ public:
+  using HostSession::HostSession;
+};
+
 Json answer_round(WorkerState& state, const Json& arguments) {
-  if (!state.rounds) state.rounds = std::make_shared<HostSession>(*state.runnable, state.schedule, state.team);
-  const double time = state.rounds->take_round(arguments.at("planned"), json_as<std::optional<int>>(arguments.at("cpu")));
+  if (!state.rounds) state.rounds = std::make_shared<Rounds>(*state.runnable, state.schedule, state.team);
+  const double time =
+      state.rounds->take_round(arguments.at("planned"), json_as<std::optional<int>>(arguments.at("cpu")));
   return {{"time", time}, {"cpu", state.rounds->cpu()}};
 }
 
