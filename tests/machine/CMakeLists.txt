@@ -1,0 +1,1 @@
+tbench_tests(machine LINKS tbench_measure)

@@ -1,0 +1,1 @@
+tbench_tests(measure LINKS tbench_measure tbench_results)

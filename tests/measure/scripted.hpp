@@ -1,0 +1,104 @@
+#pragma once
+
+#include <catch2/catch_test_macros.hpp>
+#include <functional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "measure/session.hpp"
+#include "results/verdict.hpp"
+
+namespace tbench::test {
+
+using Script = std::function<double(double now)>;
+
+inline Script always(double value) {
+  return [=](double) { return value; };
+}
+
+/// `inside` from `start` to `end`, and `outside` at all other times.
+inline Script between(double start, double end, double inside, double outside) {
+  return [=](double now) { return now >= start && now < end ? inside : outside; };
+}
+
+/// A kernel and the machine that it runs on, in a time of their own.
+struct ScriptedCase final : Runnable, Witness {
+  static constexpr double quiet_ratio = 0.8;
+  static constexpr double full_clock = 3;
+
+  Script seconds = always(100e-6);  ///< of an iteration on a quiet machine
+  Script contention = always(0);    ///< on the first CPU; it costs the kernel half as much as the probe
+  Script clock = always(full_clock);
+  Script lost = always(0);  ///< the share of time without the CPU
+  Script memory_pace = always(1);
+  double memory_share = 0;
+  double untimed = 0;  ///< seconds before each iteration
+  size_t parts = 1;
+  bool on_host = true;
+  bool has_spare_cpu = false;
+
+  double time = 0;
+  int cpu = 0;
+  int64_t iterations = 0;
+  std::vector<int64_t> batches;
+  std::vector<int64_t> repeat_starts;
+  int probes = 0;
+  Experience experience{.quiet_level = quiet_ratio};
+
+  double run(int64_t count) override {
+    batches.push_back(count);
+    iterations += count;
+    time += untimed * count;
+    return work(count);
+  }
+  void begin_repeat() override { repeat_starts.push_back(iterations); }
+  size_t segments() const override { return parts; }
+  double run_segment(size_t index) override {
+    REQUIRE(index == segments_run_++ % parts);
+    return work(1.0 / parts);
+  }
+  bool runs_on_host() const override { return on_host; }
+
+  double now() override { return time; }
+  Probe probe() override {
+    time += 40e-6;
+    // A shared core's ratio wanders.
+    const double wander = ++probes % 5 * 0.02;
+    return {quiet_ratio * (1 + contention_here() * (1 + wander)), clock(time)};
+  }
+  double lost_time() override { return std::exchange(lost_so_far_, 0); }
+  std::optional<double> pass_over_memory() override {
+    if (memory_share == 0) return std::nullopt;
+    const double pass = seconds(0) * memory_share * memory_pace(time);
+    time += pass;
+    return pass;
+  }
+  void move() override { cpu = has_spare_cpu ? 1 - cpu : 0; }
+
+  Timing measure(const Schedule& schedule = {}) { return Session(*this, schedule, *this, experience).take_repeats(); }
+
+  Result judged(const Schedule& schedule = {}, std::string_view keys = R"({"max_error": 0.05})") {
+    Timing timing = measure(schedule);
+    Result result{.params = Params::parse(keys), .warnings = timing.warnings, .measurement = timing.measurement};
+    judge(result);
+    return result;
+  }
+
+ private:
+  double contention_here() const { return cpu == 0 ? contention(time) : 0; }
+
+  double work(double count) {
+    const double core = (1 - memory_share) * (1 + contention_here() / 2) * full_clock / clock(time);
+    const double running = count * seconds(time) * (core + memory_share * memory_pace(time));
+    const double taken = running / (1 - lost(time));
+    lost_so_far_ += taken - running;
+    time += taken;
+    return taken;
+  }
+
+  double lost_so_far_ = 0;
+  size_t segments_run_ = 0;
+};
+
+}  // namespace tbench::test
