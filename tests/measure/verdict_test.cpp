@@ -115,7 +115,7 @@ TEST_CASE("among exit codes 1 wins over 3, and 3 over 4") {
   const auto code = [](const std::vector<Status>& statuses, bool allow_noisy = false) {
     std::vector<Result> cases;
     cases.reserve(statuses.size());
-    for (const Status status : statuses) cases.push_back({.status = status, .average = 1});
+    for (const Status status : statuses) cases.push_back({.status = status, .measurement = {{1}}, .average = 1});
     return exit_code(cases, allow_noisy);
   };
   CHECK(code({pass, skipped}) == 0);
