@@ -1,9 +1,9 @@
 #include "cli/compare.hpp"
 
 #include <algorithm>
+#include <array>
 #include <future>
 #include <memory>
-#include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -30,23 +30,23 @@ std::string known_key(std::string_view key) {
                    meant ? fmt::format("did you mean {}?", *meant) : "`tbench ops` lists the keys");
 }
 
-/// The first of the runs' labels, host names and file names that tells them all apart.
+/// A run's own label, unless another has it too; or else the first of its file's stem, its host's name and its path
+/// that no other run has.
 std::vector<std::string> labels_of(const std::vector<Results>& runs, const std::vector<std::string>& files) {
-  const auto stem = [&](size_t i) { return std::filesystem::path(files[i]).stem().string(); };
-  const auto host = [&](size_t i) {
-    return runs[i].machine.is_text("hostname") ? runs[i].machine.text("hostname") : "";
-  };
-  const std::function<std::string(size_t)> fallbacks[] = {stem, host, [&](size_t i) { return files[i]; }};
-  for (const bool use_labels : {true, false}) {
-    for (const auto& fallback : fallbacks) {
-      std::vector<std::string> labels;
-      for (size_t i = 0; i < runs.size(); ++i)
-        labels.push_back(use_labels && !runs[i].label.empty() ? runs[i].label : fallback(i));
-      const std::set<std::string> distinct(labels.begin(), labels.end());
-      if (distinct.size() == labels.size() && !distinct.contains("")) return labels;
+  std::vector<std::array<std::string, 3>> names;
+  for (size_t i = 0; i < runs.size(); ++i) {
+    const std::string host = runs[i].machine.is_text("hostname") ? runs[i].machine.text("hostname") : "";
+    names.push_back({runs[i].label, std::filesystem::path(files[i]).stem().string(), host});
+  }
+  std::vector<std::string> labels = files;
+  for (size_t i = 0; i < runs.size(); ++i) {
+    for (size_t kind = names[i].size(); kind-- > 0;) {
+      const std::string& name = names[i][kind];
+      const auto uses = std::ranges::count(names, name, [&](const auto& each) { return each[kind]; });
+      if (!name.empty() && uses == 1) labels[i] = name;
     }
   }
-  return files;
+  return labels;
 }
 
 std::vector<Results> load_all(const std::vector<std::string>& files, bool with_samples) {

@@ -11,6 +11,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "report/report.hpp"
+#include "report/trace.hpp"
 
 namespace tbench {
 namespace {
@@ -21,7 +22,10 @@ struct FileFormat {
   std::string (*text)(const Report&);
   std::string_view help;
   bool for_plans = false;
+  bool for_comparisons = true;
 };
+
+std::string trace_report(const Report& report) { return render_trace(*report.results); }
 
 constexpr FileFormat file_formats[] = {
     {"--json", &Outputs::json, json_report, "Write everything as JSON", true},
@@ -29,6 +33,8 @@ constexpr FileFormat file_formats[] = {
     {"--junit", &Outputs::junit, junit_report, "Write JUnit XML, which CI systems show"},
     {"--markdown", &Outputs::markdown, markdown_report, "Write Markdown, for a pull request", true},
     {"--html", &Outputs::html, html_report, "Write one page with charts, which works offline"},
+    {"--trace", &Outputs::trace, trace_report, "Write the nodes' times for Perfetto; a run then profiles", false,
+     false},
 };
 
 bool wants_colour(FILE* stream) {
@@ -84,8 +90,9 @@ std::vector<Option> output_options(Outputs& outputs, OutputsOf kind) {
   std::vector<Option> options{{"--format", &outputs.format, "FORMAT", "What stdout gets", {"table", "json"}}};
   if (kind == OutputsOf::results) options.front().choices = {"table", "autotest", "tf", "json"};
   for (const FileFormat& format : file_formats) {
-    if (kind != OutputsOf::plan || format.for_plans)
-      options.push_back({format.flag, &(outputs.*format.path), "FILE", format.help});
+    if (kind == OutputsOf::plan && !format.for_plans) continue;
+    if (kind == OutputsOf::comparison && !format.for_comparisons) continue;
+    options.push_back({format.flag, &(outputs.*format.path), "FILE", format.help});
   }
   if (kind != OutputsOf::comparison) {
     options.push_back({"--log-placement", &outputs.log_placement, "", "List the device and kernel of every node"});

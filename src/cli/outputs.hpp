@@ -17,7 +17,7 @@ struct Comparison;
 
 struct Outputs {
   std::string format = "table";  ///< of stdout
-  std::optional<std::string> json, csv, junit, markdown, html;
+  std::optional<std::string> json, csv, junit, markdown, html, trace;
   /// Lists each node's device and kernel below the table. A plan always does.
   bool log_placement = false;
   /// Reports then call a noisy case forgiven, as the exit code does.

@@ -1,5 +1,6 @@
 #include "cli/report.hpp"
 
+#include <algorithm>
 #include <memory>
 
 #include "base/error.hpp"
@@ -18,6 +19,10 @@ struct Flags {
 int report(const Flags& flags) {
   check_outputs(flags.outputs, std::vector<std::filesystem::path>{flags.file});
   Results results = load_results(flags.file);
+  const auto has_profile = [](const Result& result) { return !result.work.profile.empty(); };
+  if (flags.outputs.trace && std::ranges::none_of(results.cases, has_profile)) {
+    throw UsageError("--trace: {} has no profile. Run the suite with --profile", flags.file);
+  }
   if (flags.label) results.label = *flags.label;
   if (is_plan(results)) {
     write_plan(flags.outputs, results);

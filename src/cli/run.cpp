@@ -68,7 +68,7 @@ fs::path file_to_keep_up(const Outputs& outputs) {
 }
 
 CaseSettings case_settings(const RunFlags& flags) {
-  return {.profile = flags.profile,
+  return {.profile = flags.profile || flags.outputs.trace,
           .verbose = flags.verbose,
           .tensor_folder = flags.save_tensors ? fs::absolute(*flags.save_tensors) : fs::path()};
 }
@@ -93,7 +93,9 @@ MeasureAgain in_fresh_workers(const RunFlags& flags, std::span<Host> hosts) {
     if (!flags.quiet)
       fmt::print(stderr, "Measuring {} again, against the baseline\n", count_text(cases.size(), "case"));
     Ledger again({}, "");
-    run_cases(cases, hosts, {.profile = flags.profile, .verbose = flags.verbose}, again);
+    CaseSettings settings = case_settings(flags);
+    settings.tensor_folder.clear();
+    run_cases(cases, hosts, settings, again);
     return again.close().cases;
   };
 }

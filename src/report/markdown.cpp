@@ -13,6 +13,8 @@ namespace {
 // A comment on a pull request holds 65,536 characters.
 constexpr size_t most_rows = 200;
 constexpr size_t most_notes = 50;
+/// Past this many characters a table leaves out its rows' details, and the report its tables of nodes.
+constexpr size_t room_for_details = 20'000;
 constexpr size_t most_commands = 10;
 
 /// Nothing in it can be taken for markup, a link or a mention.
@@ -72,7 +74,7 @@ std::string table_text(const Table& table) {
     size_t& room = row.notable ? notable_room : other_room;
     if (room == 0) continue;
     --room;
-    text += row_text(row.cells, row.details);
+    text += text.size() < room_for_details ? row_text(row.cells, row.details) : row_text(row.cells);
   }
   if (!table.total.empty()) text += row_text(table.total);
   return text + left_out_text(table.rows.size() - std::min(most_rows, table.rows.size()), "more row");
@@ -100,7 +102,12 @@ std::string markdown_report(const Report& report) {
   const Document document = document_of(report);
   std::string text = fmt::format("## {}: {}\n\n**{}**\n\n{}\n", document.verdict.text, inline_text(document.title),
                                  inline_text(document.summary), inline_text(document.subtitle));
+  size_t tables_left_out = 0;
   for (const Section& section : document.sections) {
+    if (section.topic == Topic::nodes && text.size() > room_for_details) {
+      ++tables_left_out;
+      continue;
+    }
     if (!section.title.empty()) text += fmt::format("\n### {}\n", inline_text(section.title));
     if (!section.table.rows.empty()) text += table_text(section.table);
     // The gravest notes are the last.
@@ -108,7 +115,7 @@ std::string markdown_report(const Report& report) {
     for (const Note& note : section.notes | std::views::drop(left_out)) text += note_text(note);
     text += left_out_text(left_out, "more note");
   }
-  return text;
+  return text + left_out_text(tables_left_out, "more table");
 }
 
 }  // namespace tbench

@@ -6,6 +6,7 @@
 #include "base/files.hpp"
 #include "base/json_fields.hpp"
 #include "base/text.hpp"
+#include "results/json_document.hpp"
 
 namespace tbench {
 namespace {
@@ -41,41 +42,6 @@ std::string without_samples(std::string_view text) {
     text.remove_prefix(end);
   }
   return rest.append(text);
-}
-
-/// Copying a value recurses, and so would overflow the stack on one that is nested without end.
-bool is_too_deep(std::string_view text) {
-  constexpr int most_levels = 100;
-  int depth = 0;
-  bool in_string = false;
-  for (size_t i = 0; i < text.size() && depth <= most_levels; ++i) {
-    const char c = text[i];
-    if (c == '"') in_string = !in_string;
-    if (in_string) {
-      i += c == '\\';
-    } else {
-      depth += (c == '[' || c == '{') - (c == ']' || c == '}');
-    }
-  }
-  return depth > most_levels;
-}
-
-Json parse_document(std::string_view text, std::string_view origin) {
-  if (text.find_first_not_of(" \t\r\n") == text.npos) throw UsageError("{} is empty", origin);
-  if (is_too_deep(text)) throw UsageError("{} is nested more deeply than any results file", origin);
-  try {
-    return Json::parse(text);
-  } catch (const Json::parse_error& error) {
-    if (error.byte > text.size()) {
-      throw UsageError("{} is cut short: it ends in the middle of its JSON. Copy it again, or run the suite again",
-                       origin);
-    }
-    const auto line = 1 + std::ranges::count(text.substr(0, error.byte - 1), '\n');
-    throw UsageError("{}:{}: this is not JSON, so it is no results file. `tbench run SUITE --json FILE` writes one",
-                     origin, line);
-  } catch (const Json::out_of_range&) {
-    throw UsageError("{} holds a number that is too large for a double, so it is damaged", origin);
-  }
 }
 
 void check_format(const Json& json, std::string_view origin) {
@@ -143,8 +109,8 @@ std::string results_text(const Results& results) {
 }
 
 Results results_from_text(std::string_view text, std::string_view origin, WithSamples samples) {
-  const Json json =
-      samples == WithSamples::yes ? parse_document(text, origin) : parse_document(without_samples(text), origin);
+  const Json json = samples == WithSamples::yes ? parse_json_document(text, origin)
+                                                : parse_json_document(without_samples(text), origin);
   check_format(json, origin);
   try {
     auto results = json_as<Results>(json);

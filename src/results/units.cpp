@@ -14,7 +14,8 @@ constexpr double next_unit = 999.95;
 int ratio_decimals(double ratio) {
   if (ratio >= 100) return 0;
   if (ratio >= 10) return 1;
-  return ratio >= 0.1 ? 2 : 4;
+  if (ratio >= 0.1) return 2;
+  return ratio >= 0.01 ? 3 : 5;
 }
 
 }  // namespace

@@ -19,11 +19,13 @@ function axis(title, more = {}) {
   return {title: {text, standoff: 10}, gridcolor: colour("line"), zeroline: false, automargin: true, ...more};
 }
 
-/** Ticks at 1, 2 and 5 over a few decades, written in full. */
+/** Ticks at round numbers, fewer for each decade the more decades there are. */
 function logAxis(title, values, more = {}) {
-  const decades = Math.log10(Math.max(...values) / Math.min(...values));
-  const dtick = decades > 3 ? 1 : decades > 0.7 ? "D2" : undefined;
-  return axis(title, {type: "log", dtick, minorloglabels: "complete", exponentformat: "SI", minexponent: 4, ...more});
+  const [first, last] = [Math.min(...values), Math.max(...values)].map(Math.log10);
+  const steps = last - first > 2.5 ? [1] : last - first > 0.8 ? [1, 2, 5] : null;
+  const decades = Array.from({length: Math.ceil(last - first) + 2}, (_, i) => 10 ** (Math.floor(first) + i));
+  const ticks = steps && {tickmode: "array", tickvals: decades.flatMap((decade) => steps.map((step) => step * decade))};
+  return axis(title, {type: "log", minorloglabels: "complete", exponentformat: "SI", minexponent: 4, ...ticks, ...more});
 }
 
 /** A point whose `customdata` is a case calls `pick` with it when clicked. */
@@ -69,7 +71,10 @@ function drawSamples(place, series) {
     ];
   });
   const xaxis = timed ? axis("seconds from the first sample") : axis("repeat", {dtick: 1});
-  plot(place, traces.filter(({y}) => y.length > 0), {height: 300, showlegend: true, xaxis, yaxis: axis(unit)});
+  // One long stall would otherwise flatten all the rest.
+  const ys = traces.flatMap(({y}) => y);
+  const yaxis = Math.min(...ys) > 0 && Math.max(...ys) > 3 * Math.min(...ys) ? logAxis(unit, ys) : axis(unit);
+  plot(place, traces.filter(({y}) => y.length > 0), {height: 280, showlegend: true, xaxis, yaxis});
 }
 
 /** A chart with a labelled line for each item, the first on top. */
@@ -77,7 +82,7 @@ function listLayout(labels, lineHeight) {
   const ticktext = labels.map((label) => chartText(shortened(label, 56)));
   const ticks = {tickvals: labels.map((_, i) => i), ticktext, ticklabelstandoff: 8};
   const yaxis = axis("", {...ticks, range: [labels.length - 0.4, -0.6], showgrid: false, fixedrange: true});
-  return {height: 80 + lineHeight * labels.length, yaxis};
+  return {height: 100 + lineHeight * labels.length, yaxis};
 }
 
 function drawProfile(place, series) {
@@ -129,7 +134,8 @@ function drawSpeedups(place, entries, threshold, pick) {
   }
   const ends = [...allowed, ...sorted.flatMap(({low, high}) => [low, high])];
   const title = threshold ? "speed-up with its interval; the band is the threshold" : "speed-up with its interval";
-  const xaxis = logAxis(title, ends, {ticksuffix: "x"});
+  const wide = Math.max(...ends) > 3 * Math.min(...ends);
+  const xaxis = wide ? logAxis(title, ends, {ticksuffix: "x"}) : axis(title, {ticksuffix: "x"});
   plot(place, traces, {...listLayout(sorted.map(({label}) => label), 22), xaxis, shapes, showlegend: false}, pick);
   return sorted.length;
 }

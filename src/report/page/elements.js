@@ -21,12 +21,6 @@ function pill([text, tone = "plain"]) {
   return element("span", {class: `pill ${tone}`}, text);
 }
 
-function facts(pairs) {
-  const known = pairs.filter(([, value]) => value);
-  const fact = ([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, value));
-  return element("dl", {class: "facts"}, known.map(fact));
-}
-
 /** The chart library reads a few HTML tags in its labels. */
 function chartText(text) {
   return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");

@@ -24,17 +24,20 @@ function pickCase(number) {
   pickRow(mainTable.section.rows.find((row) => row.cases.includes(number)) ?? {cases: [number]});
 }
 
-function caseFacts({label, one}) {
-  return facts([
-    [label ? "of" : "", label],
-    ["status", pill(one.status)],
-    ["average", valueText(one.average, one.unit)],
-    ["repeats", shortened(one.values.map((value) => valueText(value, one.unit)).join(", "), 60)],
-    ["mean of all samples", valueText(one.plainAverage, one.unit)],
-    ["set aside", one.setAside !== null && `${Math.round(100 * one.setAside)}%`],
-    ["threads", one.threads && String(one.threads)],
-    ["kernel", one.kernel],
-  ]);
+function briefElement(series) {
+  const columns = [
+    ["of", ({label}) => label],
+    ["status", ({one}) => pill(one.status)],
+    ["average", ({one}) => valueText(one.average, one.unit)],
+    ["repeats", ({one}) => shortened(one.values.map((value) => valueText(value, one.unit)).join(", "), 60)],
+    ["mean of all samples", ({one}) => valueText(one.plainAverage, one.unit)],
+    ["set aside", ({one}) => one.setAside !== null && `${Math.round(100 * one.setAside)}%`],
+    ["threads", ({one}) => one.threads && String(one.threads)],
+    ["kernel", ({one}) => one.kernel],
+  ].filter(([, content]) => series.some(content));
+  const head = element("tr", {}, columns.map(([title]) => element("th", {}, title)));
+  const line = (each) => element("tr", {}, columns.map(([, content]) => element("td", {}, content(each))));
+  return element("div", {class: "brief"}, element("table", {}, head, series.map(line)));
 }
 
 function placementElement(section) {
@@ -53,11 +56,11 @@ function drawDetail() {
   place.hidden = false;
   place.replaceChildren(element("div", {},
     element("div", {class: "heading"}, element("h2", {}, last.name), element("code", {class: "faint"}, last.id)),
-    series.map(caseFacts), samples, profile,
+    briefElement(series), samples, profile,
     last.placement && placementElement(last.placement), last.command && element("pre", {}, last.command)));
   const measured = series.filter(({one}) => one.values.length > 0);
   if (measured.length > 0) drawSamples(samples, measured);
-  if (picked.some((one) => one.profile.length > 0)) drawProfile(profile, series);
+  if (picked.some((one) => one.profile.length > 1)) drawProfile(profile, series);
 }
 
 // Charts of all cases that the filter leaves
@@ -140,7 +143,7 @@ function rooflineChart() {
     const threads = all.reduce((most, one) => Math.max(most, one.threads ?? 1), 1);
     const peak = all.some((one) => one.onCpu) && (peaks.find((each) => each.threads >= threads) ?? peaks.at(-1));
     const part = partText(drawRoofline(place, series, peak, pickCase), all.length, "cases");
-    return part || (peak ? `under the measured f32 peaks of ${runs.at(-1).name || "the CPU"}` : "");
+    return part || (peak ? `under the measured f32 peaks of the ${runs.length > 1 ? "last run's " : ""}CPU` : "");
   });
 }
 
@@ -198,8 +201,9 @@ function machineElement({name, machine}) {
   const text = (value) => (typeof value === "object" ? Object.entries(value).map(entryText).join(", ") : String(value));
   const entryText = ([key, value]) => (/^\d+$/.test(key) ? text(value ?? "") : `${key} ${text(value ?? "")}`);
   const pairs = Object.entries(machine).filter(([key, value]) => value !== null && key !== "peaks");
+  const fact = ([key, value]) => element("div", {}, element("dt", {}, key), element("dd", {}, text(value)));
   const summary = element("summary", {}, name ? `The machine of ${name}` : "The machine");
-  return element("details", {class: "card"}, summary, facts(pairs.map(([key, value]) => [key, text(value)])));
+  return element("details", {class: "card"}, summary, element("dl", {class: "facts"}, pairs.map(fact)));
 }
 
 function setTheme(dark) {
