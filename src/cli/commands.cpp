@@ -1,9 +1,13 @@
 #include "cli/command.hpp"
 #include "cli/compare.hpp"
+#include "cli/completion.hpp"
+#include "cli/init.hpp"
 #include "cli/machine.hpp"
+#include "cli/ops.hpp"
 #include "cli/plan.hpp"
 #include "cli/report.hpp"
 #include "cli/run.hpp"
+#include "cli/schema.hpp"
 
 namespace tbench {
 
@@ -15,11 +19,8 @@ std::vector<Option> joined(std::initializer_list<std::vector<Option>> lists) {
 
 std::vector<Command> all_commands() {
   return {
-      run_command(),
-      plan_command(),
-      compare_command(),
-      report_command(),
-      machine_command(),
+      run_command(), plan_command(),   compare_command(), report_command(),     machine_command(),
+      ops_command(), schema_command(), init_command(),    completion_command(),
   };
 }
 

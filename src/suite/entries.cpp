@@ -18,8 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 using Defaults = std::shared_ptr<const std::vector<Given>>;
 
-bool is_key_of_a_case(std::string_view name) { return std::ranges::binary_search(all_key_names(), name); }
-
 /// Looks only at the start, since results may be far larger than a suite.
 void refuse_results(std::string_view text, const Source& source) {
   const std::string_view start = trimmed(text.substr(0, 200));
@@ -39,7 +37,7 @@ void check_top_level(const Yaml& root, Mistakes& mistakes) {
   for (const Yaml::Entry& entry : root.entries) {
     const std::string& key = entry.key->text;
     if (std::ranges::count(kKeys, key) > 0 || key.starts_with("x-") || key == "$schema") continue;
-    if (is_key_of_a_case(key)) {
+    if (is_case_key(key)) {
       mistakes.add(entry.key->place, key, "this is a key of a case; move it under `defaults`, or into one of `cases`");
     } else {
       refuse_key(entry, kKeys, "a suite", mistakes);
@@ -158,7 +156,7 @@ class EntryReader {
     for (const Yaml::Entry& entry : mapping->entries) {
       if (entry.key->text == "each") {
         mistakes_.add(entry.key->place, "each", "cannot be a default; put it in a case");
-      } else if (!is_key_of_a_case(entry.key->text)) {
+      } else if (!is_case_key(entry.key->text)) {
         refuse_key(entry, all_key_names(), "a case", mistakes_);
       } else {
         replace_or_add(*merged, {entry, static_cast<int>(including_.size())});
@@ -191,7 +189,7 @@ class EntryReader {
   void add_override(const Override& flag) {
     const Source& source = flag_source(flag.flag);
     attempt({&source}, "", [&] {
-      if (!is_key_of_a_case(flag.key)) {
+      if (!is_case_key(flag.key)) {
         throw UsageError("a case has no key {}; {}", shown(flag.key),
                          suggestion(flag.key, all_key_names(), "`tbench ops` lists the keys"));
       }

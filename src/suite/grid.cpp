@@ -25,12 +25,13 @@ class GridMaker {
 
   std::vector<Grid> make(const Entry& entry, std::span<const Given> overrides) {
     for (const Layers& layers : layers_of(entry, overrides, mistakes_)) {
+      if (is_past_the_limit()) break;
       const std::optional<Kind> kind = kind_of(layers);
       if (!kind) continue;
       const Given& given = *layers.winner(kind_key(*kind).name);
       const std::vector<const Setting*> subjects = read_values(given, kind_key(*kind));
       if (subjects.empty()) refuse_unknown_keys(layers);
-      for (size_t index = 0; index < subjects.size() && grids_.size() <= kMaxCases; ++index) {
+      for (size_t index = 0; index < subjects.size() && !is_past_the_limit(); ++index) {
         add_grid(layers, *kind, *subjects[index], index);
       }
     }
@@ -45,6 +46,9 @@ class GridMaker {
     const KeyTable* table;
     std::string_view reason;
   };
+
+  /// The caller refuses the suite then, so the rest of the entry need not be read.
+  bool is_past_the_limit() const { return cases_ > kMaxCases; }
 
   /// A flag changes the op of cases that have one, and never makes a case of another kind.
   std::optional<Kind> kind_of(const Layers& layers) {
@@ -71,7 +75,7 @@ class GridMaker {
 
   void refuse_unknown_keys(const Layers& layers) {
     for (const Given& given : layers.givens) {
-      if (given.name() == "each" || std::ranges::binary_search(all_key_names(), given.name())) continue;
+      if (given.name() == "each" || is_case_key(given.name())) continue;
       refuse_key(given.written, all_key_names(), "a case", mistakes_);
     }
   }
@@ -114,6 +118,7 @@ class GridMaker {
     settle_versus(grid, layers);
     settle_dependent_keys(grid, layers);
     for (const Grid::Axis& axis : grid.axes) taken_.insert(axis.given.written.key);
+    cases_ += grid.size();
     if (has_required_keys(table, layers) && can_be_built) grids_.push_back(std::move(grid));
   }
 
@@ -123,7 +128,7 @@ class GridMaker {
       if (!key.required || layers.winner(key.name)) continue;
       complete = false;
       const bool is_misspelt = std::ranges::any_of(layers.givens, [&](const Given& given) {
-        return given.is_own() && !table.find(given.name()) && closest_word(given.name(), table.names()) == key.name;
+        return !is_case_key(given.name()) && closest_word(given.name(), table.names()) == key.name;
       });
       if (is_misspelt) continue;
       mistakes_.add(layers.place, key.name,
@@ -141,7 +146,7 @@ class GridMaker {
       const KeyTable::Row* row = written.key->text == "versus" ? nullptr : grid.table->find(written.key->text);
       const Given* rival = layers.winner(written.key->text);
       const bool is_dropped = rival && rival->precedence == Given::kFlag && given.precedence != Given::kFlag;
-      const bool is_known = std::ranges::binary_search(all_key_names(), written.key->text);
+      const bool is_known = is_case_key(written.key->text);
       if (!row && (given.is_own() || !is_known)) {
         refuse_key(written, grid.table->names(), grid.table->subject, mistakes_);
       }
@@ -195,7 +200,7 @@ class GridMaker {
       const KeyTable& table = *refusal.table;
       if (!refusal.reason.empty()) {
         mistakes_.add(key->place, key->text, refusal.reason);
-      } else if (std::ranges::binary_search(all_key_names(), key->text)) {
+      } else if (is_case_key(key->text)) {
         mistakes_.add(
             key->place, key->text,
             fmt::format("{0} does not take this key; remove it (`tbench ops {0}` lists its keys)", table.subject));
@@ -208,6 +213,7 @@ class GridMaker {
   Settings& settings_;
   Mistakes& mistakes_;
   std::vector<Grid> grids_;
+  double cases_ = 0;
   std::set<const Yaml*> taken_;
   std::map<const Yaml*, Refusal> refusals_;
 };
@@ -217,6 +223,12 @@ class GridMaker {
 const Grid::Axis* Grid::find(std::string_view key) const {
   const auto found = std::ranges::find_if(axes, [&](const Axis& axis) { return axis.given.name() == key; });
   return found == axes.end() ? nullptr : &*found;
+}
+
+double Grid::size() const {
+  double cases = 1;
+  for (const Axis& axis : axes) cases *= axis.values.size();
+  return cases;
 }
 
 std::vector<Grid> grids_of(const Entry& entry, std::span<const Given> overrides, Settings& settings,

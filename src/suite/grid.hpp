@@ -31,6 +31,8 @@ struct Grid {
 
   /// Null when no such key was given.
   const Axis* find(std::string_view key) const;
+  /// How many cases; in floating point, since a few sweeps can overflow any integer.
+  double size() const;
 };
 
 /// Decides which written keys reach which cases, and reads their values. Leaves out what is too wrong to go on with.

@@ -77,4 +77,6 @@ std::span<const std::string_view> all_key_names() {
   return names;
 }
 
+bool is_case_key(std::string_view name) { return std::ranges::binary_search(all_key_names(), name); }
+
 }  // namespace tbench::suite

@@ -60,5 +60,6 @@ const KeyTable& key_table(Kind kind, std::string_view name);
 
 /// The keys that some case takes, sorted.
 std::span<const std::string_view> all_key_names();
+bool is_case_key(std::string_view name);
 
 }  // namespace tbench::suite

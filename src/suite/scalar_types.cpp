@@ -126,9 +126,10 @@ const ValueType kSmallCount{kCount.description, kCount.schema, read_integer<1, k
 const ValueType kWhole{"an integer from 0", R"({"type": "integer", "minimum": 0})", read_integer<0>};
 const ValueType kInteger{"an integer", R"({"anyOf": [{"type": "integer"}, {"const": "last"}]})",
                          read_with<parse_integer_or_last>};
-const ValueType kNumber{"a number", R"({"type": "number"})", read_with<parse_number>};
-const ValueType kNonNegative{"a number from 0", R"({"type": "number", "minimum": 0})", read_with<parse_non_negative>};
-const ValueType kPositive{"a number above 0", R"({"type": "number", "exclusiveMinimum": 0})",
+const ValueType kNumber{"a number", R"({"$ref": "#/$defs/number"})", read_with<parse_number>};
+const ValueType kNonNegative{"a number from 0", R"({"$ref": "#/$defs/number", "minimum": 0})",
+                             read_with<parse_non_negative>};
+const ValueType kPositive{"a number above 0", R"({"$ref": "#/$defs/number", "exclusiveMinimum": 0})",
                           read_with<above_zero<parse_number>>};
 const ValueType kPercentage{"a percentage",
                             R"({"type": ["string", "number"], "pattern": "^[0-9.]+ ?%$", "minimum": 0,

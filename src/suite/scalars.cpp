@@ -229,6 +229,14 @@ std::string_view parse_choice(std::string_view text, std::span<const std::string
   throw UsageError("{} is unknown; {}", shown(text), suggestion(text, choices, "`tbench ops` lists what there is"));
 }
 
+std::vector<std::string_view> aliases_of(std::string_view choice) {
+  std::vector<std::string_view> aliases;
+  for (const auto& [alias, meaning] : kAliases) {
+    if (meaning == choice) aliases.push_back(alias);
+  }
+  return aliases;
+}
+
 std::string parse_device(std::string_view text) {
   constexpr std::string_view kDevices[] = {"cpu", "cuda", "auto"};
   const std::vector<std::string> parts = split_at_any(lower_case(text), ":");

@@ -16,21 +16,19 @@ namespace {
 
 using namespace suite;
 
-/// Counts cases before any is made. In floating point, since a few sweeps can overflow any integer.
+/// Counts cases before any is made.
 struct Tally {
   double cases = 0;
   double bytes = 0;
 
   /// False, with a mistake added, once past a limit.
   bool add(const Grid& grid, Mistakes& mistakes) {
-    double points = 1;
     double bytes_each = 0;
     for (const Grid::Axis& axis : grid.axes) {
-      points *= axis.values.size();
       for (const Setting* setting : axis.values) bytes_each += 1.0 * setting->yaml.size() / axis.values.size();
     }
-    cases += points;
-    bytes += points * bytes_each;
+    cases += grid.size();
+    bytes += grid.size() * bytes_each;
     if (cases > kMaxCases) {
       mistakes.add(grid.place, "", fmt::format("this case takes the suite {}", kTooManyCases));
     } else if (bytes > kMaxExpandedBytes) {

@@ -78,6 +78,7 @@ std::string_view remedy_for(std::string_view complaint) {
   constexpr std::pair<std::string_view, std::string_view> kRemedies[] = {
       {"map flow", "close the `{`, and quote any value inside it that holds a comma, colon, `?` or bracket"},
       {"sequence flow", "close the `[`, and put commas between its items"},
+      {"flow end", "close each `{` with `}`, and each `[` with `]`"},
       {"anchor", "define `&name` above `*name`, and quote a value that starts with `*`"},
       {"escape", "put text that holds a backslash in single quotes"},
       {"EOF", "close the quote"},

@@ -1,0 +1,1 @@
+tbench_tests(suite LINKS tbench_suite)

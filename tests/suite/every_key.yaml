@@ -1,0 +1,49 @@
+# Uses every key of version 1. Every later release must read it, and give the ids in every_key.ids: add to both, and
+# change neither. The test puts images.npy beside it.
+name: every key
+x-small: &small {shape: 2x4x8x8}
+defaults: {timeout: 1min, max_error: off, repeats: 2, iterations: 2}
+cases:
+  - {op: matmul, m: 8, n: [4, 16], k: 2, batch: 3, transpose_a: true, transpose_b: true}
+  - {op: linear, shape: 4x8, features: 2, bias: false, pass: train, learning_rate: 0.01, seed: 7}
+  - <<: *small
+    op: conv2d
+    filters: 4
+    groups: 2
+    bias: true
+    layout: nchw
+    each:
+      - {kernel: 3x5, stride: 2, padding: same}
+      - {kernel: 3, dilation: 2, padding: 1x2}
+  - {<<: *small, op: maxpool2d, kernel: 2, cache: cold, feed: copy, data: {x: {file: images.npy, layout: nchw}}}
+  - {<<: *small, op: layernorm, epsilon: 1.0e-3, pass: backward, tolerance: 0.001}
+  - {<<: *small, op: softmax, axis: 1, threads: 1, cpus: [0], isa: sse41, optional: true}
+  - {<<: *small, op: sum, axes: [[3, 2], [0]], check: false, method: plain, warmup: 0}
+  - {<<: *small, op: reshape, to: [2, -1]}
+  - {<<: *small, op: concat, axis: -1, inputs: 3}
+  - {op: attention, heads: 4, kv_heads: 2, seq: 2, kv_seq: 8, head_dim: 8, causal: true, time: 1ms, patience: 0s}
+  - {op: relu, shape: 64, dtype: [bf16, f16, tf32], device: cuda, optional: true}
+  - {op: relu, shape: '${TBENCH_FIXTURE_SIZE:-64}', impl: [libm, simd], versus: {impl: libm}, max_regression: 900%}
+  - {expr: 'sigmoid(x) * y / 2.0', shape: 64, fuse: false, limit: {min: 0, max: 1.0e+9}}
+  - name: block
+    graph:
+      inputs: {x: 1x4x8x8}
+      nodes:
+        - {name: conv, op: conv2d, filters: 4, kernel: 3, padding: same}
+        - {name: skip, op: add, in: [conv, x]}
+        - {op: softmax, axis: 1}
+    part: conv..skip
+  - {model: resnet18, batch: 2, image: 32, classes: 10, part: fc}
+  - {model: transformer_block, seq: 4, hidden: 16, heads: 2, ffn: 32}
+  - name: program
+    command: echo 5 "$UNIT"
+    setup: ['true']
+    teardown: 'true'
+    cwd: .
+    log: program.log
+    env: {UNIT: items/sec}
+    metric: {regex: '(\d+) items', unit: items/sec, better: higher, pick: first, skip: 0}
+    require: {gpus: 0, cores: 1, memory: 1MB}
+    ranks: 1
+    scope: host
+    max_outlier: 20%
