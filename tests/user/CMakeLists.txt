@@ -1,0 +1,1 @@
+tbench_tests(user LINKS tbench_user_kernel tbench_workloads NEEDS tbench_test_kernels)
