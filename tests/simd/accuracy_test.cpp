@@ -1,4 +1,4 @@
-// TBENCH_ULP_STRIDE=N takes every Nth float instead of the default, and prints each function's worst error.
+// TBENCH_ULP_STRIDE=N takes every Nth float of a moderate magnitude, and prints each function's worst error.
 #include <omp.h>
 
 #include <bit>
@@ -19,7 +19,7 @@ constexpr double kBound = 4;
 
 uint32_t stride() {
   const char* chosen = std::getenv("TBENCH_ULP_STRIDE");
-  return chosen != nullptr ? std::stoul(chosen) : 4093;
+  return chosen != nullptr ? std::stoul(chosen) : 127;
 }
 
 void add_with_neighbours(std::vector<float>& values, float centre, int reach) {
@@ -61,12 +61,13 @@ class Survey {
       simd::limit_isa(isa);
       meter.measure(simd::vector_kernel, worst);
     }
-    simd::limit_isa("");
   }
 
   void check() const {
     for (const auto& [isa, worst] : worst_) {
-      const auto line = fmt::format("{:10} {:6} {:.2f} ULP at {}, {}", info_.name, isa, worst.ulp, worst.a, worst.b);
+      simd::limit_isa(isa);
+      const auto line =
+          fmt::format("{:10} {:6} {:.2f} ULP at {}, {}", info_.name, simd::current_isa(), worst.ulp, worst.a, worst.b);
       if (std::getenv("TBENCH_ULP_STRIDE") != nullptr) fmt::print("{}\n", line);
       INFO(line);
       CHECK(worst.ulp <= kBound);
@@ -109,10 +110,10 @@ TEST_CASE("functions of one argument are within 4 ULP over all floats") {
     Survey survey(info);
     survey.add(edges());
     if (info.name == "sin" || info.name == "cos" || info.name == "tan") survey.add(quarter_turns());
-    add_bit_range(survey, 0, uint64_t{1} << 32, 4 * uint64_t{stride()} + 1);
+    add_bit_range(survey, 0, uint64_t{1} << 32, 64 * uint64_t{stride()} + 1);
     // Errors peak at moderate magnitudes, which are a small share of all floats.
     for (const float sign : {1.0F, -1.0F}) {
-      add_bit_range(survey, std::bit_cast<uint32_t>(sign / 64), std::bit_cast<uint32_t>(sign * 128), stride() / 16 | 1);
+      add_bit_range(survey, std::bit_cast<uint32_t>(sign / 64), std::bit_cast<uint32_t>(sign * 128), stride());
     }
     survey.check();
   }
