@@ -139,6 +139,28 @@ TEST_CASE("functions of two arguments are within 4 ULP") {
   }
 }
 
+// Otherwise acos(cos(x)) or sqrt(1 - tanh(x)) would be NaN.
+TEST_CASE("no rounding takes a function out of its range, and each is exact at zero") {
+  using enum Function;
+  const std::map<Function, Range> ranges{{sin, {-1, 1}}, {cos, {-1, 1}},    {tanh, {-1, 1}},      {erf, {-1, 1}},
+                                         {erfc, {0, 2}}, {sigmoid, {0, 1}}, {cosh, {1, INFINITY}}};
+  std::vector<float> inputs = bit_patterns(0, 20011, 214'000);
+  for (const float peak : {0.0F, 1.5707964F, 3.1415927F}) {
+    std::ranges::copy(evenly({peak - 0.001, peak + 0.001}, 20'000, std::numbers::phi), std::back_inserter(inputs));
+  }
+  std::erase_if(inputs, [](float x) { return !std::isfinite(x); });
+  for (const std::string& isa : instruction_sets()) {
+    simd::limit_isa(isa);
+    for (const auto& [function, range] : ranges) {
+      const std::vector<float> results = results_of(simd::vector_kernel, function, inputs, inputs);
+      CAPTURE(isa, info_of(function).name);
+      CHECK(std::ranges::min(results) >= range.low);
+      CHECK(std::ranges::max(results) <= range.high);
+      CHECK(results[0] == info_of(function).reference(0, 0));
+    }
+  }
+}
+
 TEST_CASE("the libm kernels compute the same functions") {
   for (const FunctionInfo& info : all_functions()) {
     WorstError worst;

@@ -32,6 +32,17 @@ double ulp_distance(float value, double exact) {
   return std::fabs(found - wanted) / (std::clamp(binade, 0x1p-126, 0x1p127) * 0x1p-23);
 }
 
+std::vector<float> results_of(Supplier supplier, Function function, std::span<const float> a,
+                              std::span<const float> b) {
+  const Argument second = info_of(function).arity == 2 ? Argument::input(1) : Argument::number(0);
+  const Program program{2, {{function, Argument::input(0), second}}, {0}};
+  std::vector<float> results(a.size());
+  const void* inputs[] = {a.data(), b.data()};
+  void* outputs[] = {results.data()};
+  supplier({program, {DType::f32, DType::f32}, {DType::f32}, std::ssize(a)}).run(inputs, outputs);
+  return results;
+}
+
 ErrorMeter::ErrorMeter(Function function, std::vector<float> a, std::vector<float> b)
     : function_(function), a_(std::move(a)), b_(std::move(b)), exact_(a_.size()) {
   b_.resize(a_.size());
@@ -39,12 +50,7 @@ ErrorMeter::ErrorMeter(Function function, std::vector<float> a, std::vector<floa
 }
 
 void ErrorMeter::measure(Supplier supplier, WorstError& worst) const {
-  const Argument second = info_of(function_).arity == 2 ? Argument::input(1) : Argument::number(0);
-  const Program program{2, {{function_, Argument::input(0), second}}, {0}};
-  std::vector<float> results(a_.size());
-  const void* inputs[] = {a_.data(), b_.data()};
-  void* outputs[] = {results.data()};
-  supplier({program, {DType::f32, DType::f32}, {DType::f32}, std::ssize(a_)}).run(inputs, outputs);
+  const std::vector<float> results = results_of(supplier, function_, a_, b_);
   for (size_t i = 0; i < results.size(); ++i) {
     const double ulp = ulp_distance(results[i], exact_[i]);
     if (ulp > worst.ulp) worst = {ulp, a_[i], b_[i]};

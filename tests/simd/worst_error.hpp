@@ -22,6 +22,9 @@ struct WorstError {
 
 using Supplier = simd::ElementwiseKernel (*)(const simd::ElementwiseTask&);
 
+/// A function of one argument ignores `b`, which must still be as long as `a`.
+std::vector<float> results_of(Supplier supplier, Function function, std::span<const float> a, std::span<const float> b);
+
 /// Runs one function on pairs of arguments, and compares it with float64.
 class ErrorMeter {
  public:

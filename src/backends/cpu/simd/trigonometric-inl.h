@@ -31,9 +31,10 @@ HWY_INLINE Floats odd_series(Floats x, Floats square, Coefficients... coefficien
   return hn::MulAdd(polynomial(square, coefficients...), square * x, x);
 }
 
-/// For magnitudes up to a little over pi / 2.
+/// For magnitudes up to a little over pi / 2. Near there, rounding would give a sine above 1.
 HWY_INLINE Floats small_sin(Floats r) {
-  return odd_series(r, r * r, -0.1666666F, 0.0083330665F, -0.0001980944F, 2.6051405e-06F);
+  const Floats sine = odd_series(r, r * r, -0.1666666F, 0.0083330665F, -0.0001980944F, 2.6051405e-06F);
+  return hn::Clamp(sine, splat(-1), splat(1));
 }
 
 struct ModerateAngle {
