@@ -71,6 +71,7 @@ TBENCH_EXPORT int my_linear_prepare(const DLTensor* inputs, int n_inputs, DLTens
 
 TBENCH_EXPORT int my_linear(const DLTensor* inputs, int n_inputs, DLTensor* outputs, int n_outputs,
                             tbench_context* context) {
+  (void)n_inputs, (void)n_outputs;
   const Layer* layer = (const Layer*)context->state;
 #pragma omp parallel for num_threads(context->threads) /* with -fopenmp */
   for (int64_t feature = 0; feature < layer->features; feature += TILE_COLUMNS) {
@@ -83,6 +84,7 @@ TBENCH_EXPORT int my_linear(const DLTensor* inputs, int n_inputs, DLTensor* outp
 
 TBENCH_EXPORT int my_linear_destroy(const DLTensor* inputs, int n_inputs, DLTensor* outputs, int n_outputs,
                                     tbench_context* context) {
+  (void)inputs, (void)n_inputs, (void)outputs, (void)n_outputs;
   free(((Layer*)context->state)->panels);
   free(context->state);
   return TBENCH_OK;

@@ -1,5 +1,6 @@
+#include <fmt/format.h>
+
 #include <catch2/catch_test_macros.hpp>
-#include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "kernels/test_kernels.hpp"

@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+/* NOLINTBEGIN(misc-unused-parameters): every kernel has the same signature */
 #define KERNEL(name)                                                                             \
   TBENCH_EXPORT int name(const DLTensor* inputs, int n_inputs, DLTensor* outputs, int n_outputs, \
                          tbench_context* context)
@@ -197,3 +198,4 @@ KERNEL(fails) { return 7; }
 
 /* As a C++ compiler names a kernel that lacks extern "C". */
 KERNEL(_Z7mangledPK8DLTensoriPS_iP14tbench_context) { return CALL(relu); }
+/* NOLINTEND(misc-unused-parameters) */

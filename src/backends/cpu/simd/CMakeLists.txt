@@ -8,6 +8,3 @@ target_compile_definitions(tbench_simd PUBLIC
 set_property(SOURCE libm_loops.cpp APPEND PROPERTY COMPILE_OPTIONS -fno-tree-vectorize)
 # The error bounds hold for the roundings as written.
 set_property(SOURCE vector_loops.cpp APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=off)
-# GCC leaves unrolled iterations one after the other, and a polynomial's chain is too long for the CPU to overlap.
-set_property(SOURCE vector_loops.cpp APPEND PROPERTY COMPILE_OPTIONS
-  $<$<CXX_COMPILER_ID:GNU>:-fschedule-insns> $<$<CXX_COMPILER_ID:GNU>:-fsched-pressure>)

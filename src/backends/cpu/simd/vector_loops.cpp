@@ -1,3 +1,8 @@
+// GCC would leave unrolled iterations one after the other, and a polynomial's chain is too long for the CPU to overlap.
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC optimize("schedule-insns", "sched-pressure")
+#endif
+
 #include <type_traits>
 
 #include "backends/cpu/simd/loops.hpp"
