@@ -73,7 +73,9 @@ TBENCH_EXPORT int my_linear(const DLTensor* inputs, int n_inputs, DLTensor* outp
                             tbench_context* context) {
   (void)n_inputs, (void)n_outputs;
   const Layer* layer = (const Layer*)context->state;
-#pragma omp parallel for num_threads(context->threads) /* with -fopenmp */
+#ifdef _OPENMP /* -fopenmp */
+#pragma omp parallel for num_threads(context->threads)
+#endif
   for (int64_t feature = 0; feature < layer->features; feature += TILE_COLUMNS) {
     for (int64_t row = 0; row < layer->rows; row += TILE_ROWS) {
       multiply_tile(layer, (const float*)inputs[0].data, (float*)outputs[0].data, row, feature);

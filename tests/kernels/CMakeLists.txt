@@ -9,5 +9,5 @@ target_link_libraries(tbench_test_kernels PRIVATE -Wl,--no-as-needed m)
 # The worked example, which the tests run as its suite says.
 add_library(tbench_example_kernels MODULE ../../examples/relu.c ../../examples/linear.c)
 target_include_directories(tbench_example_kernels PRIVATE "${PROJECT_SOURCE_DIR}/include")
-target_compile_options(tbench_example_kernels PRIVATE -O3 -Wno-unknown-pragmas)
+target_compile_options(tbench_example_kernels PRIVATE -O3)
 add_dependencies(tbench_test_kernels tbench_example_kernels)

@@ -110,6 +110,7 @@ TEST_CASE("an output is poison until the kernel writes it") {
 }
 
 TEST_CASE("training is declined") {
-  const Graph graph = graph_of(R"({"op": "linear", "shape": [2, 3], "features": 5, "bias": true, "pass": "train", "learning_rate": 0.1})");
+  const Graph graph = graph_of(
+      R"({"op": "linear", "shape": [2, 3], "features": 5, "bias": true, "pass": "train", "learning_rate": 0.1})");
   CHECK_THROWS_AS(user::compile(graph, {.impl = test_kernel("linear")}), Unsupported);
 }
