@@ -183,7 +183,7 @@ void Lowering::emit(const std::string& kernel_name, Binder binder) {
 
 void Lowering::emit(const dnnl::primitive_desc_base& primitive, Arguments arguments) {
   const std::string name = primitive.impl_info_str();
-  if (name.starts_with("ref") && pending_.step.timed && !pending_.step.nodes.empty()) {
+  if (is_reference(primitive) && pending_.step.timed && !pending_.step.nodes.empty()) {
     warn(fmt::format("oneDNN has only its reference kernel ({}) for this {}, which is far slower than the CPU allows",
                      name, node().op->name));
   }

@@ -8,6 +8,10 @@ dnnl::primitive_attr arena_attributes() {
   return attributes;
 }
 
+bool is_reference(const dnnl::primitive_desc_base& descriptor) {
+  return std::string_view(descriptor.impl_info_str()).starts_with("ref");
+}
+
 Binder primitive_binder(const dnnl::primitive_desc_base& descriptor, Arguments arguments) {
   return [descriptor, arguments = std::move(arguments)](const Addresses& addresses) -> Kernel {
     std::vector<dnnl::memory> memories;

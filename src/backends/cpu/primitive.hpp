@@ -12,6 +12,9 @@ using Arguments = std::map<int, Buffer>;
 /// Attributes under which a primitive takes its scratchpad from the arena, and never allocates.
 dnnl::primitive_attr arena_attributes();
 
+/// Whether oneDNN fell back to its plain loops, which are hundreds of times slower than its other kernels.
+bool is_reference(const dnnl::primitive_desc_base& descriptor);
+
 Binder primitive_binder(const dnnl::primitive_desc_base& descriptor, Arguments arguments);
 
 }  // namespace tbench::cpu

@@ -3,6 +3,7 @@
 
 #include "backends/cpu/lower/lowerings.hpp"
 #include "backends/cpu/lower/post_ops.hpp"
+#include "backends/cpu/simd/targets.hpp"
 #include "graph/geometry.hpp"
 
 namespace tbench::cpu {
@@ -10,9 +11,36 @@ namespace {
 
 constexpr auto kDirect = dnnl::algorithm::convolution_direct;
 
+struct Layouts {
+  Desc x, y;
+};
+
+/// The layouts of a convolution's images, the best first.
+std::vector<Layouts> layouts_to_try(const Lowering& lowering, const Node& node) {
+  using Tag = dnnl::memory::format_tag;
+  const Graph& graph = lowering.graph;
+  const Tensor& x = graph.input(node, 0);
+  const Tensor& y = graph.output(node);
+  const auto tagged = [&](Tag of_x, Tag of_y) {
+    return Layouts{{x.shape, data_type(x.dtype), of_x}, {y.shape, data_type(y.dtype), of_y}};
+  };
+  std::vector<Layouts> all;
+  // A convolution by itself is timed in the layout that was asked for.
+  if (std::ranges::count_if(graph.nodes, [](const Node& other) { return other.is("conv2d"); }) == 1) {
+    all.push_back({lowering.outer_layout(node.inputs[0]), lowering.outer_layout(node.outputs[0])});
+  }
+  // On AVX2, oneDNN would choose NHWC, where its kernels are slower than on blocks of 8 channels.
+  if (simd::current_isa() == "avx2" && !is_half(x.dtype) && y.shape[1] % 8 == 0) {
+    if (x.shape[1] % 8 == 0) all.push_back(tagged(Tag::nChw8c, Tag::nChw8c));
+    if (x.shape[1] < 8) all.push_back(tagged(Tag::nchw, Tag::nChw8c));
+  }
+  for (const Tag tag : {Tag::any, Tag::nhwc, Tag::nchw}) all.push_back(tagged(tag, tag));
+  return all;
+}
+
 /// A `conv2d` node as oneDNN takes it.
 struct Convolution {
-  Convolution(const Lowering& lowering, const Node& node) {
+  Convolution(const Lowering& lowering, const Node& node) : choices(layouts_to_try(lowering, node)) {
     const Graph& graph = lowering.graph;
     const Window window = window_of(graph, node);
     stride = {window.stride[0], window.stride[1]};
@@ -26,27 +54,32 @@ struct Convolution {
       weight.shape.insert(weight.shape.begin(), window.groups);
     }
     if (node.inputs.size() > 2) bias = row_major_layout(graph.input(node, 2));
-
-    // A convolution by itself is timed in the layout that was asked for. Among others, oneDNN chooses.
-    const bool alone = std::ranges::count_if(graph.nodes, [](const Node& other) { return other.is("conv2d"); }) == 1;
-    x = alone ? lowering.outer_layout(node.inputs[0]) : any_layout(graph.input(node, 0));
-    y = alone ? lowering.outer_layout(node.outputs[0]) : any_layout(graph.output(node));
-    if (const char* tag = getenv("TB_TAG"); tag && !alone) {
-      auto t = tag[0] == 'b' ? dnnl::memory::format_tag::nChw8c : dnnl::memory::format_tag::nhwc;
-      y = Desc(y.get_dims(), y.get_data_type(), t);
-      x = Desc(x.get_dims(), x.get_data_type(),
-               tag[0] == 'b' && x.get_dims()[1] == 3 ? dnnl::memory::format_tag::nchw : t);
-    }
   }
 
-  dnnl::convolution_forward::primitive_desc forward(dnnl::prop_kind kind,
+  dnnl::convolution_forward::primitive_desc forward(const Layouts& images,
+                                                    dnnl::prop_kind kind = dnnl::prop_kind::forward_training,
                                                     const dnnl::primitive_attr& attributes = {}) const {
-    return {engine(), kind, kDirect, x, any_layout(weight), bias, y, stride, gaps, before, after, attributes};
+    return {engine(), kind, kDirect, images.x, any_layout(weight), bias, images.y,
+            stride,   gaps, before,  after,    attributes};
   }
 
+  /// The primitive for the first layouts in which it is no reference kernel: reorders cost far less than one of those.
+  template <class Describe>
+  auto best(Describe describe) const {
+    for (const Layouts& images : choices) {
+      try {
+        if (auto primitive = describe(images); !is_reference(primitive)) return primitive;
+      } catch (const dnnl::error& error) {
+        if (error.status != dnnl_unimplemented) throw;
+      }
+    }
+    return describe(choices[0]);
+  }
+
+  std::vector<Layouts> choices;
   Shape stride, gaps, before, after;
   Tensor weight;  ///< with an axis for the groups, if there are several
-  Desc x, bias, y;
+  Desc bias;
 };
 
 /// Per channel, what a batch norm multiplies by.
@@ -90,13 +123,12 @@ void onednn_convolution(Lowering& lowering) {
   Convolution convolution(lowering, node);
   if (norm != nullptr) convolution.bias = row_major_layout(lowering.graph.input(*norm, 2));
   // The post-ops need the result's layout, so let oneDNN choose without them first.
-  const auto bare = convolution.forward(kind);
-  convolution.x = bare.src_desc();
-  convolution.y = bare.dst_desc();
+  const auto bare = convolution.best([&](const Layouts& images) { return convolution.forward(images, kind); });
+  const Layouts images{bare.src_desc(), bare.dst_desc()};
 
-  Arguments arguments{{DNNL_ARG_SRC, lowering.read(node.inputs[0], convolution.x)}};
-  const PostOps post_ops(lowering, convolution.y, convolution.y.get_dims());
-  const auto primitive = convolution.forward(kind, post_ops.attributes());
+  Arguments arguments{{DNNL_ARG_SRC, lowering.read(node.inputs[0], images.x)}};
+  const PostOps post_ops(lowering, images.y, images.y.get_dims());
+  const auto primitive = convolution.forward(images, kind, post_ops.attributes());
   if (norm != nullptr) {
     arguments[DNNL_ARG_WEIGHTS] =
         lowering.constant(convolution.weight, primitive.weights_desc(), std::bind_front(folded_weight, node, *norm));
@@ -113,10 +145,11 @@ void onednn_convolution(Lowering& lowering) {
 void onednn_convolution_data(Lowering& lowering) {
   const Node& node = lowering.node();
   const Convolution c(lowering, lowering.graph.nodes[node.forward]);
-  const auto hint = c.forward(dnnl::prop_kind::forward_training);
-  const dnnl::convolution_backward_data::primitive_desc primitive(engine(), kDirect, hint.src_desc(),
-                                                                  any_layout(c.weight), hint.dst_desc(), c.stride,
-                                                                  c.gaps, c.before, c.after, hint, arena_attributes());
+  const auto primitive = c.best([&](const Layouts& images) {
+    return dnnl::convolution_backward_data::primitive_desc(engine(), kDirect, images.x, any_layout(c.weight), images.y,
+                                                           c.stride, c.gaps, c.before, c.after, c.forward(images),
+                                                           arena_attributes());
+  });
   lowering.emit(primitive, {{DNNL_ARG_DIFF_DST, lowering.read(node.inputs[0], primitive.diff_dst_desc())},
                             {DNNL_ARG_WEIGHTS, lowering.read(node.inputs[1], primitive.weights_desc())},
                             {DNNL_ARG_DIFF_SRC, lowering.write(node.outputs[0], primitive.diff_src_desc())}});
@@ -125,10 +158,11 @@ void onednn_convolution_data(Lowering& lowering) {
 void onednn_convolution_weights(Lowering& lowering) {
   const Node& node = lowering.node();
   const Convolution c(lowering, lowering.graph.nodes[node.forward]);
-  const auto hint = c.forward(dnnl::prop_kind::forward_training);
-  const dnnl::convolution_backward_weights::primitive_desc primitive(
-      engine(), kDirect, hint.src_desc(), any_layout(c.weight), c.bias, hint.dst_desc(), c.stride, c.gaps, c.before,
-      c.after, hint, arena_attributes());
+  const auto primitive = c.best([&](const Layouts& images) {
+    return dnnl::convolution_backward_weights::primitive_desc(engine(), kDirect, images.x, any_layout(c.weight), c.bias,
+                                                              images.y, c.stride, c.gaps, c.before, c.after,
+                                                              c.forward(images), arena_attributes());
+  });
   Arguments arguments{{DNNL_ARG_SRC, lowering.read(node.inputs[0], primitive.src_desc())},
                       {DNNL_ARG_DIFF_DST, lowering.read(node.inputs[1], primitive.diff_dst_desc())},
                       {DNNL_ARG_DIFF_WEIGHTS, lowering.write(node.outputs[0], primitive.diff_weights_desc())}};
