@@ -34,7 +34,9 @@ struct TensorCase::State {
         options(options),
         workload(build_workload(params, options.rank_count)),
         sources(workload, params, options.ranks != nullptr ? options.ranks->rank() : 0, options.rank_count),
-        executable(compile_for_case(graph, params, options)) {}
+        executable(compile_for_case(graph, params, options)) {
+    require_memory(executable->plan().host_bytes);
+  }
 
   void require_memory(int64_t bytes) const {
     if (options.available_memory && bytes > *options.available_memory) {
