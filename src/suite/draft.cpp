@@ -68,9 +68,8 @@ void choose_name_parts(Draft& draft, const std::set<std::string_view>& varying) 
   const bool names_a_row = name && name->given.precedence == Given::kRow;
   for (const Setting* setting : draft.settings) {
     const std::string_view key = setting->key->name;
-    const bool is_swept =
-        grid.find(key)->values.size() > 1 ||
-        (setting->key == &kind_key(grid.table->kind) && grid.find(key)->given.written.value != setting->written);
+    const Yaml* written = grid.find(key)->given.written.value;
+    const bool is_swept = written != setting->written && written->items.size() > 1;
     if (setting != draft.stem && key != "versus" && varying.contains(key) && (is_swept || !names_a_row)) {
       draft.varying.push_back(setting);
     }

@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
-#include <set>
 
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -18,11 +18,16 @@ namespace {
 namespace fs = std::filesystem;
 using Defaults = std::shared_ptr<const std::vector<Given>>;
 
+constexpr char kResultsFile[] = "this is a results file and not a suite; give it to `tbench report` or `compare`";
+
+/// What the paths in a file are relative to. For a pipe that is the current folder.
+fs::path folder_of(const fs::path& file) { return is_stream(file) ? fs::path() : file.parent_path(); }
+
 /// Looks only at the start, since results may be far larger than a suite.
 void refuse_results(std::string_view text, const Source& source) {
   const std::string_view start = trimmed(text.substr(0, 200));
   if (!start.starts_with('{') || start.find("\"tbench-results\"") == std::string_view::npos) return;
-  throw Mistake({&source, 1, 1}, "this is a results file and not a suite; give it to `tbench report` or `compare`");
+  throw Mistake({&source, 1, 1}, kResultsFile);
 }
 
 void check_top_level(const Yaml& root, Mistakes& mistakes) {
@@ -30,7 +35,7 @@ void check_top_level(const Yaml& root, Mistakes& mistakes) {
   if (root.is_empty()) throw Mistake(root.place, "the file is empty; {}, and `tbench init` writes one", kExample);
   if (!root.is_mapping()) throw Mistake(root.place, "the file holds {}; {}", described(root), kExample);
   if (const Yaml* format = root.find("format"); format && format->text.starts_with("tbench-")) {
-    throw Mistake(format->place, "this is a results file and not a suite; give it to `tbench report` or `compare`");
+    throw Mistake(format->place, kResultsFile);
   }
   constexpr std::string_view kKeys[] = {"name", "defaults", "include", "cases"};
   const size_t earlier = mistakes.count();
@@ -94,7 +99,7 @@ class EntryReader {
     const auto [known, is_new] = parsed_.try_emplace(canonical);
     if (!is_new) return known->second;
     std::error_code error;
-    const Source& source = store_.add_source(path.string(), fs::canonical(fs::absolute(path).parent_path(), error));
+    const Source& source = store_.add_source(path.string(), fs::canonical(fs::current_path() / folder_of(path), error));
     std::string text = as_utf8(read_suite_file(path));
     refuse_results(text, source);
     const Yaml& root = store_.parse(std::move(text), source, mistakes_);
@@ -130,7 +135,7 @@ class EntryReader {
     const Defaults defaults = with_defaults(root->find("defaults"), inherited);
     for (const auto& [key, value] : root->entries) {
       if (key->text == "cases") add_cases(*value, defaults);
-      if (key->text == "include") add_includes(*value, path.parent_path(), defaults);
+      if (key->text == "include") add_includes(*value, folder_of(path), defaults);
     }
     including_.pop_back();
     return root;
@@ -140,8 +145,7 @@ class EntryReader {
     for (const Yaml* path : paths.as_list()) {
       // Files that each include the next twice would never end.
       if (++inclusions_ > kMaxInclusions) {
-        return mistakes_.add(path->place, "include",
-                             fmt::format("past the limit of {} inclusions; include each file once", kMaxInclusions));
+        return mistakes_.add(path->place, "include", kTooManyInclusions);
       }
       attempt(path->place, "include", [&] { add_file(folder / text_of(*path), defaults); });
     }

@@ -1,6 +1,7 @@
 #include "suite/grid.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
 

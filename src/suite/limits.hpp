@@ -14,6 +14,7 @@ constexpr size_t kMaxExpandedBytes = 256 * kMegabyte;
 /// Of YAML, and of includes.
 constexpr size_t kMaxDepth = 64;
 constexpr size_t kMaxInclusions = 10'000;
+constexpr const char* kTooManyInclusions = "past the limit of 10,000 inclusions; include each file once";
 constexpr size_t kMaxCases = 100'000;
 constexpr const char* kTooManyCases =
     "past the limit of 100,000 cases after sweeps; sweep over fewer values, or split the suite";

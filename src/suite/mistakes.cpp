@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <ranges>
 
 #include "base/text.hpp"
@@ -13,8 +14,10 @@ void Mistakes::add(Place place, std::string_view key, std::string_view message) 
   std::string line = place.source->name;
   if (place.line > 0) line += fmt::format(":{}:{}", place.line, place.column);
   if (!key.empty()) line += fmt::format(": {}", key);
-  lines_.try_emplace({place.source->order, place.line, place.column, std::string(key)},
-                     fmt::format("{}: {}", line, message));
+  line += fmt::format(": {}", message);
+  // Names of nodes and files come from the user, and must not steer the terminal.
+  std::ranges::replace_if(line, [](unsigned char c) { return c < ' '; }, '?');
+  lines_.try_emplace({place.source->order, place.line, place.column, std::string(key)}, std::move(line));
 }
 
 void Mistakes::add(Place place, std::string_view key, const UsageError& error) {

@@ -52,9 +52,13 @@ void check_characters(std::string_view line, Place place, bool tabs_may_indent) 
   const std::string_view content = trimmed(line);
   if (content.empty() || content.starts_with('#')) return;
   if (line.starts_with('\t') && !tabs_may_indent) throw tab_mistake(at(0));
-  if (content.starts_with(kNoBreakSpace)) {
-    throw Mistake(at(line.find(kNoBreakSpace)),
-                  "a no-break space, as web pages have, indents this line; indent with plain spaces");
+  if (line.starts_with("```")) throw Mistake(at(0), "this line is a Markdown fence and not YAML; remove it");
+  if (const size_t space = line.find(kNoBreakSpace); space != std::string_view::npos) {
+    // In a value it is harmless; as indentation, or after `key:` or `-`, it changes what the line means.
+    const std::string_view before = trimmed(line.substr(0, space));
+    if (before.empty() || before == "-" || (before.ends_with(':') && before.find(':') == before.size() - 1)) {
+      throw Mistake(at(space), "this is a no-break space, as web pages have; replace each one with a plain space");
+    }
   }
   const auto control = std::ranges::find_if(line, [](unsigned char c) { return c < ' ' && c != '\t' && c != '\x1B'; });
   if (control != line.end()) {

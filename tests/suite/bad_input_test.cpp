@@ -142,6 +142,7 @@ TEST_CASE("a bad case is refused with its place, its key and a remedy") {
       {"graph: {inputs: {x: 8}, nodes: [{op: relu, shape: 8}]}", {"a relu node has no key \"shape\""}},
       {"command: date, metric: {regex: '[0-9]+'}", {"regex:", "has no group"}},
       {"command: date, metric: {regex: '(?<=a)(b)'}", {"regex:", "not a valid pattern"}},
+      {"graph: {inputs: {x: 8}, nodes: [{op: relu, in: \"a\\e[2J\\nb\"}]}", {"'a?[2J?b'"}},
       {"command: date, method: quiet", {"method:", "plain"}},
       {"command: echo a, b", {"put that value in quotes"}},
   };
@@ -163,6 +164,8 @@ TEST_CASE("a bad file is refused with the cause") {
       {"cases:\n\t- op: relu\n", {"suite.yaml:2:1:", "a tab indents"}},
       {"cases:\n  - op: relu\n  \tshape: 8\n", {"suite.yaml:3:3:", "a tab indents"}},
       {"cases:\n\u00A0\u00A0- op: relu\n", {"suite.yaml:2:1:", "no-break space"}},
+      {"name:\u00A0mine\n", {"suite.yaml:1:6:", "no-break space"}},
+      {"```yaml\ncases: []\n```\n", {"Markdown fence"}},
       {"", {"the file is empty"}},
       {"# only this\n", {"the file is empty"}},
       {"name: none\n", {"there are no cases"}},
@@ -199,7 +202,7 @@ TEST_CASE("a bad file is refused with the cause") {
   for (int i = 0; i < 40; ++i)
     folder.write(fmt::format("{}.yaml", i), fmt::format("include: [{0}.yaml, {0}.yaml]", i + 1));
   folder.write("40.yaml", "cases: [{op: relu, shape: 8}]");
-  CHECK_THAT(refusal_of({{(folder.path() / "0.yaml").string()}}), ContainsSubstring("limit of 10000 inclusions"));
+  CHECK_THAT(refusal_of({{(folder.path() / "0.yaml").string()}}), ContainsSubstring("limit of 10,000 inclusions"));
 }
 
 TEST_CASE("all mistakes come in one go, each once and in the file's order") {
