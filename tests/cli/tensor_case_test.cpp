@@ -15,12 +15,12 @@ using Catch::Matchers::ContainsSubstring;
 
 namespace {
 
-test::CliRun run_case(const std::string& keys, std::vector<std::string> flags = {}) {
+test::CliRun run_briefly(const std::string& keys, std::vector<std::string> flags = {}) {
   const std::string quick = "defaults: {threads: 1, method: plain, iterations: 3, warmup: 0, max_error: off}\n";
   return test::run_suite_text(quick + "cases:\n  - {" + keys + "}\n", std::move(flags));
 }
 
-std::vector<float> saved(const std::filesystem::path& file) {
+std::vector<float> saved_floats(const std::filesystem::path& file) {
   const MappedNpy mapped(file);
   std::vector<float> values(element_count(mapped.array().shape));
   for (size_t index = 0; index < values.size(); ++index) values[index] = mapped.array().at(index);
@@ -36,7 +36,7 @@ constexpr std::string_view kBlock =
 TEST_CASE("a part is fed by the nodes before it, and only it is placed and counted") {
   const test::ScratchFolder folder;
   const test::CliRun run =
-      run_case(fmt::format("{}, part: conv..last, feed: copy", kBlock), {"--save-tensors", folder.path()});
+      run_briefly(fmt::format("{}, part: conv..last, feed: copy", kBlock), {"--save-tensors", folder.path()});
   INFO(run.text());
   CHECK(run.code == 0);
   CHECK(run.result()["parameters"] == 72);
@@ -46,7 +46,7 @@ TEST_CASE("a part is fed by the nodes before it, and only it is placed and count
   CHECK(placement[0]["node"] == "copy first");
   CHECK(placement[1]["node"] == "conv");
   CHECK(placement[1]["group"] == placement[2]["group"]);
-  const std::vector<float> fed = saved(folder.path() / "0/in0.npy");
+  const std::vector<float> fed = saved_floats(folder.path() / "0/in0.npy");
   CHECK(std::ranges::min(fed) == 0);
   CHECK(std::ranges::max(fed) > 0);
 }
@@ -57,13 +57,13 @@ TEST_CASE("data comes from its file, and stays out of the results") {
   std::iota(rows.begin(), rows.end(), 0);
   write_npy(folder.path() / "x.npy", {10000, 4}, rows);
   const std::string data = fmt::format("data: {{x: '{}'}}", (folder.path() / "x.npy").string());
-  const test::CliRun run = run_case("op: neg, shape: 2x4, cache: cold, " + data, {"--save-tensors", folder.path()});
+  const test::CliRun run = run_briefly("op: neg, shape: 2x4, cache: cold, " + data, {"--save-tensors", folder.path()});
   INFO(run.text());
   CHECK(run.code == 0);
-  CHECK(saved(folder.path() / "0/out0.npy") == std::vector<float>{0, -1, -2, -3, -4, -5, -6, -7});
+  CHECK(saved_floats(folder.path() / "0/out0.npy") == std::vector<float>{0, -1, -2, -3, -4, -5, -6, -7});
   CHECK(run.json.dump().size() < 20000);
 
-  const test::CliRun misfit = run_case("op: neg, shape: 2x5, " + data);
+  const test::CliRun misfit = run_briefly("op: neg, shape: 2x5, " + data);
   CHECK(misfit.code == 2);
   CHECK_THAT(misfit.err, ContainsSubstring("holds 10000x4, which does not fit the 2x5"));
 }
@@ -73,13 +73,13 @@ TEST_CASE("each iteration takes the next batch") {
   write_npy(folder.path() / "labels.npy", {6}, std::vector<float>{0, 1, 2, 0, 1, 7});
   const std::string keys = fmt::format("op: cross_entropy, shape: 2x3, repeats: 1, data: {{labels: '{}'}}",
                                        (folder.path() / "labels.npy").string());
-  CHECK(run_case(keys + ", iterations: 2").code == 0);
-  CHECK_THAT(run_case(keys + ", iterations: 3").out, ContainsSubstring("holds the label 7"));
+  CHECK(run_briefly(keys + ", iterations: 2").code == 0);
+  CHECK_THAT(run_briefly(keys + ", iterations: 3").out, ContainsSubstring("holds the label 7"));
 }
 
 TEST_CASE("a profile covers every kernel, and its trace has an event for each") {
   const test::ScratchFolder folder;
-  const test::CliRun run = run_case(std::string(kBlock), {"--trace", folder.path() / "trace.json"});
+  const test::CliRun run = run_briefly(std::string(kBlock), {"--trace", folder.path() / "trace.json"});
   INFO(run.text());
   const Json& profile = run.result()["profile"];
   REQUIRE(profile.size() == 2);
@@ -92,14 +92,14 @@ TEST_CASE("a profile covers every kernel, and its trace has an event for each") 
 
 TEST_CASE("training that diverges is an error, and training that runs long does not diverge") {
   const std::string keys = "op: linear, shape: 4x8, features: 8, pass: train";
-  CHECK(run_case(keys + ", iterations: 500").code == 0);
-  const test::CliRun wild = run_case(keys + ", iterations: 50, learning_rate: 1000");
+  CHECK(run_briefly(keys + ", iterations: 500").code == 0);
+  const test::CliRun wild = run_briefly(keys + ", iterations: 50, learning_rate: 1000");
   CHECK(wild.code == 3);
   CHECK_THAT(wild.out, ContainsSubstring("lower `learning_rate`"));
 }
 
 TEST_CASE("a case that is too large for the machine is an error before it allocates") {
-  const test::CliRun run = run_case("op: relu, shape: [1000000x1000000x100, 8x8]");
+  const test::CliRun run = run_briefly("op: relu, shape: [1000000x1000000x100, 8x8]");
   INFO(run.text());
   CHECK(run.code == 3);
   CHECK_THAT(run.result(0)["reason"].get<std::string>(), ContainsSubstring("needs") && ContainsSubstring("available"));
@@ -109,7 +109,7 @@ TEST_CASE("a case that is too large for the machine is an error before it alloca
 #ifdef __x86_64__
 TEST_CASE("isa limits oneDNN and the SIMD kernels alike") {
   const test::CliRun run =
-      run_case("isa: sse41, each: [{op: softmax, shape: 9x9}, {op: relu, shape: 9x9, impl: onednn}]");
+      run_briefly("isa: sse41, each: [{op: softmax, shape: 9x9}, {op: relu, shape: 9x9, impl: onednn}]");
   INFO(run.text());
   CHECK(run.result(0)["placement"][0]["kernel"] == "simd:sse2");
   CHECK(run.result(1)["placement"][0]["kernel"] == "jit:sse41");

@@ -48,7 +48,7 @@ struct QueryRow {
   double relative_error = 0;  ///< of each probability, from the error of the scores
 };
 
-Evaluator forward_reference(const ReferenceCall& call) {
+Evaluator attention_reference(const ReferenceCall& call) {
   return [row = QueryRow(call)](int, int64_t index) mutable {
     const int64_t width = row.sizes.head_dim;
     row.move_to(index / width);
@@ -61,9 +61,9 @@ Evaluator forward_reference(const ReferenceCall& call) {
 }
 
 /// Computes all three gradients for one kv head at a time, since each of dk and dv needs every query of the head.
-class BackwardReference {
+class AttentionGradients {
  public:
-  explicit BackwardReference(const ReferenceCall& call)
+  explicit AttentionGradients(const ReferenceCall& call)
       : row_(call), y_(call.inputs[3]->all()), dy_(call.inputs[4]->all()) {}
 
   Estimate operator()(int output, int64_t index) {
@@ -141,12 +141,12 @@ auto flops_of_products(double products) {
   };
 }
 
-Tensors output(const Graph& graph, const Node& node) {
+Tensors attention_output(const Graph& graph, const Node& node) {
   attention_of(graph, node);  // refuses inputs that don't fit
   return like_input(graph, node);
 }
 
-void gradient(GradientBuilder& g) {
+void attention_gradient(GradientBuilder& g) {
   g.give_all(
       g.add("attention_backward", {g.node.inputs[0], g.node.inputs[1], g.node.inputs[2], g.node.outputs[0], g.dy}));
 }
@@ -166,16 +166,16 @@ std::vector<Op> attentions() {
        .keys = {{"causal", KeyType::flag, "false", "Mask the future, aligned to the last key"}},
        .activations = 3,
        .case_inputs = case_inputs,
-       .outputs = output,
+       .outputs = attention_output,
        .flops = flops_of_products(2),
-       .reference = forward_reference,
+       .reference = attention_reference,
        .terms = [](const Graph& graph, const Node& node) { return 4 * attention_of(graph, node).kv_seq; },
        .slabs = [](const Graph& graph, const Node& node) { return split_at(graph.output(node).shape, 3).outer; },
-       .gradient = gradient},
+       .gradient = attention_gradient},
       {.name = "attention_backward",
        .outputs = gradients_of(0, 3),
        .flops = flops_of_products(4),  // the scores that a kernel computes again are not counted
-       .reference = [](const ReferenceCall& call) -> Evaluator { return BackwardReference(call); },
+       .reference = [](const ReferenceCall& call) -> Evaluator { return AttentionGradients(call); },
        .terms = [](const Graph& graph, const Node& node) { return 8 * attention_of(graph, node).kv_seq; },
        .slabs = [](const Graph& graph, const Node& node) { return split_at(graph.input(node, 1).shape, 2).outer; }},
   };

@@ -26,13 +26,13 @@ std::vector<Estimate> sum_over_ranks(const ReferenceCall& call, size_t input) {
   return sums;
 }
 
-Evaluator reference(const ReferenceCall& call) {
+Evaluator allreduce_reference(const ReferenceCall& call) {
   std::vector<std::vector<Estimate>> sums(call.inputs.size());
   for (size_t input = 0; input < sums.size(); ++input) sums[input] = sum_over_ranks(call, input);
   return [sums = std::move(sums)](int output, int64_t index) { return sums[output][index]; };
 }
 
-Tensors outputs(const Graph& graph, const Node& node) {
+Tensors allreduce_outputs(const Graph& graph, const Node& node) {
   Tensors sums;
   for (const TensorId input : node.inputs) {
     const Tensor& tensor = graph.tensors[input];
@@ -47,9 +47,9 @@ std::vector<Op> collectives() {
   return {{.name = "allreduce",
            .help = "The element-wise sum over all `ranks`",
            .shape_keys = {shape_key()},
-           .outputs = outputs,
+           .outputs = allreduce_outputs,
            .flops = per_input_element(0),
-           .reference = reference}};
+           .reference = allreduce_reference}};
 }
 
 }  // namespace tbench::ops

@@ -25,12 +25,12 @@ Tensors weights(const Graph& graph, const Node& node) {
                          2);
 }
 
-double flops(const Graph& graph, const Node& node) {
+double convolution_flops(const Graph& graph, const Node& node) {
   const Window window = window_of(graph, node);
   return 2.0 * element_count(window.output) * inputs_per_group(window) * tap_count(window);
 }
 
-Evaluator forward_reference(const ReferenceCall& call) {
+Evaluator convolution_reference(const ReferenceCall& call) {
   const Window window = window_of(call.graph, call.node);
   const int64_t depth = inputs_per_group(window);
   const Values x = channels_last(call.inputs[0], window.input);
@@ -97,10 +97,10 @@ Evaluator weights_reference(const ReferenceCall& call) {
 
 /// Each output element's share of the multiply-adds, which is the same in all three directions.
 int64_t terms(const Graph& graph, const Node& node) {
-  return std::llround(flops(graph, node) / 2 / graph.output(node).elements());
+  return std::llround(convolution_flops(graph, node) / 2 / graph.output(node).elements());
 }
 
-void gradient(GradientBuilder& g) {
+void convolution_gradient(GradientBuilder& g) {
   if (g.wants(1)) g.give_all(g.add("conv2d_backward_weights", {g.node.inputs[0], g.dy}), 1);
   if (g.wants(0)) g.give_all(g.add("conv2d_backward_data", {g.dy, g.node.inputs[1]}));
 }
@@ -123,20 +123,20 @@ std::vector<Op> convolutions() {
        .own_inputs = weights,
        .outputs = [](const Graph& graph,
                      const Node& node) { return output_of(graph, node, window_of(graph, node).output); },
-       .flops = flops,
-       .reference = forward_reference,
+       .flops = convolution_flops,
+       .reference = convolution_reference,
        .terms = terms,
-       .gradient = gradient},
+       .gradient = convolution_gradient},
       {.name = "conv2d_backward_data",
        .on_images = true,
        .outputs = gradients_of(0, 1),
-       .flops = flops,
+       .flops = convolution_flops,
        .reference = data_reference,
        .terms = terms},
       {.name = "conv2d_backward_weights",
        .on_images = true,
        .outputs = gradients_of(1, 2),
-       .flops = flops,
+       .flops = convolution_flops,
        .reference = weights_reference,
        .terms = terms},
   };

@@ -10,13 +10,13 @@
 namespace tbench::ops {
 namespace {
 
-Tensors outputs(const Graph& graph, const Node& node) {
+Tensors program_outputs(const Graph& graph, const Node& node) {
   Tensors all(node.program.outputs.size(), like_input(graph, node)[0]);
   for (size_t index = 1; index < all.size(); ++index) all[index].name = std::to_string(index);
   return all;
 }
 
-double flops(const Graph& graph, const Node& node) {
+double program_flops(const Graph& graph, const Node& node) {
   const auto computes = [](const Instruction& instruction) { return instruction.function != Function::copy; };
   return static_cast<double>(std::ranges::count_if(node.program.instructions, computes)) *
          graph.output(node).elements();
@@ -44,7 +44,7 @@ Estimate apply_function(Function function, Estimate a, Estimate b, const Precisi
   return {value, error};
 }
 
-Evaluator reference(const ReferenceCall& call) {
+Evaluator program_reference(const ReferenceCall& call) {
   const Program& program = call.node.program;
   return [call, &program, results = std::vector<Estimate>(program.instructions.size())](int output,
                                                                                         int64_t index) mutable {
@@ -62,7 +62,7 @@ Evaluator reference(const ReferenceCall& call) {
 }
 
 /// For a node of one instruction: the function's rule, with that instruction's arguments put in for `a` and `b`.
-void gradient(GradientBuilder& g) {
+void program_gradient(GradientBuilder& g) {
   const auto& [function, a, b] = g.node.program.instructions.at(0);
   std::vector<TensorId> candidates = g.node.inputs;
   candidates.insert(candidates.end(), {g.node.outputs[0], g.dy});
@@ -85,7 +85,11 @@ void gradient(GradientBuilder& g) {
 }
 
 Op program_op(std::string_view name) {
-  return {.name = std::string(name), .outputs = outputs, .flops = flops, .reference = reference, .gradient = gradient};
+  return {.name = std::string(name),
+          .outputs = program_outputs,
+          .flops = program_flops,
+          .reference = program_reference,
+          .gradient = program_gradient};
 }
 
 }  // namespace

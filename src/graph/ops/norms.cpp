@@ -66,7 +66,7 @@ Evaluator stored_reference(const ReferenceCall& call) {
   };
 }
 
-Evaluator forward_reference(const ReferenceCall& call) {
+Evaluator norm_reference(const ReferenceCall& call) {
   const Sets sets = sets_of(call);
   const Values x = call.inputs[0]->all();
   return [=, all_moments = moments_of(call, sets, x)](int output, int64_t index) {
@@ -85,9 +85,9 @@ Evaluator forward_reference(const ReferenceCall& call) {
 }
 
 /// dx = (g - mean(g) - n * mean(g * n)) / deviation, where g = dy * scale and n is the normalised x.
-class BackwardReference {
+class NormGradients {
  public:
-  explicit BackwardReference(const ReferenceCall& call)
+  explicit NormGradients(const ReferenceCall& call)
       : precision_(call.precision),
         centred_(is_centred(call.node)),
         sets_(sets_of(call)),
@@ -154,7 +154,7 @@ class BackwardReference {
   double condition_ = 1;
 };
 
-Evaluator backward_reference(const ReferenceCall& call) { return BackwardReference(call); }
+Evaluator backward_reference(const ReferenceCall& call) { return NormGradients(call); }
 
 int64_t channels_of(const Graph& graph, const Node& node) {
   const Shape& shape = graph.input(node, 0).shape;
@@ -205,7 +205,7 @@ Op row_norm(std::string name, std::string help, double flops) {
               },
           .outputs = like_input,
           .flops = per_input_element(flops),
-          .reference = forward_reference,
+          .reference = norm_reference,
           .gradient =
               [](GradientBuilder& g) {
                 g.give_all(g.add(g.node.op->name + "_backward", {g.node.inputs[0], g.node.inputs[1], g.dy}));
@@ -230,7 +230,7 @@ std::vector<Op> norms() {
        .own_inputs = channel_parameters,
        .outputs = training_outputs,
        .flops = per_input_element(6),
-       .reference = forward_reference,
+       .reference = norm_reference,
        .gradient = batchnorm_gradient},
       row_norm("layernorm", "Normalises the last axis, then scales and shifts", 7),
       row_norm("rmsnorm", "Divides the last axis by its root mean square, then scales", 4),

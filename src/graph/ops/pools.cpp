@@ -8,7 +8,7 @@
 namespace tbench::ops {
 namespace {
 
-Tensors output(const Graph& graph, const Node& node) {
+Tensors pool_output(const Graph& graph, const Node& node) {
   const Window window = window_of(graph, node);
   if (window.pad_before[0] > window.kernel[0] / 2 || window.pad_before[1] > window.kernel[1] / 2) {
     throw KeyError("padding", "a pool's padding can be at most half of its kernel, {}", shape_text(window.kernel));
@@ -18,7 +18,7 @@ Tensors output(const Graph& graph, const Node& node) {
 
 int64_t taps(const Graph& graph, const Node& node) { return tap_count(window_of(graph, node)); }
 
-double flops(const Graph& graph, const Node& node) {
+double pool_flops(const Graph& graph, const Node& node) {
   return static_cast<double>(element_count(window_of(graph, node).output)) * taps(graph, node);
 }
 
@@ -102,8 +102,8 @@ Op forward_pool(std::string name, std::string help, Evaluator (*reference)(const
                    {"stride", KeyType::pair, "", "Step between windows", "kernel"},
                    padding_key()},
           .on_images = true,
-          .outputs = output,
-          .flops = flops,
+          .outputs = pool_output,
+          .flops = pool_flops,
           .reference = reference,
           .terms = taps,
           .gradient = gradient};
@@ -113,7 +113,7 @@ Op backward_pool(std::string name, Evaluator (*reference)(const ReferenceCall&))
   return {.name = std::move(name),
           .on_images = true,
           .outputs = gradients_of(0, 1),
-          .flops = flops,
+          .flops = pool_flops,
           .reference = reference,
           .terms = [](const Graph& graph, const Node& node) { return taps(graph, node) * taps(graph, node); }};
 }

@@ -31,7 +31,7 @@ Evaluator product_reference(const ReferenceCall& call, const Product& product) {
   };
 }
 
-Evaluator forward_reference(const ReferenceCall& call) {
+Evaluator matmul_reference(const ReferenceCall& call) {
   return product_reference(call, product_of(call.graph, call.node));
 }
 
@@ -119,7 +119,7 @@ std::vector<Op> products() {
        .case_inputs = matmul_inputs,
        .outputs = matmul_output,
        .flops = product_flops,
-       .reference = forward_reference,
+       .reference = matmul_reference,
        .terms = size_of_product(&Product::k),
        .gradient = matmul_gradient},
       {.name = "linear",
@@ -130,7 +130,7 @@ std::vector<Op> products() {
        .own_inputs = linear_weights,
        .outputs = linear_output,
        .flops = product_flops,
-       .reference = forward_reference,
+       .reference = matmul_reference,
        .terms = size_of_product(&Product::k),
        .gradient = linear_gradient},
       {.name = "linear_backward_data",

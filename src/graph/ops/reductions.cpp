@@ -47,7 +47,7 @@ Evaluator sum_reference(const ReferenceCall& call) {
              int, int64_t index) { return sums[index].estimate(call.precision, factor); };
 }
 
-Evaluator max_reference(const ReferenceCall& call) {
+Evaluator amax_reference(const ReferenceCall& call) {
   const auto keep_larger = [](double& best, double x) { best = info_of(Function::maximum).reference(best, x); };
   return [call, maxima = fold_input<double>(call, -INFINITY, keep_larger)](int, int64_t index) {
     return Estimate{maxima[index], call.precision.rounding * std::fabs(maxima[index])};
@@ -117,7 +117,7 @@ std::vector<Op> reductions() {
        .gradient = sum_gradient},
       reduction("sum", "The sum over some axes", sum_reference, sum_gradient),
       reduction("mean", "The mean over some axes", sum_reference, sum_gradient),
-      reduction("amax", "The largest value over some axes", max_reference, max_gradient),
+      reduction("amax", "The largest value over some axes", amax_reference, max_gradient),
       {.name = "broadcast",
        .outputs = [](const Graph& graph,
                      const Node& node) { return output_of(graph, node, node.params.integers("to")); },

@@ -24,7 +24,7 @@ Flags row_flags(const Node& node) {
   return Flags::use_scale | (node.op->name.starts_with("rmsnorm") ? Flags::rms_norm : Flags::use_shift);
 }
 
-dnnl::layer_normalization_forward::primitive_desc row_norm_of(const Graph& graph, const Node& node) {
+dnnl::layer_normalization_forward::primitive_desc row_primitive_of(const Graph& graph, const Node& node) {
   const Tensor& x = graph.input(node, 0);
   const Desc rows({x.elements() / x.shape.back(), x.shape.back()}, data_type(x.dtype), dnnl::memory::format_tag::ab);
   return {engine(), forward_kind(graph), rows, rows, epsilon_of(node), row_flags(node), arena_attributes()};
@@ -75,7 +75,7 @@ void onednn_batchnorm_backward(Lowering& lowering) {
 
 void onednn_row_norm(Lowering& lowering) {
   const Node& node = lowering.node();
-  const auto primitive = row_norm_of(lowering.graph, node);
+  const auto primitive = row_primitive_of(lowering.graph, node);
   Arguments arguments{{DNNL_ARG_SRC, lowering.read_row_major(node.inputs[0])},
                       {DNNL_ARG_SCALE, lowering.read_row_major(node.inputs[1])},
                       {DNNL_ARG_DST, lowering.write_row_major(node.outputs[0])}};
@@ -89,7 +89,7 @@ void onednn_row_norm(Lowering& lowering) {
 
 void onednn_layernorm_backward(Lowering& lowering) {
   const Node& node = lowering.node();
-  const auto hint = row_norm_of(lowering.graph, lowering.graph.nodes[node.forward]);
+  const auto hint = row_primitive_of(lowering.graph, lowering.graph.nodes[node.forward]);
   const Desc rows = hint.src_desc();
   lowering.emit(
       dnnl::layer_normalization_backward::primitive_desc(engine(), dnnl::prop_kind::backward, rows, rows, rows,
