@@ -109,6 +109,7 @@ std::vector<Draft> drafts_of(std::span<const Grid> grids, size_t entry) {
   for (const Grid& grid : grids) add_points(grid, entry, points);
   std::ranges::stable_sort(points, {}, &Ordered::first);
   std::vector<Draft> drafts;
+  drafts.reserve(points.size());
   for (Ordered& point : points) drafts.push_back(std::move(point.second));
 
   const std::set<std::string_view> varying = varying_keys(drafts);

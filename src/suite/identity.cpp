@@ -39,7 +39,7 @@ std::string id_value(const Json& value, const CaseKey& key) {
   const auto is_safe = [](char c) {
     return is_word_character(c) || std::string_view(".,+-:=()*").find(c) != std::string_view::npos;
   };
-  const std::string text = plain_text(value, key);
+  std::string text = plain_text(value, key);
   if (text.size() <= kLongest && std::ranges::all_of(text, is_safe)) return text;
   std::string hint;
   for (const char c : key.fields.empty() ? text : "") {

@@ -49,6 +49,7 @@ const KeyTable::Row* KeyTable::find(std::string_view name) const {
 
 std::vector<std::string_view> KeyTable::names() const {
   std::vector<std::string_view> all;
+  all.reserve(rows.size());
   for (const Row& row : rows) all.push_back(row.key->name);
   return all;
 }

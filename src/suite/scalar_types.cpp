@@ -81,7 +81,7 @@ Json read_expression(const Yaml& value, const CaseKey&, const Reading& reading) 
 Json read_regex(const Yaml& value, const CaseKey&, const Reading&) {
   if (!value.is_scalar()) throw UsageError("this is {}; put the pattern in single quotes", described(value));
   // A block scalar ends in a newline, which no line of output holds.
-  const std::string pattern = value.text.substr(0, value.text.find_last_not_of('\n') + 1);
+  std::string pattern = value.text.substr(0, value.text.find_last_not_of('\n') + 1);
   const RE2 regex(pattern, RE2::Quiet);
   if (!regex.ok()) {
     throw UsageError("{} is not a valid pattern ({}); use RE2's syntax, which has no look-around or back-references",

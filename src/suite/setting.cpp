@@ -38,6 +38,7 @@ std::string flow_text(const Yaml& written, const CaseKey* key) {
     return flow_scalar(verbatim ? written.text : escape_variables(text_of(written)));
   }
   std::vector<std::string> parts;
+  parts.reserve(written.items.size() + written.entries.size());
   for (const Yaml* item : written.items) parts.push_back(flow_text(*item, key));
   for (const auto& [name, value] : written.entries) {
     parts.push_back(flow_scalar(name->text) + ": " + flow_text(*value, key ? find_key(key->fields, name->text) : key));
