@@ -100,8 +100,8 @@ struct Gelu {
     const Floats minus_half = a * splat(-0.5F);
     const Floats factor = minus_half / hn::MulAdd(a, splat(1.2533141F), h);
     const ExpParts e = exp_of_product(a, minus_half);
-    const Floats left = hn::MulAdd(factor, e.excess, factor) * e.power;
-    return hn::CopySign(hn::ZeroIfNegative(x) + left, x);
+    // gelu(x) = max(x, 0) + gelu(-|x|). In this order, Max keeps the sign of a zero.
+    return hn::MulAdd(hn::MulAdd(factor, e.excess, factor), e.power, hn::Max(splat(-0.0F), x));
   }
   static Floats careful(Floats x) { return in_float64(Function::gelu, x); }
 };

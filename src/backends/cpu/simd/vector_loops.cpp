@@ -57,9 +57,17 @@ HWY_INLINE auto evaluate(const Arrays& arrays, size_t at) {
   }
 }
 
+/// Asks for the cache lines of a stride that is some way ahead.
+HWY_INLINE void prefetch(const float* stride) {
+  constexpr size_t kAhead = 512;
+  constexpr size_t kLine = 16;
+  for (size_t line = 0; line < kStride; line += kLine) __builtin_prefetch(stride + kAhead + line);
+}
+
 /// All loads come before the first store, which might otherwise have changed what they read.
 template <auto Formula>
 HWY_INLINE void run_stride(const Arrays& arrays, size_t at) {
+  prefetch(arrays.result + at);
   Floats values[kChains];
   HWY_UNROLL(4)
   for (size_t chain = 0; chain < kChains; ++chain) values[chain] = evaluate<Formula>(arrays, at + chain * kLanes);
@@ -86,21 +94,12 @@ HWY_NOINLINE void run_stride_carefully(const LoopArguments& arguments, size_t fi
   }
 }
 
-/// A long formula fills the CPU's window, so that too few loads are under way to hide the latency of memory.
-HWY_INLINE void prefetch(const Arrays& arrays, size_t at) {
-  constexpr size_t kAhead = 512;
-  constexpr size_t kLine = 16;
-  for (size_t line = 0; line < kStride; line += kLine) {
-    __builtin_prefetch(arrays.a + at + kAhead + line);
-    __builtin_prefetch(arrays.result + at + kAhead + line);
-  }
-}
-
 template <class F>
 void guarded(const LoopArguments& arguments, size_t count) {
   const Arrays arrays(arguments);
   for (size_t at = 0; at < count; at += kStride) {
-    prefetch(arrays, at);
+    // A long formula fills the CPU's window, which leaves too few loads under way to hide their latency.
+    prefetch(arrays.a + at);
     Mask covered = evaluate<F::covers>(arrays, at);
     HWY_UNROLL(4)
     for (size_t chain = 1; chain < kChains; ++chain)
