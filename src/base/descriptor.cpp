@@ -30,6 +30,12 @@ Channel two_way_channel() {
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
+void reserve_standard_descriptors() {
+  for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(standard, F_GETFD) < 0) open("/dev/null", O_RDWR);  // gets the lowest free number
+  }
+}
+
 bool read_some(int descriptor, std::string& buffer) {
   std::array<char, 1 << 16> chunk;
   ssize_t count = 0;

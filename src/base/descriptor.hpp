@@ -34,6 +34,9 @@ struct Channel {
 Channel pipe_from_child();
 Channel two_way_channel();
 
+/// Points any of stdin, stdout and stderr that is closed to /dev/null, so that no pipe or file takes its number.
+void reserve_standard_descriptors();
+
 /// Waits for data and appends what one read gives. False at the end of the input, or on an error.
 bool read_some(int descriptor, std::string& buffer);
 /// False, with errno set, if not all could be written.

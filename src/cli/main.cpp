@@ -2,6 +2,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/descriptor.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "cli/arguments.hpp"
@@ -22,6 +23,7 @@ int complain(const std::exception& error, int exit_code) {
 int main(int count, char** arguments) {
   using namespace tbench;
   try {
+    reserve_standard_descriptors();
     program_file();  // learns the path now, before a rebuild can replace the file
     if (count == 3 && std::string_view(arguments[1]) == "worker") return serve_requests(std::stoi(arguments[2]));
 

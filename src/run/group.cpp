@@ -27,10 +27,12 @@ void give_verdict(Result& result, const Params& machine) {
   judge(result);
   if (!was_measured(result) || result.params.has("command")) return;
   name_slow_ranks(result);
-  if (result.params.has("op") && result.params.text("op") == "allreduce") {
+  if (!result.params.has("op") || result.params.text("op") != "allreduce") {
+    result.roofline = roofline_share(result, machine);
+  } else if (ranks > 1) {
     result.execution.bus_bandwidth = bus_bandwidth(result, ranks);
   } else {
-    result.roofline = roofline_share(result, machine);
+    result.warnings.emplace_back("with one rank an allreduce is only a copy; set `ranks`, or `scope: cluster`");
   }
 }
 

@@ -52,6 +52,7 @@ void OpenCase::prepare_tensors(const std::vector<Slots>& job) {
   worker_ = std::make_unique<Worker>(WorkerSpec{.job = job,
                                                 .environment = environment_of(result.params),
                                                 .timeout = Seconds(result.params.number("timeout")),
+                                                .fixed_addresses = true,
                                                 .echo = settings_.verbose});
   take_check(ask("prepare", {{"params", result.params.json()}, {"tensor_folder", settings_.tensor_folder.string()}}));
 }
@@ -72,10 +73,8 @@ void OpenCase::set_up_command(const std::vector<Slots>& job) {
     command.setup_launcher = launcher_for(once_on_each, environment);
   }
   const Seconds grace = teardown_timeout(result.params) + command_margin;
-  worker_ = std::make_unique<Worker>(WorkerSpec{.job = {place},
-                                                .timeout = Seconds(result.params.number("timeout")) + grace,
-                                                .grace = grace,
-                                                .echo = settings_.verbose});
+  worker_ = std::make_unique<Worker>(WorkerSpec{
+      .job = {place}, .timeout = Seconds(result.params.number("timeout")), .grace = grace, .echo = settings_.verbose});
   ask("set_up", {{"params", result.params.json()}, {"settings", json_of(command)}});
 }
 

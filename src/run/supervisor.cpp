@@ -34,6 +34,20 @@ std::vector<Result> run_at_site(std::span<const Case> cases, const std::vector<s
   return results;
 }
 
+/// Where `results` hold an error, finds out whether a host was lost, and says so in them.
+void blame_lost_hosts(std::span<Result> results, std::span<Host> hosts) {
+  const auto has_error = [](const Result& result) { return result.status == Status::error; };
+  if (std::ranges::none_of(results, has_error) ||
+      std::ranges::any_of(hosts, [](const Host& host) { return host.unreachable.has_value(); }))
+    return;
+  at_once(hosts.size(), [&](size_t host) { check_reachable(hosts[host]); });
+  for (const Host& host : hosts) {
+    for (Result& result : results) {
+      if (host.unreachable && has_error(result)) result.reason = "host " + host.name + " was lost; " + *result.reason;
+    }
+  }
+}
+
 void run_everywhere(std::span<const Case> cases, const std::vector<size_t>& group, std::span<Host> hosts,
                     const CaseSettings& settings, Ledger& ledger, const RunListener& listener) {
   const Case& first = cases[group[0]];
@@ -42,12 +56,11 @@ void run_everywhere(std::span<const Case> cases, const std::vector<size_t>& grou
   at_once(sites, [&](size_t site) {
     const std::span<Host> used = is_one_job(first) ? hosts : hosts.subspan(site, 1);
     std::vector<Result> results = run_at_site(cases, group, used, settings);
-    const bool has_error = std::ranges::count(results, Status::error, &Result::status) > 0;
+    blame_lost_hosts(results, used);
     for (size_t member = 0; member < group.size(); ++member) {
       ledger.enter({group[member], site}, results[member]);  // now, since another host may hang
       by_member[member][site] = std::move(results[member]);
     }
-    if (has_error) at_once(used.size(), [&](size_t host) { check_reachable(used[host]); });
   });
 
   for (size_t member = 0; member < group.size(); ++member) {

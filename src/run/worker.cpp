@@ -1,5 +1,6 @@
 #include "run/worker.hpp"
 
+#include <sys/personality.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -21,6 +22,17 @@ constexpr Seconds start_timeout{60};
 constexpr Seconds exit_timeout{5};
 constexpr Seconds signal_grace{3};
 
+/// While it lives, the programs that this thread starts get no random addresses.
+class FixedAddresses {
+ public:
+  FixedAddresses() { personality(usual_ | ADDR_NO_RANDOMIZE); }
+  ~FixedAddresses() { personality(usual_); }
+
+ private:
+  static constexpr unsigned long only_ask = 0xffffffff;
+  int usual_ = personality(only_ask);
+};
+
 ProcessSpec process_spec(const WorkerSpec& spec, int socket) {
   ProcessSpec process{.arguments = launcher_for(spec.job, spec.environment),
                       .descriptors = {{STDIN_FILENO, socket}, {STDOUT_FILENO, socket}}};
@@ -35,21 +47,32 @@ ProcessSpec process_spec(const WorkerSpec& spec, int socket) {
 
 }  // namespace
 
-Worker::Worker(WorkerSpec spec) : spec_(std::move(spec)), time_left_(spec_.timeout) {
+Worker::Worker(WorkerSpec spec) : spec_(std::move(spec)), time_left_(spec_.timeout + spec_.grace) {
   throw_if_interrupted();
   Channel channel = two_way_channel();
   const auto echo = [](std::string_view output) { write_all(STDERR_FILENO, output); };
-  process_.emplace(process_spec(spec_, channel.theirs.get()), spec_.grace + signal_grace,
+  std::optional<FixedAddresses> fixed_addresses;
+  if (spec_.fixed_addresses && !is_launched()) fixed_addresses.emplace();
+  process_.emplace(process_spec(spec_, channel.theirs.get()), signal_grace + (is_launched() ? Seconds(0) : spec_.grace),
                    spec_.echo ? echo : KeptProcess::Listener());
   channel.theirs.close();
   socket_ = std::move(channel.ours);
   greet();
 }
 
+Worker::~Worker() { end(spec_.grace + (busy_ ? Seconds(0) : exit_timeout)); }
+
+void Worker::allow(Seconds timeout) {
+  spec_.timeout = timeout;
+  time_left_ = timeout + spec_.grace;
+}
+
+bool Worker::is_launched() const { return !spec_.job[0].host.empty() || total_ranks(spec_.job) > 1; }
+
 void Worker::greet() {
   const std::optional<Json> version = receive(now() + start_timeout);
   if (!version) {
-    process_->stop();
+    end(Seconds(0));
     throw Error("the worker did not start within {:g} s{}", start_timeout.count(), process_->last_lines());
   }
   if (*version != tbench_version()) {
@@ -67,7 +90,7 @@ Json Worker::ask(std::string_view request, const Json& arguments) {
   std::optional<Json> reply = receive(deadline);
   time_left_ = deadline - now();
   if (reply) return std::move(*reply);
-  end();
+  end(Seconds(0));
   throw Error("timed out: the `timeout` of {:g} s is used up{}", spec_.timeout.count(), process_->last_lines());
 }
 
@@ -83,16 +106,15 @@ std::optional<Json> Worker::receive(Moment deadline) {
   // The other ranks of one that failed may wait for it for ever.
   busy_ = !message.contains("reply") && total_ranks(spec_.job) > 1;
   if (message.contains("reply")) return std::move(message["reply"]);
-  if (busy_) end();
+  if (busy_) end(Seconds(0));
   if (message.contains("unsupported")) throw Unsupported("{}", message["unsupported"].get<std::string>());
   throw Error("{}", message.at("error").get<std::string>());
 }
 
 void Worker::explain_death() {
-  busy_ = false;
-  end();
+  end(exit_timeout);
   const Exit exit = Exit::from_wait_status(process_->report().wait_status);
-  if (spec_.job[0].host.empty() && total_ranks(spec_.job) == 1) {
+  if (!is_launched()) {
     throw Error("the worker {}{}{}", exit.text(), exit.signal == SIGKILL ? ", as happens when memory runs out" : "",
                 process_->last_lines());
   }
@@ -101,10 +123,10 @@ void Worker::explain_death() {
   throw Error("a rank died, and mpiexec {}{}", exit.text(), process_->last_lines());
 }
 
-void Worker::end() {
+void Worker::end(Seconds patience) {
   if (!alive()) return;
   shutdown(socket_.get(), SHUT_WR);
-  wait_for_any({process_->end_descriptor()}, now() + spec_.grace + (busy_ ? Seconds(0) : exit_timeout));
+  wait_for_any({process_->end_descriptor()}, now() + patience);
   process_->stop();
   socket_.close();
 }

@@ -18,8 +18,12 @@ struct WorkerSpec {
   std::map<std::string, std::string> environment;
   /// For all requests together. Time between them does not count, since a worker that waits is asleep.
   Seconds timeout = std::chrono::minutes(15);
-  /// How long it gets to tidy up if it is ended in the middle of a request.
+  /// For a worker that keeps the time-out itself and has work to undo: how long it gets for that, after the time-out or
+  /// when it is ended in the middle of a request.
   Seconds grace{0};
+  /// Starts it without address randomisation, if it is one process on this machine and the system allows that. A few
+  /// layouts in a hundred slow a kernel by several percent for the life of the process.
+  bool fixed_addresses = false;
   /// Copies what it prints to stderr.
   bool echo = false;
 };
@@ -29,22 +33,24 @@ class Worker {
  public:
   /// Throws an Error if it does not start.
   explicit Worker(WorkerSpec spec);
-  ~Worker() { end(); }
+  ~Worker();
 
   /// Sends one of the requests of run/requests.cpp, and waits for its reply. What the worker throws is thrown here, as
   /// Unsupported or an Error. A crash or a time-out is an Error too, and the end of the worker. Throws Interrupted.
   Json ask(std::string_view request, const Json& arguments);
 
   /// Starts the time-out afresh.
-  void allow(Seconds timeout) { time_left_ = spec_.timeout = timeout; }
+  void allow(Seconds timeout);
   bool alive() const { return socket_.is_open(); }
 
  private:
+  bool is_launched() const;
   void greet();
   /// Nothing at the deadline.
   std::optional<Json> receive(Moment deadline);
   [[noreturn]] void explain_death();
-  void end();
+  /// Hangs up, and sends signals if the worker is still there after `patience`.
+  void end(Seconds patience);
 
   WorkerSpec spec_;
   Seconds time_left_;

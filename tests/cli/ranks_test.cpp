@@ -172,6 +172,21 @@ cases:
   CHECK(mark.survivors() == "");
 }
 
+TEST_CASE("a host that is lost in the middle of a run is named") {
+  const ProcessMark mark;
+  const CliRun run = run_on_fleet(R"(
+defaults: {repeats: 1, max_outlier: off}
+cases:
+  - command: '[ $(hostname) != node3 ] || { touch /run/node3/down; false; }'
+  - command: 'true'
+)",
+                                  "true", mark);
+  INFO(run.text());
+  CHECK_THAT(run.result(2)["reason"], ContainsSubstring("host node3 was lost"));
+  CHECK_THAT(run.result(5)["reason"], ContainsSubstring("host node3 is unreachable"));
+  for (const int kept : {0, 1, 3, 4}) CHECK(run.result(kept)["status"] == "pass");
+}
+
 TEST_CASE("a host that is cut off costs only its own results") {
   const ProcessMark mark;
   const CliRun run = run_on_fleet(R"(

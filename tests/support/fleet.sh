@@ -5,11 +5,11 @@
 set -eu
 PATH=$PATH:/usr/sbin:/sbin
 
-# Stands in for ssh.
+# Stands in for ssh. A host refuses it once its link is down, or it has made the file /run/HOST/down.
 launch_on() {
   host=$1
   shift
-  if ! ip link show "$host" 2>/dev/null | grep -q LOWER_UP; then
+  if [ -e "/run/$host/down" ] || ! ip link show "$host" 2>/dev/null | grep -q LOWER_UP; then
     echo "connect to host $host: No route to host" >&2
     exit 255
   fi

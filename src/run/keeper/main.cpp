@@ -51,16 +51,26 @@ void send_report(const KeeperReport& report) { send(keeper_descriptor, &report, 
   _exit(127);
 }
 
+struct Program {
+  pid_t id = 0;
+  double started = 0;
+  /// Once its process group is empty, the number may be given to a stranger.
+  bool has_group = true;
+};
+
 /// Collects the children that have ended, and reports on `program` if it is among them. False if none is left.
-bool reap(pid_t program, double started) {
+bool reap(Program& program) {
   while (true) {
     int status = 0;
     rusage usage{};
     const pid_t ended = wait4(-1, &status, WNOHANG, &usage);
-    if (ended <= 0) return ended == 0;
-    if (ended != program) continue;
+    if (ended <= 0) {
+      program.has_group = program.has_group && kill(-program.id, 0) == 0;
+      return ended == 0;
+    }
+    if (ended != program.id) continue;
     send_report({.wait_status = status,
-                 .seconds = now() - started,
+                 .seconds = now() - program.started,
                  .cpu_seconds = seconds_in(usage.ru_utime) + seconds_in(usage.ru_stime),
                  .peak_memory = usage.ru_maxrss * 1024});
   }
@@ -89,26 +99,26 @@ void kill_children() {
   closedir(processes);
 }
 
-void end_all(pid_t program, double started, double grace) {
-  if (!reap(program, started)) return;
+void end_all(Program& program, double grace) {
+  if (!reap(program)) return;
   const double asked = now();
-  kill(-program, SIGTERM);
-  while (reap(program, started) && kill(-program, 0) == 0 && now() < asked + grace) usleep(pause_microseconds);
-  while (reap(program, started) && now() < asked + grace + seconds_to_give_up) {
+  if (program.has_group) kill(-program.id, SIGTERM);
+  while (reap(program) && program.has_group && now() < asked + grace) usleep(pause_microseconds);
+  while (reap(program) && now() < asked + grace + seconds_to_give_up) {
     kill_children();
     usleep(pause_microseconds);
   }
 }
 
 /// Returns when the socket is closed, or when the keeper itself is told to end.
-void watch(pid_t program, double started, int signals) {
+void watch(Program& program, int signals) {
   while (true) {
     pollfd ready[] = {{keeper_descriptor, POLLIN, 0}, {signals, POLLIN, 0}};
     if (poll(ready, 2, -1) <= 0) continue;
     if (ready[0].revents != 0) return;
     signalfd_siginfo received{};
     if (read(signals, &received, sizeof received) > 0 && received.ssi_signo != SIGCHLD) return;
-    reap(program, started);
+    reap(program);
   }
 }
 
@@ -123,19 +133,19 @@ int keep(double grace, char** arguments) {
   sigprocmask(SIG_BLOCK, &watched, nullptr);
   const int signals = signalfd(-1, &watched, SFD_CLOEXEC);
 
-  const double started = now();
-  const pid_t program = signals < 0 ? -1 : fork();
-  if (program < 0) {
+  Program program{.started = now()};
+  program.id = signals < 0 ? -1 : fork();
+  if (program.id < 0) {
     send_report({.start_error = errno});
     return EXIT_FAILURE;
   }
-  if (program == 0) become(arguments);
-  setpgid(program, program);  // here too, so that the group exists before it is signalled
+  if (program.id == 0) become(arguments);
+  setpgid(program.id, program.id);  // here too, so that the group exists before it is signalled
   close(STDIN_FILENO);
   close(STDOUT_FILENO);
 
-  watch(program, started, signals);
-  end_all(program, started, grace);
+  watch(program, signals);
+  end_all(program, grace);
   return EXIT_SUCCESS;
 }
 
