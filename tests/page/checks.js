@@ -1,0 +1,91 @@
+// Runs inside a report's page, uses it as a person would, and leaves what went wrong in an element for test.py.
+
+const failures = [];
+addEventListener("error", ({message}) => failures.push(`script error: ${message}`));
+addEventListener("securitypolicyviolation", ({blockedURI}) => failures.push(`the page asked for ${blockedURI}`));
+
+const find = (selector) => document.querySelector(selector);
+const findAll = (selector) => [...document.querySelectorAll(selector)];
+const firstTable = (selector) => [...find("#tables table").querySelectorAll(selector)];
+const column = (index) => firstTable("tbody tr").map((row) => row.cells[index].firstChild?.textContent ?? "");
+const pointCount = (chart) => findAll(`${chart} .trace .point`).length;
+
+function expect(holds, what) {
+  if (!holds) failures.push(what);
+}
+
+async function type(text) {
+  find("#filter").value = text;
+  find("#filter").dispatchEvent(new Event("input"));
+  await new Promise((resolve) => setTimeout(resolve, 500));
+}
+
+function sortBy(title) {
+  firstTable("th button").find((button) => button.textContent === title).click();
+}
+
+function brightness(node, property) {
+  return getComputedStyle(node)[property].match(/\d+/g).slice(0, 3).reduce((sum, part) => sum + Number(part), 0) / 765;
+}
+
+function checkEveryPage(dark) {
+  expect(find("#verdict").getBoundingClientRect().bottom < 200, "the page opens on the verdict");
+  expect(performance.getEntriesByType("resource").length === 0, "nothing is fetched");
+  expect(document.documentElement.scrollWidth <= innerWidth, "the page is no wider than the window");
+  for (const isDark of [dark, !dark]) {
+    expect(brightness(document.body, "backgroundColor") < 0.5 === isDark, `the page is ${isDark ? "dark" : "light"}`);
+    expect(brightness(find("#samples .xtick text"), "fill") > 0.55 === isDark, "the charts follow the theme");
+    find("#theme").click();
+  }
+}
+
+const checksOf = {
+  async run() {
+    expect(pointCount("#samples") > 3, "samples are drawn");
+    expect(find("#samples .legend").textContent.includes("set aside"), "samples that were set aside are marked");
+    expect(pointCount("#sweeps") === 3, "the sweep is a curve of three points");
+    expect(pointCount("#roofline") >= 3 && find("#roofline .js-line"), "the roofline has cases and a roof");
+    expect(findAll("#speedups .errorbar").length === 1, "the speed-up has an interval");
+
+    await type("MATMUL");
+    expect(column(0).length === 3 && find("#speedups").hidden, "the filter reaches the table and the charts");
+    sortBy("case");
+    sortBy("case");
+    expect(column(0).join() === "matmul_m_128,matmul_m_64,matmul_m_32", "names sort by their numbers");
+    await type("network");
+    firstTable("tbody tr")[0].click();
+    expect(find("#detail h2").textContent === "network", "a click picks a case");
+    expect(findAll("#profile .bars .point").length >= 2, "the profile has a bar for each node");
+  },
+
+  async names() {
+    const name = `<img src=x onerror="document.title='run'"><\/script><b>bold</b>`;
+    expect(column(0)[0] === name && find("#detail h2").textContent === name, "a name is shown as written");
+    expect(find("#speedups .ytick text").textContent.startsWith("<img src"), "a chart shows a name as written");
+    expect(!find("body img, body b, body a[href]") && document.title !== "run", "a name makes no element");
+  },
+
+  async large() {
+    expect(column(0).length === 100 && findAll("*").length < 10000, "only a part of 10,000 cases is drawn");
+    expect(column(0)[0] === "case_7777" && column(1)[0] === "slower", "the worst case is first");
+    sortBy("speed-up");
+    sortBy("speed-up");
+    expect(column(0)[0] === "case_4242", "sorting reaches cases that were not drawn");
+    find("#tables .more").click();
+    expect(column(0).length > 100, "more rows come on request");
+    findAll("#chips button").find((chip) => chip.textContent === "1 faster").click();
+    expect(column(0).join() === "case_4242" && pointCount("#speedups") === 1, "a verdict filters");
+  },
+};
+
+addEventListener("load", async () => {
+  const [page, theme] = location.hash.slice(1).split(",");
+  try {
+    checkEveryPage(theme === "dark");
+    await checksOf[page]();
+  } catch (error) {
+    failures.push(error.stack);
+  }
+  const outcome = Object.assign(document.createElement("output"), {textContent: JSON.stringify(failures)});
+  document.documentElement.replaceChildren(outcome);
+});

@@ -1,0 +1,1 @@
+tbench_tests(report LINKS tbench_report)
