@@ -66,7 +66,8 @@ const checksOf = {
   },
 
   async large() {
-    expect(column(0).length === 100 && findAll("*").length < 10000, "only a part of 10,000 cases is drawn");
+    expect(column(0).length === 100, "only a part of 10,000 cases is listed");
+    expect(findAll("*").length < 10000, `${findAll("*").length} elements are too many`);
     expect(column(0)[0] === "case_7777" && column(1)[0] === "slower", "the worst case is first");
     sortBy("speed-up");
     sortBy("speed-up");

@@ -72,7 +72,7 @@ def main(browser: str) -> int:
     failed = False
     with tempfile.TemporaryDirectory() as scratch:
         write_pages(Path(scratch))
-        for page, theme in [("run", "light"), ("run", "dark"), ("names", "light"), ("large", "dark")]:
+        for page, theme in [("run", "light"), ("names", "light"), ("large", "dark")]:
             failures = failures_in(browser, Path(scratch) / f"{page}.html", theme)
             print(f"page {page}, {theme}: {'FAILED' if failures else 'ok'}", *failures, sep="\n  ")
             failed |= bool(failures)

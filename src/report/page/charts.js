@@ -3,6 +3,7 @@
 const MOST_SPEEDUPS = 40;
 const MOST_CURVES = 8;
 const MOST_NODES = 15;
+const MOST_MARKERS = 100; // on one curve
 const MOST_POINTS = 1500;
 
 function colour(name) {
@@ -146,7 +147,7 @@ function drawSweep(place, curves, xTitle, yTitle, pick) {
   const shown = curves.filter(({label}) => labels.includes(label));
   const lastRun = Math.max(...shown.map(({run}) => run.index));
   const traces = shown.map(({label, run, points}) => ({
-    mode: "lines+markers",
+    mode: points.length > MOST_MARKERS ? "lines" : "lines+markers",
     name: chartText(shortened([label, run.name].filter(Boolean).join(", ") || "default", 48)),
     x: points.map(({x}) => x),
     y: points.map(({y}) => y),
