@@ -88,9 +88,8 @@ void HostWitness::settle(std::optional<int> wanted) {
   run_on({team_.cpus.begin(), team_.cpus.begin() + used});
 }
 
-void HostWitness::move() {
-  if (places_.size() > 1) settle(places_[1]);
-}
+// With nowhere to go, this still brings a first thread back that was pushed onto another member's CPU.
+void HostWitness::move() { settle(places_[1 % places_.size()]); }
 
 double HostWitness::now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();

@@ -81,10 +81,11 @@ Evidence evidence_of(std::span<const Slice> kept, const QuietLevel& level) {
 
   std::vector<double> passes;
   for (const Slice& slice : kept) {
-    if (slice.memory_pass) passes.push_back(*slice.memory_pass * 1e6);
+    if (slice.memory_pass > 0) passes.push_back(*slice.memory_pass * 1e6);
   }
   if (!passes.empty()) {
-    evidence.memory_pass = quantile(std::move(passes), value_quantile);
+    evidence.memory_pass = quantile(passes, value_quantile);
+    evidence.memory_jitter = median(passes) / *evidence.memory_pass - 1;
     evidence.memory_share = std::min(1.0, *evidence.memory_pass / value_of(kept, Method::quiet));
   }
   return evidence;
@@ -104,6 +105,7 @@ Measurement measurement_of(std::span<const Stretch> stretches, Method method, co
     measurement.values.push_back(value_of(stretch.kept, method));
     if (level == nullptr) continue;
     measurement.evidence.push_back(evidence_of(stretch.kept, *level));
+    measurement.evidence.back().crowding = share_lost({&stretch, 1});
     measurement.evidence.back().unseen = slowdown * mean(each_of(stretch.kept, &Slice::unwatched));
   }
   measurement.set_aside = std::max(0.0, set_aside / sum_of(timed, &Slice::length));

@@ -14,7 +14,7 @@ namespace tbench {
 /// Microseconds an iteration: under `quiet` the tenth percentile of the slices, under `plain` their mean.
 double value_of(std::span<const Slice> kept, Method method);
 
-/// Without `unseen`, which is a matter of the whole case.
+/// Without `crowding` and `unseen`, which depend on more than what was kept.
 Evidence evidence_of(std::span<const Slice> kept, const QuietLevel& level);
 
 /// Stretches that kept nothing are no repeats, and count as set aside. Without a `level` there is no evidence.

@@ -44,10 +44,11 @@ Stretch QuietSampler::take_batches(const Quota& quota) {
   int64_t iterations = 0;
   double taken = 0, quiet = 0, at_usual_clock = 0;  // shares of the quota
   while (true) {
+    const double deadline = witness_.now() + patience;
     begin_slice();
     Slice& slice = stretch.timed.emplace_back(batcher_.run(quota, iterations));
     end_slice({&slice, 1}, true);
-    if (Quota::is_full(taken)) patience -= witness_.now() - slice.at;
+    if (Quota::is_full(taken)) patience = deadline - witness_.now();
 
     iterations += slice.iterations;
     const double share = quota.share(slice);
@@ -71,10 +72,9 @@ Stretch QuietSampler::take_segments(const Quota& quota) {
   const Quota each{.iterations = quota.iterations.value_or(std::llround(std::ceil(quota.time / batcher_.pace())))};
   std::vector<Lane> lanes(runnable_.segments());
   for (int64_t done = 1; true; ++done) {
-    const double start = witness_.now();
-    const double patience_before = patience;
+    const double deadline = witness_.now() + patience;
     run_in_segments(lanes);
-    if (done > *each.iterations) patience = patience_before - (witness_.now() - start);
+    if (done > *each.iterations) patience = deadline - witness_.now();
     if (done < *each.iterations) continue;
 
     double quiet = 0, all = 0;

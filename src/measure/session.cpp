@@ -151,9 +151,10 @@ Timing Session::conclude() {
   const QuietLevel level = quiet_ ? quiet_->standard.level : QuietLevel(std::nullopt);
   Timing timing{measurement_of(stretches_, schedule_.method, witnessed_ ? &level : nullptr)};
   if (const double lost = share_lost(stretches_); lost > notable_loss) {
-    timing.warnings.push_back(fmt::format(
-        "the CPU was shared: the case was without it for {:.0f}% of the time; stop the other work, or pick idle `cpus`",
-        lost * 100));
+    // In round words, so that a report can say it once for all cases.
+    timing.warnings.push_back(
+        fmt::format("the CPU was shared for over {} of the time; stop the other work, or pick idle `cpus`",
+                    lost > 1.0 / 3 ? "a third" : "a tenth"));
   }
   if (!quiet_) return timing;
 

@@ -14,12 +14,13 @@ constexpr double least_share_explained = 0.25;
 
 std::string chief_cause(const Evidence& slower, const Evidence& faster) {
   const Disturbance by = disturbance_between(slower, faster);
-  const double chief = std::max({by.lost_cpu, by.shared_core, by.unseen, by.clock, by.memory});
-  if (chief == by.lost_cpu) {
+  const double chief =
+      std::max({by.lost_cpu, by.crowding, by.shared_core, by.unseen, by.clock, by.memory, by.memory_jitter});
+  if (chief == by.lost_cpu || chief == by.crowding) {
     return fmt::format(
         "the CPU was shared, and the case was without it for {:.0f}% of a repeat; stop the other work, or pick idle "
         "`cpus`",
-        slower.lost * 100);
+        std::max(slower.lost, slower.crowding) * 100);
   }
   if (chief == by.shared_core) {
     return fmt::format(
@@ -37,10 +38,11 @@ std::string chief_cause(const Evidence& slower, const Evidence& faster) {
     return fmt::format("the CPU's clock moved from {:.2f} to {:.2f} GHz; run it again, or fix the frequency",
                        *faster.clock, *slower.clock);
   }
+  const double moved = chief == by.memory ? *slower.memory_pass / *faster.memory_pass - 1 : slower.memory_jitter;
   return fmt::format(
       "a fixed pass over the case's memory moved by {:.0f}%, as it does when others use the shared cache or memory; "
       "run it again, or compare with `versus`",
-      (*slower.memory_pass / *faster.memory_pass - 1) * 100);
+      moved * 100);
 }
 
 bool is_witnessed(const Measurement& measurement) { return measurement.evidence.size() == measurement.values.size(); }

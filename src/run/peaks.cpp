@@ -57,10 +57,15 @@ std::optional<Peaks> peaks_for(int threads, PeakSource source) {
 }
 
 Json library_versions() {
+#ifdef __clang__
+  const std::string compiler = __VERSION__;
+#else
+  const std::string compiler = "GCC " __VERSION__;
+#endif
   return {{"oneDNN", cpu::onednn_version()},
           {"Highway", fmt::format("{}.{}.{}", HWY_MAJOR, HWY_MINOR, HWY_PATCH)},
           {"hwloc", HWLOC_VERSION},
-          {"compiler", __VERSION__}};
+          {"compiler", compiler}};
 }
 
 /// Whether the CPU has instructions for the case's dtype that outrun the f32 peak.

@@ -7,12 +7,14 @@ namespace tbench {
 /// Factors, each at least 1, by which the machine alone can have lengthened a time.
 struct Disturbance {
   double lost_cpu = 1;
+  double crowding = 1;
   double shared_core = 1;
   double unseen = 1;
   double clock = 1;
   double memory = 1;
+  double memory_jitter = 1;
 
-  double total() const { return lost_cpu * shared_core * unseen * clock * memory; }
+  double total() const { return lost_cpu * crowding * shared_core * unseen * clock * memory * memory_jitter; }
 };
 
 /// How much longer the same work can have taken under `slower` than under `faster`. They may be of different runs.

@@ -27,6 +27,8 @@ struct Evidence {
   double contention = 0;
   /// The share of the time in which a thread had no CPU. 0 where no slice that counts lost any.
   double lost = 0;
+  /// The same over all of the repeat, with the slices that were set aside.
+  double crowding = 0;
   /// For iterations too long to be watched from their ends: the mean slowdown of the machine around them.
   double unseen = 0;
   std::optional<double> clock;  ///< GHz
@@ -34,14 +36,18 @@ struct Evidence {
   std::optional<double> memory_pass;
   /// The share of an iteration's time, at most 1, that can be expected to follow `memory_pass`.
   double memory_share = 0;
+  /// How far the median pass lay above `memory_pass`, as a share of it: the memory's pace also moves within a repeat.
+  double memory_jitter = 0;
 
   static void fields(auto& self, auto&& field) {
     field("contention", self.contention);
     field("lost", self.lost);
+    field("crowding", self.crowding);
     field("unseen", self.unseen);
     field("clock", self.clock);
     field("memory_pass", self.memory_pass);
     field("memory_share", self.memory_share);
+    field("memory_jitter", self.memory_jitter);
   }
 };
 

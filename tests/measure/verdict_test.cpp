@@ -59,9 +59,24 @@ TEST_CASE("evidence excuses a spread only where it is large enough, and in the r
   CHECK(judged({100, 100, 160}, five_percent, {quiet, quiet, shared}).status == fail);
   CHECK(judged({100, 100, 120}, five_percent, {shared, quiet, quiet}).status == fail);
   CHECK(judged({100, 115, 120}, five_percent, {quiet, quiet, shared}).status == fail);
+  CHECK(judged({100, 100, 107}, five_percent, {quiet, quiet, {.crowding = 0.7}}).status == noisy);
+  CHECK(judged({100, 100, 120}, five_percent, {quiet, quiet, {.crowding = 0.7}}).status == fail);
   CHECK(judged({100, 100, 105.3}, five_percent, {quiet, quiet, trifle}).status == fail);
   CHECK(judged({100, 100, 80}, five_percent, {quiet, quiet, shared}, Better::higher).status == noisy);
   CHECK(judged({100, 100, 120}, five_percent, {quiet, quiet, shared}, Better::higher).status == fail);
+}
+
+TEST_CASE("memory excuses a kernel only as far as it spends its time there") {
+  const auto status_with = [](double pass, double share, double jitter) {
+    const Evidence before{.memory_pass = 100, .memory_share = share};
+    return judged({100, 108}, five_percent,
+                  {before, {.memory_pass = pass, .memory_share = share, .memory_jitter = jitter}})
+        .status;
+  };
+  CHECK(status_with(104, 1, 0) == noisy);
+  CHECK(status_with(100, 1, 0.08) == noisy);
+  CHECK(status_with(100, 1, 0.01) == fail);
+  CHECK(status_with(130, 0.01, 0.3) == fail);
 }
 
 TEST_CASE("a limit bounds the average, and a disturbance excuses only slowness") {
