@@ -7,4 +7,4 @@ endif()
 
 add_subdirectory(simulator)
 tbench_tests(cuda LINKS tbench_cuda_objects simulated_libraries tbench_check tbench_workloads
-                  NEEDS simulated_module)
+                  NEEDS product simulated_module stranded_module tbench_test_kernels)

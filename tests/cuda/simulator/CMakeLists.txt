@@ -23,3 +23,9 @@ endforeach()
 # The module again, on the simulator, for tests that run it from a copy of the program.
 add_library(simulated_module MODULE)
 target_link_libraries(simulated_module PRIVATE tbench_cuda_objects simulated_libraries)
+
+# A module that cannot find a library of its own.
+add_library(stranded_module MODULE "${PROJECT_BINARY_DIR}/precompiled.cpp")
+target_link_options(stranded_module PRIVATE LINKER:--no-as-needed)
+target_link_libraries(stranded_module PRIVATE simulated_gpu)
+set_target_properties(stranded_module PROPERTIES SKIP_BUILD_RPATH ON)

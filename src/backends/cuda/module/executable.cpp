@@ -45,6 +45,20 @@ std::string kernels_of(const Stage& stage) {
   return names.empty() ? "view" : fmt::format("{}", fmt::join(names, ", "));
 }
 
+/// `bytes` is the view's buffer. A view is either all of it, or repeats it along axes whose stride is 0.
+std::vector<float> values_in(const std::vector<std::byte>& bytes, const View& view) {
+  Shape stored = view.shape;
+  for (size_t axis = 0; axis < stored.size(); ++axis) {
+    if (view.strides[axis] == 0) stored[axis] = 1;
+  }
+  std::vector<float> distinct = load_strided(bytes.data(), stored, view.dtype, view.strides);
+  if (stored == view.shape) return distinct;
+  std::vector<float> values(element_count(view.shape));
+  for_each_offset(view.shape, row_major_strides(view.shape), broadcast_strides(stored),
+                  [&](int64_t to, int64_t from) { values[to] = distinct[from]; });
+  return values;
+}
+
 class CudaExecutable final : public Executable {
  public:
   CudaExecutable(const Graph& graph, const CompileOptions& options)
@@ -111,13 +125,7 @@ class CudaExecutable final : public Executable {
     if (view.buffer == kNoBuffer) throw Error("{} stays inside a kernel", graph_.tensors[tensor].name);
     std::vector<std::byte> bytes(schedule_.buffer_bytes[view.buffer]);
     copy_now(bytes.data(), context_.buffers[view.buffer], bytes.size(), context_.stream);
-    std::vector<float> stored(bytes.size() / size_of(view.dtype));
-    unpack(view.dtype, bytes.data(), stored);
-    if (has_strides(view, row_major_strides(view.shape))) return stored;
-    std::vector<float> values(element_count(view.shape));
-    for_each_offset(view.shape, row_major_strides(view.shape), view.strides,
-                    [&](int64_t to, int64_t from) { values[to] = stored[from]; });
-    return values;
+    return values_in(bytes, view);
   }
 
   void poison(size_t step) override {
