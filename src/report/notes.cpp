@@ -1,13 +1,51 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <charconv>
 #include <map>
+#include <set>
 
 #include "report/cells.hpp"
 #include "report/sections.hpp"
 
 namespace tbench {
 namespace {
+
+/// A warning split around its first percentage, in which alone many cases' warnings differ.
+struct Wording {
+  std::string rest;  ///< with the number cut out
+  size_t at = 0;
+  std::optional<double> percent;
+};
+
+Wording wording_of(const std::string& warning) {
+  const size_t end = warning.find('%');
+  if (end == warning.npos || end == 0) return {warning};
+  const size_t start = warning.find_last_not_of("0123456789.", end - 1) + 1;
+  double percent = 0;
+  if (std::from_chars(&warning[start], &warning[end], percent).ec != std::errc()) return {warning};
+  return {warning.substr(0, start) + warning.substr(end), start, percent};
+}
+
+/// For each warning, the text that it shares with those that differ from it only in that percentage.
+std::map<std::string, std::string> shared_warnings(const Results& results) {
+  std::map<std::string, Wording> wordings;
+  std::map<std::string, std::set<double>> percents;
+  for (const Result& result : results.cases) {
+    for (const std::string& warning : result.warnings) {
+      const Wording& wording = wordings[warning] = wording_of(warning);
+      if (wording.percent) percents[wording.rest].insert(*wording.percent);
+    }
+  }
+  std::map<std::string, std::string> texts;
+  for (auto& [warning, wording] : wordings) {
+    const std::set<double>& all = percents[wording.rest];
+    const bool shared = wording.percent && all.size() > 1;
+    texts[warning] =
+        shared ? wording.rest.insert(wording.at, fmt::format("{}% to {}", *all.begin(), *all.rbegin())) : warning;
+  }
+  return texts;
+}
 
 /// Notes in the order of their first case, each with all the cases that share it.
 class SharedNotes {
@@ -47,8 +85,10 @@ class SharedNotes {
 
 Section notes_section(const Results& results) {
   SharedNotes notes;
+  const std::map<std::string, std::string> texts = shared_warnings(results);
   for (const Result& result : results.cases) {
-    for (const std::string& warning : result.warnings) notes.add(result, {"warning", Tone::doubtful}, warning);
+    for (const std::string& warning : result.warnings)
+      notes.add(result, {"warning", Tone::doubtful}, texts.at(warning));
   }
   // Failures come last, where a long log ends.
   for (const Result& result : results.cases) {

@@ -10,7 +10,7 @@ namespace {
 
 constexpr size_t page_width = 120;
 /// Names up to this width always stay on their row. A longer one that does not fit the page gets a line of its own.
-constexpr size_t least_name_width = 36;
+constexpr size_t least_name_width = 44;
 constexpr std::string_view gap = "  ";
 
 /// A column's width. For numbers, `head` is that of the number and `tail` that of what follows it.

@@ -67,6 +67,16 @@ TEST_CASE("the table lines up, says each thing once, and sums up") {
   CHECK_THAT(terminal_text(document_of({&results}), true), ContainsSubstring("\x1b[32mpass\x1b[0m"));
 }
 
+TEST_CASE("warnings that differ only in a percentage are said once") {
+  Results results = made_run({made_case("a"), made_case("b"), made_case("c")});
+  results.cases[0].warnings = {"lost 60% of the time", "% alone"};
+  results.cases[1].warnings = {"lost 9.5% of the time"};
+  results.cases[2].warnings = {"kept 3% of it"};
+  CHECK_THAT(table_of({&results}), ContainsSubstring("warning: a, b: lost 9.5% to 60% of the time\n"
+                                                     "warning: a: % alone\n"
+                                                     "warning: c: kept 3% of it\n"));
+}
+
 TEST_CASE("a long name gets a line of its own, and does not widen the table") {
   const std::string name(100, 'n');
   const Results results = made_run({made_case("short"), made_case(name)});

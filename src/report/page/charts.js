@@ -26,7 +26,8 @@ function logAxis(title, values, more = {}) {
   const steps = last - first > 2.5 ? [1] : last - first > 0.8 ? [1, 2, 5] : null;
   const decades = Array.from({length: Math.ceil(last - first) + 2}, (_, i) => 10 ** (Math.floor(first) + i));
   const ticks = steps && {tickmode: "array", tickvals: decades.flatMap((decade) => steps.map((step) => step * decade))};
-  return axis(title, {type: "log", minorloglabels: "complete", exponentformat: "SI", minexponent: 4, ...ticks, ...more});
+  const labels = {minorloglabels: "complete", exponentformat: "SI", minexponent: 4};
+  return axis(title, {type: "log", ...labels, ...ticks, ...more});
 }
 
 /** A point whose `customdata` is a case calls `pick` with it when clicked. */
@@ -64,10 +65,11 @@ function drawSamples(place, series) {
       mode: "markers",
       hovertemplate: "%{y:.4~g}<extra></extra>",
     });
+    const cross = {symbol: "x-thin", size: 6, opacity: 0.6, line: {color, width: 1.2}};
     const average = one.average === null ? [] : [one.average * factor, one.average * factor];
     return [
       {...points(1), name: name(timed ? "kept" : "repeats"), marker: {color, size: timed ? 6 : 9, opacity: 0.8}},
-      {...points(0), name: name("set aside"), marker: {symbol: "x-thin", size: 6, opacity: 0.5, line: {color, width: 1.2}}},
+      {...points(0), name: name("set aside"), marker: cross},
       {x: [at[0], at.at(-1)], y: average, name: name("average"), mode: "lines", line: {color, width: 1, dash: "dash"}},
     ];
   });
@@ -111,6 +113,7 @@ function drawProfile(place, series) {
 function drawSpeedups(place, entries, threshold, pick) {
   const sorted = [...entries].sort((a, b) => a.ratio - b.ratio);
   if (sorted.length > MOST_SPEEDUPS) sorted.splice(0.75 * MOST_SPEEDUPS, sorted.length - MOST_SPEEDUPS);
+  const describe = (e) => `${e.label}: ${e.ratio.toFixed(3)}x (${e.low.toFixed(3)} to ${e.high.toFixed(3)})`;
   const traces = ["bad", "doubtful", "plain", "good"].map((tone) => {
     const own = sorted.filter((entry) => entry.tone === tone);
     const color = colour(tone === "plain" ? "faint" : tone);
@@ -122,7 +125,7 @@ function drawSpeedups(place, entries, threshold, pick) {
       error_x: {array: above, arrayminus: below, color, thickness: 2, width: 0},
       marker: {color, size: 8},
       customdata: own.map((entry) => entry.number),
-      hovertext: own.map((e) => chartText(`${e.label}: ${e.ratio.toFixed(3)}x (${e.low.toFixed(3)} to ${e.high.toFixed(3)})`)),
+      hovertext: own.map((entry) => chartText(describe(entry))),
       hoverinfo: "text",
     };
   });

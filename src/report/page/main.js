@@ -238,7 +238,8 @@ function start() {
   const rows = mainTable.section.rows;
   pickRow(rows.find((row) => outcomesOf(row).some(([, tone]) => tone === "bad")) ?? rows[0], false);
   // A card that had nothing to draw has left its room to the others.
-  document.querySelectorAll("#charts .card:not([hidden]) .js-plotly-plot").forEach((chart) => Plotly.Plots.resize(chart));
+  const drawn = document.querySelectorAll("#charts .card:not([hidden]) .js-plotly-plot");
+  drawn.forEach((chart) => Plotly.Plots.resize(chart));
 }
 
 start();
