@@ -4,6 +4,7 @@
 #include <array>
 #include <future>
 #include <memory>
+#include <ranges>
 
 #include "base/error.hpp"
 #include "base/text.hpp"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <ranges>
 
 #include "report/printable.hpp"
 #include "report/report.hpp"

@@ -3,6 +3,7 @@
 
 #include <charconv>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "report/cells.hpp"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "report/cells.hpp"
 #include "report/sections.hpp"
