@@ -1,0 +1,3 @@
+- &a {op: conv2d, shape: (2, 4, 8, 8), filters: 1e1, kernel: [1x1, 3], padding: same, max_error: 5 %, time: 10ms}
+- {<<: *a, pass: train, each: [{stride: 2, cpus: 0-1}, {dtype: half, require: {memory: 1GiB}}]}
+- {op: sum, shape: [2, '${ROWS:-3}'], axes: [[0], [-1]], device: 'cuda:0', limit: {max: 5}}

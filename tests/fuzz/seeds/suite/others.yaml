@@ -1,0 +1,3 @@
+- {expr: pow(x, 2) + 1, shape: 8, impl: [libm, './a.so:f'], versus: {impl: libm}, max_regression: 1%}
+- {graph: {inputs: {x: 4x4}, nodes: [{name: a, op: linear, features: 2}, {op: softmax, axis: 1, in: a}]}, part: a}
+- {command: [echo, 1], env: [{A: 1}, {A: 2}], metric: {regex: '(\d+)', pick: 2}, cwd: .}
