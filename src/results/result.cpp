@@ -42,7 +42,7 @@ std::optional<double> seconds_per_iteration(const Result& result) {
   if (result.unit == "ns") return *result.average * 1e-9;
   if (result.unit == "us") return *result.average * 1e-6;
   if (result.unit == "ms") return *result.average * 1e-3;
-  if (result.unit == "s") return *result.average;
+  if (result.unit == "s") return result.average;
   if (result.unit == "images/sec" && result.work.images) {
     // The rate is of all ranks together, and the images of one.
     const size_t ranks = result.execution.ranks.empty() ? 1 : result.execution.ranks.size();

@@ -134,6 +134,7 @@ std::vector<Reading> best_readings(const Measurement& base, std::span<const Meas
 Variance pooled_variance(const std::vector<Reading>& readings, Variance of_one) {
   constexpr double deviations_to_spread = 1.4826;
   std::vector<double> deviations;
+  deviations.reserve(readings.size());
   for (const Reading& reading : readings) {
     deviations.push_back(std::abs(reading.log_speedup - readings[readings.size() / 2].log_speedup));
   }
