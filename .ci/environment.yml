@@ -9,3 +9,4 @@ dependencies:
   - mypy=2.3.0
   - shellcheck=0.11.0
   - actionlint=1.7.12
+  - check-jsonschema=0.35.0

@@ -11,26 +11,19 @@ target_precompile_headers(tbench_precompiled PRIVATE
   <algorithm> <chrono> <cmath> <filesystem> <fstream> <functional> <map> <memory> <optional> <ranges> <set> <span>
   <string> <vector> <fmt/format.h> <fmt/ranges.h> <nlohmann/json.hpp>)
 
-# tbench_library(NAME [FOLDERS subfolder...] [LINKS target...] [HOT])
-# Makes tbench_NAME from the .cpp files of this folder. HOT is for code whose speed matters.
+# tbench_library(NAME [FOLDERS subfolder...] [LINKS target...])
+# Makes tbench_NAME from the .cpp files of this folder.
 function(tbench_library name)
-  cmake_parse_arguments(arg "HOT" "" "FOLDERS;LINKS" ${ARGN})
+  cmake_parse_arguments(arg "" "" "FOLDERS;LINKS" ${ARGN})
   list(TRANSFORM arg_FOLDERS APPEND "/*.cpp")
   file(GLOB sources CONFIGURE_DEPENDS *.cpp ${arg_FOLDERS})
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-  if(NOT sources)
-    set(sources "${PROJECT_BINARY_DIR}/precompiled.cpp")
-  endif()
   add_library(tbench_${name} STATIC ${sources})
   target_link_libraries(tbench_${name} PUBLIC tbench_common ${arg_LINKS})
-  if(arg_HOT)
-    target_compile_options(tbench_${name} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
-  else()
-    target_precompile_headers(tbench_${name} REUSE_FROM tbench_precompiled)
-  endif()
+  target_precompile_headers(tbench_${name} REUSE_FROM tbench_precompiled)
 endfunction()
 
-# tbench_hot_files(FILE...) does for single files of a library what HOT does for all of it.
+# tbench_hot_files(FILE...) is for the files whose speed matters.
 function(tbench_hot_files)
   set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>
                                                  SKIP_PRECOMPILE_HEADERS ON)

@@ -31,7 +31,7 @@ def header_flags(compiler: str, language: str) -> list[str]:
 
 
 def for_clang(entry: dict[str, str]) -> dict[str, object]:
-    """Without the precompiled header, which would hide missing includes, and without GCC's tuning flags."""
+    """Without GCC's precompiled header and tuning flags."""
     words = shlex.split(entry["command"])
     if "-include" in words:
         del words[words.index("-include") : words.index("-include") + 2]
@@ -41,9 +41,14 @@ def for_clang(entry: dict[str, str]) -> dict[str, object]:
     return {"directory": entry["directory"], "file": entry["file"], "arguments": arguments}
 
 
+def is_own(file: Path, build: Path) -> bool:
+    """Of what the build generates, only the batches of a unity build hold the project's code."""
+    return not file.is_relative_to(build) or file.parent.name == "Unity"
+
+
 def main(build: Path) -> int:
     entries = json.loads((build / "compile_commands.json").read_text())
-    own = {entry["file"]: for_clang(entry) for entry in entries if not Path(entry["file"]).is_relative_to(build)}
+    own = {entry["file"]: for_clang(entry) for entry in entries if is_own(Path(entry["file"]), build)}
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "compile_commands.json").write_text(json.dumps(list(own.values())))
 
