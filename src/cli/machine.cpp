@@ -14,7 +14,7 @@
 namespace tbench {
 namespace {
 
-std::string row(std::string_view title, std::string_view text) {
+std::string machine_row(std::string_view title, std::string_view text) {
   return text.empty() ? "" : fmt::format("{:<18}{}\n", title, text);
 }
 
@@ -42,15 +42,15 @@ std::string cpu_rows(const Params& machine) {
   const std::string quota =
       machine.has("cpu_quota") ? fmt::format(", a quota of {:g}", machine.number("cpu_quota")) : "";
 
-  return row("CPU", fmt::format("{}", fmt::join(name, ", "))) +
-         row("Topology", fmt::format("{}, {}, {}, {}", count("sockets", "socket"), count("cores", "core"),
-                                     count("cpus", "CPU"), count("numa_nodes", "NUMA node"))) +
-         row("Usable",
-             fmt::format("{}{}: {} by default", count("usable_cpus", "CPU"), quota, count("threads", "thread"))) +
-         row("Caches", fmt::format("{}", fmt::join(caches, ", "))) +
-         row("Instruction sets", fmt::format("{}", fmt::join(machine.texts("features"), " "))) +
-         row("Governor", text_or_nothing(machine, "governor")) +
-         row("Memory", machine.has("memory") ? binary_size(machine.number("memory")) : "");
+  return machine_row("CPU", fmt::format("{}", fmt::join(name, ", "))) +
+         machine_row("Topology", fmt::format("{}, {}, {}, {}", count("sockets", "socket"), count("cores", "core"),
+                                             count("cpus", "CPU"), count("numa_nodes", "NUMA node"))) +
+         machine_row("Usable", fmt::format("{}{}: {} by default", count("usable_cpus", "CPU"), quota,
+                                           count("threads", "thread"))) +
+         machine_row("Caches", fmt::format("{}", fmt::join(caches, ", "))) +
+         machine_row("Instruction sets", fmt::format("{}", fmt::join(machine.texts("features"), " "))) +
+         machine_row("Governor", text_or_nothing(machine, "governor")) +
+         machine_row("Memory", machine.has("memory") ? binary_size(machine.number("memory")) : "");
 }
 
 std::string software_rows(const Params& machine) {
@@ -59,29 +59,29 @@ std::string software_rows(const Params& machine) {
   for (const std::string& name : libraries.keys()) {
     if (libraries.is_text(name)) versions.push_back(fmt::format("{} {}", name, libraries.text(name)));
   }
-  return row("System", text_or_nothing(machine, "os")) + row("Kernel", machine.text("kernel")) +
-         row("Libraries", fmt::format("{}", fmt::join(versions, ", ")));
+  return machine_row("System", text_or_nothing(machine, "os")) + machine_row("Kernel", machine.text("kernel")) +
+         machine_row("Libraries", fmt::format("{}", fmt::join(versions, ", ")));
 }
 
 std::string gpu_rows(const Params& machine) {
-  if (machine.has("no_gpu")) return row("GPUs", "none: " + machine.text("no_gpu"));
+  if (machine.has("no_gpu")) return machine_row("GPUs", "none: " + machine.text("no_gpu"));
   std::string rows;
   for (const Params& gpu : machine.mappings("gpus")) {
-    rows += row(fmt::format("cuda:{}", gpu.integer("index")),
-                fmt::format("{}, {}", gpu.text("name"), binary_size(gpu.number("memory"))));
+    rows += machine_row(fmt::format("cuda:{}", gpu.integer("index")),
+                        fmt::format("{}, {}", gpu.text("name"), binary_size(gpu.number("memory"))));
   }
-  return rows + row("Driver", machine.is_text("driver") ? machine.text("driver") : "");
+  return rows + machine_row("Driver", machine.is_text("driver") ? machine.text("driver") : "");
 }
 
 std::string peak_rows(const Params& machine) {
   const auto all = json_as<std::vector<Peaks>>(machine.json().at("peaks"));
   std::string titles = fmt::format("{:>12}", "f32 GFLOP/s");
   for (size_t level = 1; level <= all.front().caches.size(); ++level) titles += fmt::format("   L{} GB/s", level);
-  std::string rows = row("Measured peaks", titles + "   memory GB/s");
+  std::string rows = machine_row("Measured peaks", titles + "   memory GB/s");
   for (const Peaks& peaks : all) {
     std::string rates = fmt::format("{:>12.1f}", peaks.gflops);
     for (const CachePeak& cache : peaks.caches) rates += fmt::format("{:>10.1f}", cache.gbps);
-    rows += row(count_text(peaks.threads, "thread"), fmt::format("{}{:>14.1f}", rates, peaks.gbps));
+    rows += machine_row(count_text(peaks.threads, "thread"), fmt::format("{}{:>14.1f}", rates, peaks.gbps));
   }
   return rows;
 }
@@ -91,7 +91,7 @@ int describe(const std::optional<std::string>& json_file) {
   const Params machine = with_gpus(describe_machine_with_peaks(PeakSource::measure));
   if (json_file) write_file(*json_file, json_text(machine.json(), 2) + "\n");
   if (json_file && same_file(*json_file, "/dev/stdout")) return 0;
-  fmt::print("{}{}{}{}\n{}", row("Host", machine.text("hostname")), cpu_rows(machine), software_rows(machine),
+  fmt::print("{}{}{}{}\n{}", machine_row("Host", machine.text("hostname")), cpu_rows(machine), software_rows(machine),
              gpu_rows(machine), peak_rows(machine));
   return 0;
 }

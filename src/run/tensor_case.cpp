@@ -12,7 +12,7 @@
 namespace tbench {
 namespace {
 
-std::string gigabytes(int64_t bytes) { return fmt::format("{:.3g} GB", bytes / 1e9); }
+std::string gigabytes(int64_t bytes) { return fmt::format("{:.2f} GB", bytes / 1e9); }
 
 /// How far `values` are from `expected`, as a share of the latter's length.
 double relative_distance(std::span<const float> values, std::span<const float> expected) {

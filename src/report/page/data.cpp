@@ -53,13 +53,13 @@ Text tone_text(Tone tone) {
 }
 
 /// [text, tone, order], without what is at its default.
-Text cell_text(const Cell& cell) {
+Text cell_json(const Cell& cell) {
   if (cell.order) return array({string(cell.text), tone_text(cell.tone), number(cell.order)});
   return cell.tone == Tone::plain ? array({string(cell.text)}) : array({string(cell.text), tone_text(cell.tone)});
 }
 
-Text note_text(const Note& note) {
-  return object({{"tag", cell_text(note.tag)},
+Text note_json(const Note& note) {
+  return object({{"tag", cell_json(note.tag)},
                  {"subject", string(note.subject)},
                  {"lines", list(printable_lines(note.text), string)},
                  {"commands", list(note.commands, string)}});
@@ -107,7 +107,7 @@ class PageData {
   Text case_number(const Result* result) const { return fmt::to_string(numbers_.at(result)); }
 
   Text row_text(const Row& row) const {
-    return object({{"cells", list(row.cells, cell_text)},
+    return object({{"cells", list(row.cells, cell_json)},
                    {"details", list(row.details, string)},
                    {"cases", list(row.cases, [&](const Result* result) { return case_number(result); })}});
   }
@@ -121,8 +121,8 @@ class PageData {
                    {"title", string(section.title)},
                    {"columns", list(section.table.columns, column_text)},
                    {"rows", list(section.table.rows, [&](const Row& row) { return row_text(row); })},
-                   {"total", list(section.table.total, cell_text)},
-                   {"notes", list(section.notes, note_text)}});
+                   {"total", list(section.table.total, cell_json)},
+                   {"notes", list(section.notes, note_json)}});
   }
 
   Text case_text(const Result& result) const {
@@ -131,7 +131,7 @@ class PageData {
     };
     return object({{"name", string(title_of(result))},
                    {"id", string(result.id)},
-                   {"status", cell_text(status_cell(result))},
+                   {"status", cell_json(status_cell(result))},
                    {"unit", string(result.unit)},
                    {"average", number(result.average)},
                    {"values", list(result.measurement.values, number)},
