@@ -19,4 +19,4 @@ install(FILES scripts/qualification/checks.yaml scripts/qualification/beside_pyt
               benchmarks/peers/torch_models.py benchmarks/peers/torch_ops.py DESTINATION share/tbench/qualification)
 
 install(DIRECTORY docs DESTINATION share/doc/tbench)
-install(FILES README.md LICENSE DESTINATION share/doc/tbench OPTIONAL)
+install(FILES README.md LICENSE DESTINATION share/doc/tbench)

@@ -16,7 +16,7 @@
 namespace tbench {
 namespace {
 
-struct CompareFlags {
+struct CompareArguments {
   std::vector<std::string> files;
   CompareFlags compare;
   Outputs outputs;
@@ -61,7 +61,7 @@ std::vector<Results> load_all(const std::vector<std::string>& files, bool with_s
   return runs;
 }
 
-int compare(const CompareFlags& flags) {
+int compare(const CompareArguments& flags) {
   if (flags.files.size() < 2)
     throw UsageError("compare takes at least two results files: the base, and then the others");
   const CompareOptions options = compare_options_from(flags.compare);
@@ -112,7 +112,7 @@ Results load_measured(const std::string& path, bool with_samples) {
 }
 
 Command compare_command() {
-  const auto flags = std::make_shared<CompareFlags>();
+  const auto flags = std::make_shared<CompareArguments>();
   return {
       .name = "compare",
       .help = "Compare runs, configs or machines.",

@@ -10,13 +10,13 @@
 namespace tbench {
 namespace {
 
-struct ReportFlags {
+struct ReportArguments {
   std::string file;
   std::optional<std::string> label;
   Outputs outputs;
 };
 
-int report(const ReportFlags& flags) {
+int report(const ReportArguments& flags) {
   check_outputs(flags.outputs, std::vector<std::filesystem::path>{flags.file});
   Results results = load_results(flags.file);
   const auto has_profile = [](const Result& result) { return !result.work.profile.empty(); };
@@ -35,7 +35,7 @@ int report(const ReportFlags& flags) {
 }  // namespace
 
 Command report_command() {
-  const auto flags = std::make_shared<ReportFlags>();
+  const auto flags = std::make_shared<ReportArguments>();
   return {
       .name = "report",
       .help = "Write any report again from saved results.",

@@ -123,4 +123,6 @@ bool run_on(const std::vector<int>& cpus) {
   return sched_setaffinity(0, sizeof mask, mask.data()) == 0;
 }
 
+std::string hwloc_version() { return HWLOC_VERSION; }
+
 }  // namespace tbench

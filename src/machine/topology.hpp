@@ -44,4 +44,6 @@ int default_threads();
 /// Restricts the calling thread to `cpus`. False if the system refuses.
 bool run_on(const std::vector<int>& cpus);
 
+std::string hwloc_version();
+
 }  // namespace tbench

@@ -1,8 +1,5 @@
 #include "run/peaks.hpp"
 
-#include <hwloc.h>
-#include <hwy/base.h>
-
 #include <algorithm>
 #include <ctime>
 
@@ -63,8 +60,8 @@ Json library_versions() {
   const std::string compiler = "GCC " __VERSION__;
 #endif
   return {{"oneDNN", cpu::onednn_version()},
-          {"Highway", fmt::format("{}.{}.{}", HWY_MAJOR, HWY_MINOR, HWY_PATCH)},
-          {"hwloc", HWLOC_VERSION},
+          {"Highway", cpu::highway_version()},
+          {"hwloc", hwloc_version()},
           {"compiler", compiler}};
 }
 

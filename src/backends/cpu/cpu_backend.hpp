@@ -12,5 +12,6 @@ std::unique_ptr<Executable> compile(const Graph& graph, const CompileOptions& op
 
 /// Such as "3.13.4".
 std::string onednn_version();
+std::string highway_version();
 
 }  // namespace tbench::cpu

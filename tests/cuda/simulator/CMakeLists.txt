@@ -1,6 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(simulated_gpu SHARED ${sources})
 target_link_libraries(simulated_gpu PRIVATE tbench_base)
+set_target_properties(simulated_gpu PROPERTIES UNITY_BUILD OFF) # each file is a library with helpers of its own
 target_compile_options(simulated_gpu PRIVATE -O1 $<TARGET_PROPERTY:tbench_cuda_objects,INTERFACE_COMPILE_OPTIONS>)
 target_precompile_headers(simulated_gpu PRIVATE <algorithm> <cmath> <functional> <map> <string> <vector>)
 target_compile_definitions(simulated_gpu PRIVATE "HOST_COMPILER=\"${CMAKE_CXX_COMPILER}\""

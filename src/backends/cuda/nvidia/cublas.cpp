@@ -15,14 +15,14 @@ constexpr int kCandidates = 8;
 using Layout = Owned<cublasLtMatrixLayout_t, cublasLtMatrixLayoutDestroy>;
 using Operation = Owned<cublasLtMatmulDesc_t, cublasLtMatmulDescDestroy>;
 
-void check(cublasStatus_t status, std::string_view call) {
+void check_cublas(cublasStatus_t status, std::string_view call) {
   if (status != CUBLAS_STATUS_SUCCESS) throw Error("{} failed: {}", call, cublasLtGetStatusString(status));
 }
 
 /// cuBLASLt checks the size of each value, so its type must be the documented one.
 template <class Object, class Attribute, class T>
 void set(cublasStatus_t (*setter)(Object, Attribute, const void*, size_t), Object object, Attribute name, T value) {
-  check(setter(object, name, static_cast<const void*>(&value), sizeof(T)), "setting an attribute of cuBLASLt");
+  check_cublas(setter(object, name, static_cast<const void*>(&value), sizeof(T)), "setting an attribute of cuBLASLt");
 }
 
 cudaDataType_t data_type(DType dtype) {
@@ -36,9 +36,9 @@ Layout layout_of(const View& matrix) {
   const int inner = is_row_major(matrix) ? 2 : 1;
   const int outer = 3 - inner;
   cublasLtMatrixLayout_t layout = nullptr;
-  check(cublasLtMatrixLayoutCreate(&layout, data_type(matrix.dtype), matrix.shape[inner], matrix.shape[outer],
-                                   matrix.strides[outer]),
-        "cublasLtMatrixLayoutCreate");
+  check_cublas(cublasLtMatrixLayoutCreate(&layout, data_type(matrix.dtype), matrix.shape[inner], matrix.shape[outer],
+                                          matrix.strides[outer]),
+               "cublasLtMatrixLayoutCreate");
   Layout owned(layout);
   if (matrix.shape[0] > 1) {
     set(cublasLtMatrixLayoutSetAttribute, layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT,
@@ -50,9 +50,9 @@ Layout layout_of(const View& matrix) {
 
 Operation operation_of(const Gemm& gemm, DType dtype) {
   cublasLtMatmulDesc_t operation = nullptr;
-  check(cublasLtMatmulDescCreate(&operation, dtype == DType::tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F,
-                                 CUDA_R_32F),
-        "cublasLtMatmulDescCreate");
+  check_cublas(cublasLtMatmulDescCreate(
+                   &operation, dtype == DType::tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F, CUDA_R_32F),
+               "cublasLtMatmulDescCreate");
   Operation owned(operation);
   const auto transposition = [](const View& matrix) -> int32_t {
     return is_row_major(matrix) ? CUBLAS_OP_N : CUBLAS_OP_T;
@@ -81,8 +81,8 @@ std::string signature_of(const Gemm& gemm) {
 uint32_t setting(const cublasLtMatmulAlgo_t& algorithm, cublasLtMatmulAlgoConfigAttributes_t name) {
   uint32_t value = 0;
   size_t written = 0;
-  check(cublasLtMatmulAlgoConfigGetAttribute(&algorithm, name, &value, sizeof(value), &written),
-        "cublasLtMatmulAlgoConfigGetAttribute");
+  check_cublas(cublasLtMatmulAlgoConfigGetAttribute(&algorithm, name, &value, sizeof(value), &written),
+               "cublasLtMatmulAlgoConfigGetAttribute");
   return value;
 }
 
@@ -106,11 +106,12 @@ class Cublas::Choice {
           context.address(*gemm.bias));
     }
     const float beta = gemm.addend ? 1 : 0;
-    check(cublasLtMatmul(handle_, operation_.get(), &gemm.scale, context.address(gemm.b), first_.get(),
-                         context.address(gemm.a), second_.get(), &beta, context.address(gemm.addend.value_or(gemm.d)),
-                         result_.get(), context.address(gemm.d), result_.get(), &algorithms[index].algo,
-                         context.workspace, kWorkspaceBytes, context.stream),
-          "cublasLtMatmul");
+    check_cublas(
+        cublasLtMatmul(handle_, operation_.get(), &gemm.scale, context.address(gemm.b), first_.get(),
+                       context.address(gemm.a), second_.get(), &beta, context.address(gemm.addend.value_or(gemm.d)),
+                       result_.get(), context.address(gemm.d), result_.get(), &algorithms[index].algo,
+                       context.workspace, kWorkspaceBytes, context.stream),
+        "cublasLtMatmul");
   }
 
   /// Only the winner is left after tuning.
@@ -119,7 +120,7 @@ class Cublas::Choice {
  private:
   void find(DType result_type) {
     cublasLtMatmulPreference_t preference = nullptr;
-    check(cublasLtMatmulPreferenceCreate(&preference), "cublasLtMatmulPreferenceCreate");
+    check_cublas(cublasLtMatmulPreferenceCreate(&preference), "cublasLtMatmulPreferenceCreate");
     const Owned<cublasLtMatmulPreference_t, cublasLtMatmulPreferenceDestroy> owned(preference);
     set(cublasLtMatmulPreferenceSetAttribute, preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, kWorkspaceBytes);
     if (is_half(result_type)) {  // the other schemes add up a split sum in the result's dtype
@@ -131,7 +132,7 @@ class Cublas::Choice {
     const cublasStatus_t status =
         cublasLtMatmulAlgoGetHeuristic(handle_, operation_.get(), first_.get(), second_.get(), result_.get(),
                                        result_.get(), preference, kCandidates, algorithms.data(), &count);
-    if (status != CUBLAS_STATUS_NOT_SUPPORTED) check(status, "cublasLtMatmulAlgoGetHeuristic");
+    if (status != CUBLAS_STATUS_NOT_SUPPORTED) check_cublas(status, "cublasLtMatmulAlgoGetHeuristic");
     algorithms.resize(status == CUBLAS_STATUS_SUCCESS ? count : 0);
     std::erase_if(algorithms, [](const auto& algorithm) { return algorithm.state != CUBLAS_STATUS_SUCCESS; });
   }
@@ -178,7 +179,7 @@ Cublas::~Cublas() = default;
 std::unique_ptr<Call> Cublas::plan(const Gemm& gemm) {
   if (gpu_.is_present() && !handle_) {
     cublasLtHandle_t handle = nullptr;
-    check(cublasLtCreate(&handle), "cublasLtCreate");
+    check_cublas(cublasLtCreate(&handle), "cublasLtCreate");
     handle_.reset(handle);
   }
   std::unique_ptr<Choice>& choice = choices_[signature_of(gemm)];

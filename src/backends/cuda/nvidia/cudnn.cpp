@@ -37,7 +37,7 @@ bool is_exact_enough(const Descriptor& config, DType dtype, bool has_long_sums) 
 }
 
 /// As cuDNN's logs write it, such as "eng41_k2=3".
-std::string name_of(const Descriptor& config) {
+std::string engine_name(const Descriptor& config) {
   std::string name = fmt::format("eng{}", engine_of(config).integer(CUDNN_ATTR_ENGINE_GLOBAL_INDEX));
   for (const Descriptor& knob :
        config.parts(CUDNN_ATTR_ENGINECFG_KNOB_CHOICES, CUDNN_BACKEND_KNOB_CHOICE_DESCRIPTOR, CUDNN_KNOB_TYPE_COUNTS)) {
@@ -109,13 +109,13 @@ class Cudnn::Choice {
     if (cudnn_.properties_) plan.set(CUDNN_ATTR_EXECUTION_PLAN_DEVICEPROP, *cudnn_.properties_);
     try {
       plan.set(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, config).finalize();
-      return Engine{name_of(config), plan.integer(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE), plan};
+      return Engine{engine_name(config), plan.integer(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE), plan};
     } catch (const CudnnError& error) {
       refusal = error.what();
       // The kernel was compiled, and there is no GPU to load it on.
       const bool only_lacks_gpu = cudnn_.properties_ && error.status == CUDNN_STATUS_EXECUTION_FAILED_CUDA_DRIVER;
       if (!only_lacks_gpu) return std::nullopt;
-      return Engine{name_of(config), config.integer(CUDNN_ATTR_ENGINECFG_WORKSPACE_SIZE)};
+      return Engine{engine_name(config), config.integer(CUDNN_ATTR_ENGINECFG_WORKSPACE_SIZE)};
     }
   }
 

@@ -10,7 +10,7 @@
 namespace tbench::cuda {
 namespace {
 
-void check(nvrtcResult status, std::string_view call) {
+void check_nvrtc(nvrtcResult status, std::string_view call) {
   if (status != NVRTC_SUCCESS) throw Error("{} failed: {}", call, nvrtcGetErrorString(status));
 }
 
@@ -21,9 +21,9 @@ std::filesystem::path toolkit_libraries() { return folder_of(reinterpret_cast<vo
 /// The newest architecture that NVRTC knows and whose code the GPU can run.
 int target_for(int architecture) {
   int count = 0;
-  check(nvrtcGetNumSupportedArchs(&count), "nvrtcGetNumSupportedArchs");
+  check_nvrtc(nvrtcGetNumSupportedArchs(&count), "nvrtcGetNumSupportedArchs");
   std::vector<int> known(count);
-  check(nvrtcGetSupportedArchs(known.data()), "nvrtcGetSupportedArchs");
+  check_nvrtc(nvrtcGetSupportedArchs(known.data()), "nvrtcGetSupportedArchs");
   const auto newer = std::ranges::upper_bound(known, architecture);
   if (newer == known.begin()) {
     throw Unsupported("the GPU is sm_{}, and NVRTC {} needs sm_{} or newer", architecture, nvrtc_version(),
@@ -36,9 +36,9 @@ int target_for(int architecture) {
 std::vector<char> fetch(nvrtcProgram program, nvrtcResult (*size_of)(nvrtcProgram, size_t*),
                         nvrtcResult (*get)(nvrtcProgram, char*)) {
   size_t size = 0;
-  check(size_of(program, &size), "NVRTC");
+  check_nvrtc(size_of(program, &size), "NVRTC");
   std::vector<char> bytes(size + 1);
-  check(get(program, bytes.data()), "NVRTC");
+  check_nvrtc(get(program, bytes.data()), "NVRTC");
   return bytes;
 }
 
@@ -56,7 +56,7 @@ class KernelLaunch : public Call {
   void enqueue(const Context& context) override {
     std::vector<void*> arguments{&count_};
     for (const BufferId buffer : buffers) arguments.push_back(const_cast<std::byte**>(&context.buffers[buffer]));
-    cuda::check(
+    cuda::check_nvrtc(
         cudaLaunchKernel(set_.loaded(index_), dim3(blocks_), dim3(kBlockSize), arguments.data(), 0, context.stream),
         label_);
   }
@@ -86,7 +86,7 @@ void KernelSet::compile(int architecture) {
 
   const std::string source = std::string(kDevicePrelude) + source_;
   nvrtcProgram created = nullptr;
-  check(nvrtcCreateProgram(&created, source.c_str(), "tbench.cu", 0, nullptr, nullptr), "nvrtcCreateProgram");
+  check_nvrtc(nvrtcCreateProgram(&created, source.c_str(), "tbench.cu", 0, nullptr, nullptr), "nvrtcCreateProgram");
   const Owned<nvrtcProgram, destroy_program> program(created);
 
   // For a GPU that is newer than NVRTC, the driver compiles the PTX of an older one.
@@ -103,18 +103,19 @@ void KernelSet::compile(int architecture) {
 
 void KernelSet::load() {
   cudaLibrary_t library = nullptr;
-  check(cudaLibraryLoadData(&library, binary_.data(), nullptr, nullptr, 0, nullptr, nullptr, 0), "cudaLibraryLoadData");
+  check_nvrtc(cudaLibraryLoadData(&library, binary_.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
+              "cudaLibraryLoadData");
   library_.reset(library);
   kernels_.resize(indices_.size());
   for (size_t index = 0; index < kernels_.size(); ++index) {
-    check(cudaLibraryGetKernel(&kernels_[index], library, kernel_name(index).c_str()), "cudaLibraryGetKernel");
+    check_nvrtc(cudaLibraryGetKernel(&kernels_[index], library, kernel_name(index).c_str()), "cudaLibraryGetKernel");
   }
 }
 
 std::string nvrtc_version() {
   int major = 0;
   int minor = 0;
-  check(nvrtcVersion(&major, &minor), "nvrtcVersion");
+  check_nvrtc(nvrtcVersion(&major, &minor), "nvrtcVersion");
   return fmt::format("{}.{}", major, minor);
 }
 
