@@ -61,7 +61,7 @@ class Bench {
   ScratchFolder folder_;
 };
 
-TEST_CASE("--baseline measures suspects again before it fails them") {
+TEST_CASE("`--baseline` measures suspects again before it fails them") {
   const auto [values, code, workers, status, average] =
       GENERATE(table<std::vector<double>, int, size_t, std::string, double>({
           {{101}, 0, 1, "pass", 101},
@@ -84,7 +84,7 @@ TEST_CASE("--baseline measures suspects again before it fails them") {
   CHECK(bench.tbench({"compare", "base.json", "new.json", "--max-regression", "5%"}).code == code);
 }
 
-TEST_CASE("--max-regression and --allow-noisy move the baseline's gate") {
+TEST_CASE("`--max-regression` and --allow-noisy move the baseline's gate") {
   const Bench bench;
   bench.take_baseline();
   bench.script("a", {110});
@@ -191,7 +191,7 @@ TEST_CASE("bad use of results files is refused before anything runs") {
   CHECK(bench.text("base.json") == base);
 }
 
-TEST_CASE("--resume runs only what is left, and refuses another suite or machine") {
+TEST_CASE("`--resume` runs only what is left, and refuses another suite or machine") {
   const Bench bench;
   REQUIRE(bench.run("r.json", {"--resume", "--label", "kept"}).code == 0);
   Json cut = bench.json("r.json");

@@ -122,7 +122,7 @@ TEST_CASE("tensors are saved under each case's number, and a profile is kept") {
   CHECK(run.result()["profile"].size() == 1);
 }
 
-TEST_CASE("--json can name a stream, which gets one document") {
+TEST_CASE("`--json` can name a stream, which gets one document") {
   const CliRun run = tbench_cli({"run", "--case", "{command: 'true', repeats: 1}", "--case",
                                  "{command: ':', repeats: 1}", "--json", "/dev/stderr", "--quiet"});
   CHECK(Json::parse(run.err)["cases"].size() == 2);

@@ -9,7 +9,7 @@ using namespace tbench::test;
 using Catch::Matchers::ContainsSubstring;
 using Arguments = std::vector<std::string>;
 
-TEST_CASE("--version names the libraries") {
+TEST_CASE("`--version` names the libraries") {
   const CliRun run = tbench_cli({"--version"});
   CHECK(run.code == 0);
   CHECK_THAT(run.out, ContainsSubstring("tbench 1.") && ContainsSubstring("oneDNN 3."));

@@ -91,7 +91,7 @@ TEST_CASE("defaults reach only the cases that take them, and no node") {
   CHECK_FALSE(cases[2].params.has("iterations"));
 }
 
-TEST_CASE("--set replaces sweeps and rows, and must reach a case") {
+TEST_CASE("`--set` replaces sweeps and rows, and must reach a case") {
   const char* text = "cases: [{op: relu, each: [{shape: 1}, {shape: 2}], seed: [1, 2]}, {command: date}]";
   CHECK(each(cases_of(text, setting("seed", "7")), &Case::name) == Texts{"relu_shape_1", "relu_shape_2", "command"});
   CHECK(each(cases_of(text, setting("shape", "4x4")), &Case::name) == Texts{"relu_seed_1", "relu_seed_2", "command"});
@@ -153,7 +153,7 @@ TEST_CASE("versus finds its baseline in other entries, among equals, and across 
   CHECK(baselines("{command: date, env: [{A: 1, B: 1}, {A: 2}], versus: {env: {B: 1, A: 1}}}") == Texts{first, first});
 }
 
-TEST_CASE("--set drops a versus on its key, and --filter keeps the baselines that it needs") {
+TEST_CASE("`--set` drops a versus on its key, and --filter keeps the baselines that it needs") {
   const auto set = cases_of(kRace, setting("impl", "simd"));
   CHECK(each(set, &Case::name) == Texts{"relu", "exp"});
   CHECK_FALSE((set[0].versus || set[0].params.has("versus") || set[0].params.has("max_regression")));

@@ -56,9 +56,8 @@ class KernelLaunch : public Call {
   void enqueue(const Context& context) override {
     std::vector<void*> arguments{&count_};
     for (const BufferId buffer : buffers) arguments.push_back(const_cast<std::byte**>(&context.buffers[buffer]));
-    cuda::check_nvrtc(
-        cudaLaunchKernel(set_.loaded(index_), dim3(blocks_), dim3(kBlockSize), arguments.data(), 0, context.stream),
-        label_);
+    check(cudaLaunchKernel(set_.loaded(index_), dim3(blocks_), dim3(kBlockSize), arguments.data(), 0, context.stream),
+          label_);
   }
 
  private:
@@ -103,12 +102,11 @@ void KernelSet::compile(int architecture) {
 
 void KernelSet::load() {
   cudaLibrary_t library = nullptr;
-  check_nvrtc(cudaLibraryLoadData(&library, binary_.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
-              "cudaLibraryLoadData");
+  check(cudaLibraryLoadData(&library, binary_.data(), nullptr, nullptr, 0, nullptr, nullptr, 0), "cudaLibraryLoadData");
   library_.reset(library);
   kernels_.resize(indices_.size());
   for (size_t index = 0; index < kernels_.size(); ++index) {
-    check_nvrtc(cudaLibraryGetKernel(&kernels_[index], library, kernel_name(index).c_str()), "cudaLibraryGetKernel");
+    check(cudaLibraryGetKernel(&kernels_[index], library, kernel_name(index).c_str()), "cudaLibraryGetKernel");
   }
 }
 
