@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Installs conda environments into the user's cache folder. Sourced; talks on stderr only.
 
+# shellcheck disable=SC2034 # for the scripts that source this one
 TBENCH_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 
 say() { printf 'tbench: %s\n' "$*" >&2; }

@@ -117,7 +117,7 @@ std::string_view take_header(std::string_view& bytes) {
 
 NpyArray parse_npy(std::string_view bytes) {
   const std::string_view header = take_header(bytes);
-  NpyArray array{.shape = read_shape(header), .data = bytes.data()};
+  NpyArray array{.shape = read_shape(header), .data = bytes};
   read_type(header, array);
   const int64_t needed = element_count(array.shape) * array.element_size;
   if (std::ssize(bytes) < needed) {

@@ -16,12 +16,12 @@ namespace tbench {
 struct NpyArray {
   Shape shape;
   Shape strides;  ///< in elements; they carry C or Fortran order
-  const char* data = nullptr;
+  std::string_view data;
   int element_size = 0;
   /// Converts one element, whatever its type and byte order.
   float (*convert)(const char* element) = nullptr;
 
-  float at(int64_t offset) const { return convert(data + offset * element_size); }
+  float at(int64_t offset) const { return convert(&data[offset * element_size]); }
 };
 
 /// Takes booleans, integers and floats of either byte order. Throws a UsageError that says what is wrong.

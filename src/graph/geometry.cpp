@@ -12,8 +12,8 @@ namespace tbench {
 namespace {
 
 /// The node whose inputs give the sizes. A gradient made of ordinary ops has keys and inputs of its own.
-const Node& defining(const Graph& graph, const Node& node) {
-  return node.op->name.find("_backward") == std::string::npos ? node : graph.nodes[node.forward];
+const Node* defining(const Graph& graph, const Node& node) {
+  return node.op->name.find("_backward") == std::string::npos ? &node : &graph.nodes[node.forward];
 }
 
 Window::Pair pair_of(const Params& params, std::string_view key) {
@@ -44,7 +44,7 @@ Shape distinct_axes(const Params& params, const Shape& shape) {
 }  // namespace
 
 Window window_of(const Graph& graph, const Node& any_node) {
-  const Node& node = defining(graph, any_node);
+  const Node& node = *defining(graph, any_node);
   const Params& params = node.params;
   Window window{.input = graph.input(node, 0).shape,
                 .kernel = pair_of(params, "kernel"),
@@ -79,7 +79,7 @@ Window window_of(const Graph& graph, const Node& any_node) {
 }
 
 Product product_of(const Graph& graph, const Node& any_node) {
-  const Node& node = defining(graph, any_node);
+  const Node& node = *defining(graph, any_node);
   const Shape& a = graph.input(node, 0).shape;
   if (node.is("linear")) {
     return {1, element_count(a) / a.back(), node.params.integer("features"), a.back(), false, true};

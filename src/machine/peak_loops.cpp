@@ -28,7 +28,7 @@ struct Loops {
         asm volatile("" : TBENCH_VECTOR_REGISTER(sum));
       }
     }
-    return 2.0 * chains * (bytes / sizeof(float)) * static_cast<double>(trips);
+    return 2.0 * chains * bytes / sizeof(float) * static_cast<double>(trips);
   }
 
   [[gnu::always_inline]] static double read(std::span<std::byte> memory) {

@@ -42,6 +42,7 @@ std::vector<Result> run_group(std::span<const Case* const> members, std::span<co
                               std::span<const CaseSettings> settings) {
   std::list<OpenCase> owned;
   std::vector<OpenCase*> cases;
+  cases.reserve(members.size());
   for (size_t i = 0; i < members.size(); ++i) cases.push_back(&owned.emplace_back(*members[i], hosts, settings[i]));
 
   if (members[0]->is_command()) {

@@ -23,7 +23,8 @@ std::string find_mpiexec() {
 
 bool belongs_to_job(std::string_view name) {
   if (name.starts_with("OMPI_ALLOW_") || name.find("_MCA_") != std::string_view::npos) return false;
-  return name.starts_with("OMPI_") || name.starts_with("PMIX_") || name.starts_with("PRTE_") || name == "OPAL_USER_PARAMS_GIVEN";
+  return name.starts_with("OMPI_") || name.starts_with("PMIX_") || name.starts_with("PRTE_") ||
+         name == "OPAL_USER_PARAMS_GIVEN";
 }
 
 }  // namespace

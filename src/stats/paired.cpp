@@ -17,7 +17,8 @@ size_t outside_interval(size_t count) {
   double log_chance = -n * std::log(2.0);
   double tail = std::exp(log_chance);
   size_t outside = 0;
-  for (double k = 1; k < n / 2; ++k, ++outside) {
+  for (; 2 * (outside + 1) < count; ++outside) {
+    const auto k = static_cast<double>(outside + 1);
     log_chance += std::log((n - k + 1) / k);
     tail += std::exp(log_chance);
     if (tail > risk_on_each_side) break;

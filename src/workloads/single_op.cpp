@@ -46,8 +46,9 @@ void build_op(Graph& graph, const Params& params) {
 void build_expression(Graph& graph, const Params& params) {
   const Formula formula = parse_formula(params.text("expr"));
   std::vector<TensorId> values;  // the inputs, then each instruction's result
-  for (const std::string& name : formula.inputs)
-    values.push_back(add_elementwise_input(graph, name, params.integers("shape")));
+  values.reserve(formula.inputs.size() + formula.program.instructions.size());
+  const Shape shape = params.integers("shape");
+  for (const std::string& name : formula.inputs) values.push_back(add_elementwise_input(graph, name, shape));
   for (Instruction instruction : formula.program.instructions) {
     for (Argument* argument : {&instruction.a, &instruction.b}) {
       if (argument->kind == Argument::Kind::result)

@@ -1,6 +1,8 @@
 // The commands that help to write a suite.
+#include <fmt/format.h>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
+#include <filesystem>
 
 #include "base/npy.hpp"
 #include "support/cli.hpp"

@@ -1,5 +1,12 @@
 // compare, report, --baseline and --resume through the real program. The cases are commands that print scripted values.
 
+#include <fmt/format.h>
+#include <catch2/catch_approx.hpp>
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators_all.hpp>
+#include <catch2/matchers/catch_matchers_all.hpp>
+#include <cmath>
+
 #include "support/cli.hpp"
 #include "support/files.hpp"
 

@@ -1,4 +1,6 @@
 #include <dlfcn.h>
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_all.hpp>
 
 #include "support/cli.hpp"
 

@@ -1,9 +1,11 @@
 // Graphs, data and saved tensors through the real program.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
+#include <filesystem>
 #include <numeric>
 
 #include "base/npy.hpp"

@@ -1,4 +1,6 @@
 // The module's own code, run on the simulated GPU, against the float64 reference.
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_all.hpp>
 #include <list>
 
 #include "simulated_case.hpp"

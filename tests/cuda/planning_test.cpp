@@ -1,4 +1,8 @@
 // The real module, with the real cuDNN and NVRTC, plans for GPUs that are not here.
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators_all.hpp>
+#include <catch2/matchers/catch_matchers_all.hpp>
+
 #include "support/cli.hpp"
 #include "support/files.hpp"
 

@@ -1,4 +1,11 @@
 // A copy of the real program, with the simulated module or a broken one in place of its own.
+#include <fmt/format.h>
+#include <catch2/catch_approx.hpp>
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators_all.hpp>
+#include <catch2/matchers/catch_matchers_all.hpp>
+#include <filesystem>
+
 #include "graph/op.hpp"
 #include "support/cli.hpp"
 #include "support/files.hpp"

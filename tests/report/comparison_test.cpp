@@ -1,5 +1,10 @@
 #include <fmt/ranges.h>
 
+#include <catch2/catch_approx.hpp>
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators_all.hpp>
+#include <catch2/matchers/catch_matchers_all.hpp>
+#include <cmath>
 #include <random>
 
 #include "base/error.hpp"

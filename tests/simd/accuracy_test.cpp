@@ -1,10 +1,13 @@
 // TBENCH_ULP_STRIDE=N takes every Nth float of a moderate magnitude, and prints each function's worst error.
 #include <omp.h>
 
+#include <fmt/format.h>
+#include <algorithm>
 #include <bit>
 #include <catch2/catch_test_macros.hpp>
 #include <cfloat>
 #include <cmath>
+#include <map>
 #include <numbers>
 
 #include "backends/cpu/simd/targets.hpp"

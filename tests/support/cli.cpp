@@ -1,5 +1,8 @@
 #include "support/cli.hpp"
 
+#include <fmt/format.h>
+#include <filesystem>
+
 #include "base/error.hpp"
 #include "support/files.hpp"
 

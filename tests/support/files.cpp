@@ -1,6 +1,7 @@
 #include "support/files.hpp"
 
 #include <cstdlib>
+#include <filesystem>
 #include <fstream>
 #include <iterator>
 

@@ -1,9 +1,11 @@
 #include "backends/user/user_backend.hpp"
 
+#include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "backends/user/kernel_library.hpp"
 #include "backends/user/sha256.hpp"

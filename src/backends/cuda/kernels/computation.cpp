@@ -106,7 +106,7 @@ std::optional<Kernel> generate_transpose(const std::string& label, const View& f
   const auto found = std::ranges::find_if(axes, [](const Axis& axis) { return axis.strides[1] == 1; });
   if (found == axes.begin() || found == axes.end() || axes[0].strides[0] != 1) return std::nullopt;
   const Axis rows = axes[0];
-  const Axis columns = *found;
+  const Axis columns = *found;  // NOLINT(performance-unnecessary-copy-initialization): it is erased below
   if (std::min(rows.size, columns.size) < kShortestSide) return std::nullopt;
   axes.erase(found);
   axes.erase(axes.begin());

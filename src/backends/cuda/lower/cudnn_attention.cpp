@@ -94,6 +94,8 @@ bool cudnn_attention_backward(Lowering& lowering, const Task& task) {
   if (log_sums.empty() || sizes.seq == 1 || has_ragged_mask) return false;
   std::vector<View> in;
   std::vector<View> out;
+  in.reserve(node.inputs.size());
+  out.reserve(node.outputs.size());
   for (const TensorId input : node.inputs) in.push_back(heads_of(lowering, lowering.view(input)));
   for (const TensorId output : node.outputs) {
     out.push_back(lowering.row_major_output(lowering.view(output), lowering.graph.tensors[output].shape));

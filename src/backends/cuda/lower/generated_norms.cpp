@@ -10,7 +10,8 @@ namespace {
 constexpr const char* kNormalised = "fmaf(x - mean, scale * inverse, shift)";
 
 std::string row_length(const Computation& computation) {
-  return literal(element_count(computation.shape) / element_count(computation.rows));
+  const int64_t length = element_count(computation.shape) / element_count(computation.rows);
+  return literal(length);
 }
 
 /// Over the node's first input `x`, with its next inputs named by `vectors` and laid along `axis`.

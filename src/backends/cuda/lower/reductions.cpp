@@ -59,8 +59,8 @@ bool generate_reduction(Lowering& lowering, const Task& task) {
   const bool averages = node.is("mean") || node.is("global_avgpool");
   const int64_t divisor = averages ? x.elements() / element_count(computation.rows) : 1;
   computation.sweeps[0].totals = {{"total", term, node.is("amax") ? "Max" : "Sum"}};
-  computation.sweeps[0].results = {
-      {"y", "total / " + literal(divisor), reshaped(lowering.output(node), computation.rows).value()}};
+  const View result = reshaped(lowering.output(node), computation.rows).value();
+  computation.sweeps[0].results = {{"y", "total / " + literal(divisor), result}};
   lowering.compute(computation);
   return true;
 }

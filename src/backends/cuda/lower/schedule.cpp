@@ -135,6 +135,7 @@ class UserKernel : public Call {
   void prepare(const Context& context) override {
     if (!std::exchange(bound_, true)) {
       std::vector<void*> addresses;
+      addresses.reserve(buffers.size());
       for (const BufferId buffer : buffers) addresses.push_back(context.buffers[buffer]);
       int index = 0;
       check(cudaGetDevice(&index), "cudaGetDevice");
