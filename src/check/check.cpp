@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <map>
 
@@ -194,7 +195,13 @@ int64_t check_memory(const Graph& graph, const Plan& plan) {
 }
 
 size_t fingerprint(std::span<const float> values) {
-  return std::hash<std::string_view>{}({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
+  uint64_t sum = 0;
+  uint64_t weight = 1;  // always odd, so that no change of one element can vanish
+  for (const float value : values) {
+    sum += std::bit_cast<uint32_t>(std::isnan(value) ? NAN : value + 0.0F) * weight;
+    weight += 0x9e3779b97f4a7c16;
+  }
+  return sum;
 }
 
 std::vector<float> read_output(const Graph& graph, Executable& executable, TensorId output) {

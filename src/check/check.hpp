@@ -39,7 +39,7 @@ CheckOutcome check_executable(const Graph& graph, Executable& executable, const 
 /// The host memory that the check takes at its peak, roughly.
 int64_t check_memory(const Graph& graph, const Plan& plan);
 
-/// Equal for equal bits.
+/// Equal for equal values. A reorder may change a zero's sign or a NaN's bits, so those don't count.
 size_t fingerprint(std::span<const float> values);
 
 /// An output of the graph, after an iteration.

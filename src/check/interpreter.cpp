@@ -60,7 +60,8 @@ bool carries_errors(const Node& node) { return node.is_elementwise() || node.is(
 Precision precision_of(const Graph& graph, const Node& node, std::optional<double> tolerance) {
   // In f32 a rounding is allowed 8 ULP, which leaves room for a 4 ULP function; a half type gets 1 ULP.
   Precision precision{.rounding = 0x1p-20, .accumulation = 0x1p-22, .underflow = 0x1p-126};
-  for (const auto& tensors : {node.inputs, node.outputs}) {
+  // The loss is f32 and a mean of many terms: a half type's allowance would hide all that the labels add to it.
+  for (const auto& tensors : {node.is("cross_entropy") ? node.outputs : node.inputs, node.outputs}) {
     for (const TensorId id : tensors) {
       const DType dtype = graph.tensors[id].dtype;
       if (dtype == DType::bf16) precision.rounding = 0x1p-7;

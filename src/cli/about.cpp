@@ -18,7 +18,7 @@ constexpr std::string_view program_footer = R"(
 Examples:
   tbench run quick                                          # a suite that comes with tbench
   tbench run --case '{op: matmul, m: 512, n: 512, k: 512}'  # one case, with no file
-  tbench init > suite.yaml && tbench run suite.yaml --json today.json
+  tbench init && tbench run suite.yaml --json today.json
   tbench compare yesterday.json today.json
 
 Exit codes:

@@ -110,6 +110,7 @@ void check_outputs(const Outputs& outputs, std::span<const std::filesystem::path
     const std::optional<std::string>& path = outputs.*format.path;
     if (!path) continue;
     if (path->empty()) throw UsageError("{} needs the name of a file", format.flag);
+    if (*path == "-") throw UsageError("{} takes a file; for stdout use --format, or /dev/stdout", format.flag);
     check_writable(*path);
     if (is_stream(*path)) continue;
     for (const std::filesystem::path& input : inputs) {

@@ -109,7 +109,10 @@ double Session::take_round(int64_t planned) {
   if (round < planned && round * repeats % planned < repeats) runnable_.begin_repeat();
 
   Quota quota{schedule_.time * static_cast<double>(repeats) / static_cast<double>(planned)};
-  if (schedule_.iterations) quota.iterations = (*schedule_.iterations * repeats + planned - 1) / planned;
+  if (schedule_.iterations) {
+    const auto done_before = [&](int64_t index) { return *schedule_.iterations * repeats * index / planned; };
+    quota.iterations = std::max<int64_t>(1, done_before(round + 1) - done_before(round));
+  }
   stretches_.push_back(take(quota));
   return value_of(stretches_.back().kept, schedule_.method);
 }

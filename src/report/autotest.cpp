@@ -62,6 +62,12 @@ std::string case_lines(const Result& result, const std::string& label) {
 std::string autotest_report(const Report& report) {
   std::string text;
   for (const Result& result : report.results->cases) text += case_lines(result, report.results->label);
+  if (report.comparison == nullptr) return text;
+  // No case above stands for these, and they fail the gate.
+  for (const CaseComparison& compared : report.comparison->runs.at(0).cases) {
+    if (compared.verdict != Verdict::missing) continue;
+    text += fmt::format("\nFAIL: the baseline has {}, and this run does not\n", printable(compared.before->name));
+  }
   return text;
 }
 

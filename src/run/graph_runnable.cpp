@@ -1,6 +1,9 @@
 #include "run/graph_runnable.hpp"
 
 #include <algorithm>
+#include <cmath>
+
+#include "check/check.hpp"
 
 namespace tbench {
 namespace {
@@ -28,6 +31,10 @@ void GraphRunnable::restart() {
   batch_ = steps_trained_ = 0;
 }
 
+bool GraphRunnable::has_diverged() {
+  return diverged_ || (steps_trained_ > 0 && !std::isfinite(read_output(graph_, executable_, graph_.outputs[0])[0]));
+}
+
 void GraphRunnable::run_untimed_steps() {
   for (size_t step = 0; step < timed_steps_.front(); ++step) executable_.run_step(step);
 }
@@ -36,6 +43,7 @@ int64_t GraphRunnable::begin_iterations(int64_t wanted) {
   int64_t count = cold_cache_ || !walking_inputs_.empty() ? 1 : wanted;
   if (graph_.pass == Pass::train) {
     if (steps_trained_ == kMostTrainingSteps) {
+      diverged_ = has_diverged();
       executable_.load(sources_.of(graph_));
       steps_trained_ = 0;
     }

@@ -21,6 +21,9 @@ class GraphRunnable : public Runnable {
   std::vector<std::span<const std::byte>> host_memory() const override { return executable_.host_memory(); }
   bool runs_on_host() const override { return executable_.plan().device.starts_with("cpu"); }
 
+  /// Whether the loss of a training step has been NaN or infinite at the end of any stretch of steps.
+  bool has_diverged();
+
   /// The plan's steps that an iteration consists of. `run_timed_step` takes a place in this list.
   const std::vector<size_t>& timed_steps() const { return timed_steps_; }
   double run_timed_step(size_t index);
@@ -38,6 +41,7 @@ class GraphRunnable : public Runnable {
   std::vector<size_t> timed_steps_;
   int64_t batch_ = 0;
   int64_t steps_trained_ = 0;
+  bool diverged_ = false;
 };
 
 }  // namespace tbench

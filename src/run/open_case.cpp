@@ -49,6 +49,7 @@ OpenCase::OpenCase(const Case& one, std::span<const Host> hosts, CaseSettings se
 }
 
 void OpenCase::prepare_tensors(const std::vector<Slots>& job) {
+  ranks_ = total_ranks(job);
   worker_ = std::make_unique<Worker>(WorkerSpec{.job = job,
                                                 .environment = environment_of(result.params),
                                                 .timeout = Seconds(result.params.number("timeout")),

@@ -34,6 +34,8 @@ class OpenCase {
   OpenCase(const Case& one, std::span<const Host> hosts, CaseSettings settings);
 
   bool is_open() const { return worker_ != nullptr; }
+  /// Of a tensor case, on all its hosts.
+  int ranks() const { return ranks_; }
   /// See Worker::ask. Nothing if the case is closed, or if this closed it.
   std::optional<Json> ask(std::string_view request, const Json& arguments);
 
@@ -53,6 +55,7 @@ class OpenCase {
   void add_warnings(const std::vector<std::string>& warnings);
 
   CaseSettings settings_;
+  int ranks_ = 1;
   std::unique_ptr<Worker> worker_;
 };
 

@@ -83,9 +83,6 @@ struct TensorCase::State {
         combined = combined * 31 + fingerprint(output(tensor));
     }
     const std::vector<size_t> all = on_all_ranks(combined);
-    if (on_any_rank(!std::isfinite(output(graph.outputs[0])[0]))) {
-      throw Error("training diverged, so the timed steps worked on NaN or infinity; lower `learning_rate`");
-    }
     const auto other = std::ranges::find_if(all, [&](size_t theirs) { return theirs != all[0]; });
     if (other == all.end()) return std::nullopt;
     return fmt::format("after training, rank {} has other weights than rank 0", other - all.begin());
@@ -152,21 +149,23 @@ std::optional<std::string> TensorCase::prepare() {
 
 void TensorCase::save_tensors(const std::filesystem::path& folder) {
   const Graph& graph = state_->graph;
-  int index = 0;
-  for (const TensorId source : graph.sources()) {
-    write_npy(folder / fmt::format("in{}.npy", index++), graph.tensors[source].shape,
-              state_->sources.values(graph.tensors[source]));
-  }
-  index = 0;
-  for (const TensorId output : graph.outputs) {
-    write_npy(folder / fmt::format("out{}.npy", index++), graph.tensors[output].shape, state_->output(output));
-  }
+  const auto save = [&](std::string_view prefix, const std::vector<TensorId>& tensors, const SourceValues& values) {
+    size_t index = 0;
+    const auto next_file = [&] { return folder / fmt::format("{}{}.npy", prefix, index++); };
+    for (const TensorId tensor : tensors) write_npy(next_file(), graph.tensors[tensor].shape, values(tensor));
+    while (std::filesystem::remove(next_file())) continue;  // an earlier case's would pass for this one's
+  };
+  save("in", graph.sources(), state_->sources.of(graph));
+  save("out", graph.outputs, [&](TensorId output) { return state_->output(output); });
 }
 
 Runnable& TensorCase::runnable() { return *state_->runnable; }
 
 std::optional<std::string> TensorCase::recheck() {
   State& state = *state_;
+  if (state.graph.pass == Pass::train && state.on_any_rank(state.runnable->has_diverged())) {
+    throw Error("training diverged, so timed steps worked on NaN or infinity; lower `learning_rate`");
+  }
   if (!state.outcome) return std::nullopt;
   std::optional<std::string> failure = state.graph.pass == Pass::train ? state.check_trained_weights() : std::nullopt;
   if (!failure) {

@@ -28,7 +28,7 @@ constexpr double memory_bias = 0.03;  // for a kernel whose whole time follows t
 
 struct Runner {
   OpenCase* open;
-  std::vector<double> times;  ///< one for each round
+  std::vector<double> times;  ///< one for each round; of an image model, for one image, as its unit is
 
   bool is_baseline() const { return is_versus_baseline(open->result); }
 };
@@ -36,12 +36,14 @@ struct Runner {
 /// A multiple of the most repeats that any variant has.
 int64_t planned_rounds(std::span<OpenCase* const> variants) {
   int64_t repeats = 1;
-  int64_t rounds = fewest_rounds;
+  int64_t rounds = 1;
   for (const OpenCase* variant : variants) {
     const Schedule schedule = schedule_of(variant->result.params);
-    const double seconds = schedule.iterations ? 0 : schedule.time * static_cast<double>(schedule.repeats);
+    const double timed = std::min<double>(schedule.time * schedule.repeats / round_seconds, most_planned_rounds);
     repeats = std::max(repeats, schedule.repeats);
-    rounds = std::max<int64_t>(rounds, std::llround(std::min<double>(seconds / round_seconds, most_planned_rounds)));
+    // A round takes at least one iteration.
+    rounds = std::max(rounds, schedule.iterations ? std::min(fewest_rounds, *schedule.iterations * schedule.repeats)
+                                                  : std::max<int64_t>(fewest_rounds, std::llround(timed)));
     if (variant->result.params.has("max_regression")) rounds = std::max(rounds, fewest_gated_rounds);
   }
   return (rounds + repeats - 1) / repeats * repeats;
@@ -82,7 +84,8 @@ class Race {
       for (Runner& runner : runners_) {
         const std::optional<Json> reply = runner.open->ask("round", {{"planned", planned_}, {"cpu", cpu_}});
         if (!reply) continue;
-        runner.times.push_back(reply->at("time"));
+        const std::optional<int64_t> images = runner.open->result.work.images;
+        runner.times.push_back(reply->at("time").get<double>() / (images ? *images * runner.open->ranks() : 1));
         cpu_ = reply->at("cpu");
       }
       drop_closed();

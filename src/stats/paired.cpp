@@ -4,12 +4,15 @@
 #include <cmath>
 #include <vector>
 
+#include "stats/student.hpp"
 #include "stats/summary.hpp"
 
 namespace tbench {
 namespace {
 
 constexpr double risk_on_each_side = 0.005;
+/// The range of fewer values holds their median less often than that.
+constexpr size_t fewest_for_sign_test = 8;
 
 /// How many of the lowest values, and as many of the highest, lie outside the median's interval: the sign test.
 size_t outside_interval(size_t count) {
@@ -35,10 +38,15 @@ Speedup paired_speedup(std::span<const double> baseline_times, std::span<const d
 
   const double centre = median(logs);
   const size_t outside = outside_interval(logs.size());
-  const auto reach = [&](double bound) { return std::hypot(bound - centre, std::log1p(bias)); };
-  return {.ratio = std::exp(centre),
-          .low = std::exp(centre - reach(logs[outside])),
-          .high = std::exp(centre + reach(logs[logs.size() - 1 - outside]))};
+  double below = centre - logs[outside];
+  double above = logs[logs.size() - 1 - outside] - centre;
+  if (logs.size() > 1 && logs.size() < fewest_for_sign_test) {
+    below = above =
+        student_quantile(risk_on_each_side, logs.size() - 1) * standard_deviation(logs) / std::sqrt(logs.size());
+  }
+  const auto widened = [&](double reach) { return std::hypot(reach, std::log1p(bias)); };
+  return {
+      .ratio = std::exp(centre), .low = std::exp(centre - widened(below)), .high = std::exp(centre + widened(above))};
 }
 
 }  // namespace tbench

@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "graph/op.hpp"
+#include "workloads/part.hpp"
 #include "workloads/workload.hpp"
 
 namespace tbench::suite {
@@ -40,7 +41,12 @@ std::string id_value(const Json& value, const CaseKey& key) {
     return is_word_character(c) || std::string_view(".,+-:=()*").find(c) != std::string_view::npos;
   };
   std::string text = plain_text(value, key);
-  if (text.size() <= kLongest && std::ranges::all_of(text, is_safe)) return text;
+  // In a mapping's text these two separate the entries, so a value that holds one could pass for two.
+  const bool is_ambiguous =
+      value.is_object() && std::ranges::any_of(value, [](const Json& entry) {
+        return entry.is_string() && entry.get_ref<const std::string&>().find_first_of(",=") != std::string::npos;
+      });
+  if (text.size() <= kLongest && !is_ambiguous && std::ranges::all_of(text, is_safe)) return text;
   std::string hint;
   for (const char c : key.fields.empty() ? text : "") {
     if (hint.size() == kLongestHint) break;
@@ -112,6 +118,11 @@ Json distinctive_keys(const Draft& draft) {
     const bool is_default = setting->identity == (source ? derived_default(key, source->identity) : row.fallback);
     if (row.effect == Effect::measuring || is_default) continue;
     keys[key.name] = key.name == "graph" ? normalised_graph(*setting) : setting->identity;
+  }
+  if (keys.contains("part")) {
+    const std::string range = keys["part"];
+    const auto [from, to] = ends_of_part(range);
+    keys["part"] = from == to ? std::string(from) : fmt::format("{}..{}", from, to);
   }
   const Setting* shape = draft.find("shape");
   if (table.kind == Kind::op && shape) normalise_axes(keys, table.subject, shape->value.size());

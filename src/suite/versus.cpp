@@ -113,6 +113,11 @@ std::string_view obstacle(const Draft& member, const Draft& baseline) {
   if (member.made.params.json()["versus"].value("device", "") == "cuda:each") {
     return "cuda:each is several cases; name one device as the baseline";
   }
+  const Params& params = member.made.params;
+  if (member.made.is_command() && params.has("max_regression") &&
+      std::min(params.integer("repeats"), baseline.made.params.integer("repeats")) < 2) {
+    return "one run of each command cannot show that it is surely slower; `max_regression` needs 2 `repeats` or more";
+  }
   return "";
 }
 

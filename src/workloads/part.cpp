@@ -71,10 +71,14 @@ Graph extract(const Graph& whole, NodeId first, NodeId last, const std::set<Tens
 
 }  // namespace
 
-Workload cut_part(const Graph& whole, std::string_view range) {
+std::pair<std::string_view, std::string_view> ends_of_part(std::string_view range) {
   const size_t dots = range.find("..");
   const std::string_view from = trimmed(range.substr(0, dots));
-  const std::string_view to = dots == std::string_view::npos ? from : trimmed(range.substr(dots + 2));
+  return {from, dots == std::string_view::npos ? from : trimmed(range.substr(dots + 2))};
+}
+
+Workload cut_part(const Graph& whole, std::string_view range) {
+  const auto [from, to] = ends_of_part(range);
   const NodeId first = span_of(whole, from).first;
   const NodeId last = span_of(whole, to).second;
   if (last < first) throw KeyError("part", "'{}' comes before '{}' in the graph; write {}..{}", to, from, to, from);

@@ -117,6 +117,8 @@ TEST_CASE("a case that vanished or broke fails the gate, unless --filter left it
   CHECK(vanished.code == 1);
   CHECK_THAT(vanished.out, ContainsSubstring("1 missing"));
   CHECK_THAT(bench.text("junit.xml"), ContainsSubstring(R"(<failure type="missing")"));
+  CHECK_THAT(bench.run("new.json", {"--baseline", "base.json", "--format", "autotest"}).out,
+             ContainsSubstring("\nFAIL: the baseline has b, and this run does not\n"));
 }
 
 TEST_CASE("a baseline of another kind of machine is announced before the run and after it") {

@@ -95,7 +95,8 @@ TEST_CASE("a profile covers every kernel, and its trace has an event for each") 
 TEST_CASE("training that diverges is an error, and training that runs long does not diverge") {
   const std::string keys = "op: linear, shape: 4x8, features: 8, pass: train";
   CHECK(run_briefly(keys + ", iterations: 500").code == 0);
-  const test::CliRun wild = run_briefly(keys + ", iterations: 50, learning_rate: 1000");
+  // 201 steps in all, so that the last one starts from fresh weights.
+  const test::CliRun wild = run_briefly(keys + ", iterations: 67, learning_rate: 1000, check: false");
   CHECK(wild.code == 3);
   CHECK_THAT(wild.out, ContainsSubstring("lower `learning_rate`"));
 }
@@ -106,6 +107,23 @@ TEST_CASE("a case that is too large for the machine is an error before it alloca
   CHECK(run.code == 3);
   CHECK_THAT(run.result(0)["reason"].get<std::string>(), ContainsSubstring("needs") && ContainsSubstring("available"));
   CHECK(run.result(1)["status"] == "pass");
+}
+
+TEST_CASE("saved tensors replace all of an earlier case's") {
+  const test::ScratchFolder folder;
+  CHECK(run_briefly("op: add, shape: 8", {"--save-tensors", folder.path()}).code == 0);
+  CHECK(std::filesystem::exists(folder.path() / "0/in1.npy"));
+  CHECK(run_briefly("op: relu, shape: 8", {"--save-tensors", folder.path()}).code == 0);
+  CHECK(!std::filesystem::exists(folder.path() / "0/in1.npy"));
+}
+
+TEST_CASE("versus keeps a fixed count, and compares image models by the image") {
+  const test::CliRun run = run_briefly(
+      "model: resnet18, image: 32, batch: [1, 3], versus: {batch: 1}, check: false, repeats: 1, iterations: 1");
+  INFO(run.text());
+  CHECK(run.result(1)["iterations"] == 1);
+  const double ratio = run.result(1)["average"].get<double>() / run.result(0)["average"].get<double>();
+  CHECK(run.result(1)["speedup"]["ratio"].get<double>() == Catch::Approx(ratio));
 }
 
 #ifdef __x86_64__

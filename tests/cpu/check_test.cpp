@@ -63,6 +63,14 @@ TEST_CASE("one element that is a thousandth off is wrong, whatever the op") {
   }
 }
 
+TEST_CASE("a half-precision loss is held to f32, and a reorder may change a zero's sign") {
+  CHECK(check_spoilt(R"({"op": "cross_entropy", "shape": [256, 1000], "dtype": "bf16"})", [](Floats& loss) {
+          loss[0] += 0.01F;
+        }).failure);
+  CHECK(fingerprint(Floats{-0.0F, 1}) == fingerprint(Floats{0, 1}));
+  CHECK(fingerprint(Floats{1, 0}) != fingerprint(Floats{0, 1}));
+}
+
 TEST_CASE("the failure names the element and both values") {
   const CheckOutcome outcome = check_spoilt(kMatmul, [](Floats& values) { values[3 * 64 + 5] = 1000; });
   CHECK_THAT(outcome.failure.value_or(""),

@@ -157,7 +157,9 @@ TEST_CASE("a paired interval is the sign test's") {
   const Speedup speedup = paired_speedup(baseline, variant, 0);
   CHECK(speedup.low == Approx(8));
   CHECK(speedup.high == Approx(23));
-  CHECK(paired_speedup(std::span(baseline).first(3), std::span(variant).first(3), 0).high == Approx(3));
+  // Three pairs: t is 9.925, and the logarithms of 1, 2 and 3 have a standard error of 0.32075.
+  const Speedup few = paired_speedup(std::span(baseline).first(3), std::span(variant).first(3), 0);
+  CHECK(few.high == Approx(2 * std::exp(9.925 * 0.32075)).epsilon(1e-3));
 }
 
 TEST_CASE("pairs resolve 2% on a machine that swings by half") {

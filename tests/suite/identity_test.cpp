@@ -43,6 +43,7 @@ const std::vector<Spellings> kCases = {
     {{"op: sum"}, {"shape: 2x3x4"}, {"", "axes: [2, 1, 0]"}},
     {{"op: permute"}, {"shape: 2x3x4"}, {"axes: [0, 2, 1]", "axes: [0, -1, -2]"}},
     {{"op: permute"}, {"shape: 2x3x4"}, {"axes: [2, 0, 1]"}},
+    {{"model: resnet18"}, {"part: layer1", "part: layer1..layer1", "part: layer1 .. layer1"}},
     {{"op: rmsnorm"}, {"shape: 4x4"}, {"", "epsilon: 1e-5", "epsilon: 0.00001"}},
     {{"model: transformer_block"}, {"seq: 4"}, {"hidden: 16"}, {"heads: 2"}, {"", "kv_heads: 2"}, {"", "ffn: 64"}},
     {{"expr: x1*2+1", "expr: x1 * 2.0 + 1e0"}, {"shape: 8", "shape: [8]"}},

@@ -49,7 +49,7 @@ std::optional<std::string> limit_instruction_set(std::string_view isa) {
   if (status != dnnl::status::success) throw Error("oneDNN refused the limit `isa: {}`", isa);
   simd::limit_isa(isa);
   if (reaches(set->second)) return std::nullopt;
-  return fmt::format("this CPU has no {}, so that limit changes nothing", isa);
+  return fmt::format("this CPU has no {}, so the highest set below it is used", isa);
 }
 
 bool multiplies_natively(DType dtype) {

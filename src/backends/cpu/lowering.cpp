@@ -178,17 +178,16 @@ Buffer Lowering::saved(int slot) {
 void Lowering::emit(const std::string& kernel_name, Binder binder) {
   std::string& names = pending_.step.kernel;
   if (!kernel_name.empty() && !names.ends_with(kernel_name)) names += names.empty() ? kernel_name : " + " + kernel_name;
+  if (is_reference(kernel_name) && pending_.step.timed && !pending_.step.nodes.empty()) {
+    warn(fmt::format("oneDNN has only its reference kernel ({}) for this {}, which is far slower than the CPU allows",
+                     kernel_name, node().op->name));
+  }
   if (binder) pending_.scheduled.kernels.push_back(std::move(binder));
 }
 
 void Lowering::emit(const dnnl::primitive_desc_base& primitive, Arguments arguments) {
-  const std::string name = primitive.impl_info_str();
-  if (is_reference(primitive) && pending_.step.timed && !pending_.step.nodes.empty()) {
-    warn(fmt::format("oneDNN has only its reference kernel ({}) for this {}, which is far slower than the CPU allows",
-                     name, node().op->name));
-  }
   if (const int64_t bytes = primitive.scratchpad_desc().get_size()) arguments[DNNL_ARG_SCRATCHPAD] = scratch(bytes);
-  emit(name, primitive_binder(primitive, std::move(arguments)));
+  emit(primitive.impl_info_str(), primitive_binder(primitive, std::move(arguments)));
 }
 
 void Lowering::warn(std::string warning) {

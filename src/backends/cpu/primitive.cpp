@@ -8,9 +8,7 @@ dnnl::primitive_attr arena_attributes() {
   return attributes;
 }
 
-bool is_reference(const dnnl::primitive_desc_base& descriptor) {
-  return std::string_view(descriptor.impl_info_str()).starts_with("ref");
-}
+bool is_reference(std::string_view kernel_name) { return kernel_name.starts_with("ref"); }
 
 Binder primitive_binder(const dnnl::primitive_desc_base& descriptor, Arguments arguments) {
   return [descriptor, arguments = std::move(arguments)](const Addresses& addresses) -> Kernel {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <string_view>
 
 #include "backends/cpu/schedule.hpp"
 
@@ -13,7 +14,7 @@ using Arguments = std::map<int, Buffer>;
 dnnl::primitive_attr arena_attributes();
 
 /// Whether oneDNN fell back to its plain loops, which are hundreds of times slower than its other kernels.
-bool is_reference(const dnnl::primitive_desc_base& descriptor);
+bool is_reference(std::string_view kernel_name);
 
 Binder primitive_binder(const dnnl::primitive_desc_base& descriptor, Arguments arguments);
 

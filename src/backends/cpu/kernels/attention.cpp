@@ -61,6 +61,14 @@ std::vector<Gemm> AttentionKernel::make_products(int64_t queries, int64_t keys) 
   return products;
 }
 
+std::set<std::string> AttentionKernel::product_names() const {
+  std::set<std::string> names;
+  for (const auto& [shape, products] : products_) {
+    for (const Gemm& product : products) names.insert(product.name());
+  }
+  return names;
+}
+
 void AttentionKernel::bind(std::vector<Array> tensors, std::byte* scratch) {
   tensors_ = std::move(tensors);
   scratch_ = scratch;

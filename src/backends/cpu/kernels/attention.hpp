@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,8 @@ class AttentionKernel {
   AttentionKernel(const Attention& sizes, DType dtype, bool backward);
 
   int64_t scratch_bytes() const { return parts_ * part_bytes_; }
-  std::string product_name() const { return products_.begin()->second[0].name(); }
+  /// Of oneDNN's kernels.
+  std::set<std::string> product_names() const;
 
   /// `tensors` are the node's inputs, then its outputs.
   void bind(std::vector<Array> tensors, std::byte* scratch);

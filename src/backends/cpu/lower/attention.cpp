@@ -14,13 +14,14 @@ void lower_attention(Lowering& lowering, bool backward) {
   for (const TensorId input : node.inputs) buffers.push_back(lowering.read_row_major(input));
   for (const TensorId output : node.outputs) buffers.push_back(lowering.write_row_major(output));
   const Buffer scratch = lowering.scratch(plan->scratch_bytes());
-  lowering.emit(simd_name() + " + " + plan->product_name(), [=](const Addresses& at) -> Kernel {
+  lowering.emit(simd_name(), [=](const Addresses& at) -> Kernel {
     std::vector<Array> tensors;
     tensors.reserve(buffers.size());
     for (const Buffer& buffer : buffers) tensors.push_back(at[buffer]);
     plan->bind(std::move(tensors), at.of(scratch));
     return [plan] { plan->run(); };
   });
+  for (const std::string& name : plan->product_names()) lowering.emit(name, nullptr);
 }
 
 }  // namespace

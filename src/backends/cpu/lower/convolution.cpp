@@ -68,7 +68,7 @@ struct Convolution {
   auto best(Describe describe) const {
     for (const Layouts& images : choices) {
       try {
-        if (auto primitive = describe(images); !is_reference(primitive)) return primitive;
+        if (auto primitive = describe(images); !is_reference(primitive.impl_info_str())) return primitive;
       } catch (const dnnl::error& error) {
         if (error.status != dnnl_unimplemented) throw;
       }

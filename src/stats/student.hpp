@@ -1,0 +1,8 @@
+#pragma once
+
+namespace tbench {
+
+/// The value that Student's t with `freedom` degrees exceeds with the chance `tail`.
+double student_quantile(double tail, int freedom);
+
+}  // namespace tbench
