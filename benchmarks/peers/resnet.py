@@ -5,8 +5,10 @@ import io
 import warnings
 from collections.abc import Callable
 
+import torch  # first, or ONNX Runtime would load the system's libstdc++, which may be too old for it
+
+# isort: split
 import onnxruntime
-import torch
 
 import harness
 import torch_models
