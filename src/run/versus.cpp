@@ -127,7 +127,7 @@ class Race {
 
   int64_t planned_;
   std::vector<Runner> runners_;
-  std::mt19937 order_{1};  // NOLINT(bugprone-random-generator-seed): two runs should take the same turns
+  std::mt19937 order_{1};  // two runs should take the same turns
   Json cpu_;               ///< where the last turn ended
 };
 

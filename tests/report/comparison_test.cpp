@@ -5,7 +5,9 @@
 #include <catch2/generators/catch_generators_all.hpp>
 #include <catch2/matchers/catch_matchers_all.hpp>
 #include <cmath>
+#include <nlohmann/json.hpp>
 #include <random>
+#include <ranges>
 
 #include "base/error.hpp"
 #include "results/differences.hpp"

@@ -1,6 +1,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators_all.hpp>
 #include <catch2/matchers/catch_matchers_all.hpp>
+#include <nlohmann/json.hpp>
 
 #include "report/printable.hpp"
 #include "report/report.hpp"

@@ -122,7 +122,7 @@ ElementwiseTask random_task(std::mt19937& random) {
 }  // namespace
 
 TEST_CASE("random programs give the interpreter's bits, in place or not") {
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
+  std::mt19937 random(1);  // a failure must repeat
   for (int trial = 0; trial < 600; ++trial) {
     const ElementwiseTask task = random_task(random);
     const auto inputs = small_integers(task, random);
@@ -138,7 +138,7 @@ TEST_CASE("random programs give the interpreter's bits, in place or not") {
 
 TEST_CASE("any number of threads updates every element once") {
   omp_set_num_threads(GENERATE(1, 2, 3));
-  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(2);
   const ElementwiseTask task = f32_task(sgd(), GENERATE(16384, 50'021));
   const auto inputs = small_integers(task, random);
   CHECK(identical(execute(simd::vector_kernel, task, inputs, true), interpret(task, inputs)));

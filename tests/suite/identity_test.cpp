@@ -73,7 +73,7 @@ std::vector<Case> every_key_cases(const ScratchFolder& folder) {
 }  // namespace
 
 TEST_CASE("ids ignore order, spelling and spelt-out defaults, and tell different cases apart") {
-  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed): a failure must be repeatable
+  std::mt19937 random(2);  // a failure must be repeatable
   std::set<std::string> ids;
   for (const Spellings& spellings : kCases) {
     const std::string id = case_from(random_spelling(spellings, random)).id;
