@@ -45,6 +45,7 @@ Result witnessed(Result result, const Evidence& evidence) {
 
 std::vector<std::string> verdicts_of(const RunComparison& run) {
   std::vector<std::string> verdicts;
+  verdicts.reserve(run.cases.size());
   for (const CaseComparison& compared : run.cases) {
     verdicts.push_back(fmt::format("{} {}", compared.either().name, name_of(compared.verdict)));
   }

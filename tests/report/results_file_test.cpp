@@ -139,6 +139,7 @@ TEST_CASE("unknown keys, a byte order mark and another layout do no harm") {
 TEST_CASE("a real file of version 1 opens, and gives every report") {
   const Results results = load_results(source_folder() / "tests/report/data/version-1.json");
   std::vector<Status> statuses;
+  statuses.reserve(results.cases.size());
   for (const Result& result : results.cases) statuses.push_back(result.status);
   using enum Status;
   REQUIRE(statuses == std::vector{pass, pass, pass, fail, skipped, pass, error});
