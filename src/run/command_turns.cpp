@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "results/verdict.hpp"
 #include "stats/paired.hpp"
 
 namespace tbench {
@@ -18,8 +19,6 @@ std::vector<double> times_of(const Result& result) {
   return times;
 }
 
-bool is_baseline(const OpenCase* one) { return one->result.versus && one->result.versus->baseline == one->result.id; }
-
 }  // namespace
 
 void run_commands(std::vector<OpenCase*> cases) {
@@ -32,7 +31,7 @@ void run_commands(std::vector<OpenCase*> cases) {
 }
 
 void add_command_speedups(std::span<OpenCase* const> cases) {
-  const auto baseline = std::ranges::find_if(cases, is_baseline);
+  const auto baseline = std::ranges::find_if(cases, is_versus_baseline, &OpenCase::result);
   if (baseline == cases.end()) return;
   const std::vector<double> before = times_of((*baseline)->result);
   for (OpenCase* one : cases) {
