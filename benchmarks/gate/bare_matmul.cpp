@@ -14,12 +14,12 @@
 
 namespace {
 
-constexpr int size = 256;
+constexpr int kSize = 256;
 
 dnnl::memory random_matrix(const dnnl::memory::desc& layout, const dnnl::engine& engine) {
   static std::mt19937 generator(std::random_device{}());
   dnnl::memory matrix(layout, engine);
-  std::generate_n(static_cast<float*>(matrix.get_data_handle()), size * size,
+  std::generate_n(static_cast<float*>(matrix.get_data_handle()), kSize * kSize,
                   [] { return std::uniform_real_distribution<float>(-1, 1)(generator); });
   return matrix;
 }
@@ -30,7 +30,7 @@ int main() {
   omp_set_num_threads(1);
   const dnnl::engine engine(dnnl::engine::kind::cpu, 0);
   dnnl::stream stream(engine);
-  const dnnl::memory::desc layout({size, size}, dnnl::memory::data_type::f32, dnnl::memory::format_tag::ab);
+  const dnnl::memory::desc layout({kSize, kSize}, dnnl::memory::data_type::f32, dnnl::memory::format_tag::ab);
   const dnnl::matmul::primitive_desc description(engine, layout, layout, layout);
   const dnnl::matmul matmul(description);
   const std::unordered_map<int, dnnl::memory> arguments = {{DNNL_ARG_SRC, random_matrix(layout, engine)},

@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int max_links = 40;
+constexpr int kMaxLinks = 40;
 
 /// The open descriptor that a name such as /dev/stdout stands for. Opening it anew would lose its place in a file.
 std::optional<int> descriptor_named(const fs::path& path) {
@@ -31,7 +31,7 @@ std::optional<int> descriptor_named(const fs::path& path) {
 /// Unlike `canonical`, this follows a link whose target does not exist yet.
 fs::path link_target(fs::path path) {
   std::error_code error;
-  for (int links = 0; links < max_links && fs::is_symlink(path, error); ++links) {
+  for (int links = 0; links < kMaxLinks && fs::is_symlink(path, error); ++links) {
     path = path.parent_path() / fs::read_symlink(path, error);
   }
   return path;

@@ -25,9 +25,9 @@ namespace json_detail {
 namespace {
 
 [[noreturn]] void refuse(const Json& json, std::string_view wanted, const JsonPath& path) {
-  constexpr size_t longest_quote = 60;
+  constexpr size_t kLongestQuote = 60;
   std::string found = json.is_structured() ? fmt::format("an {}", json.type_name()) : json_text(json);
-  if (found.size() > longest_quote) found = "a long string";
+  if (found.size() > kLongestQuote) found = "a long string";
   throw Error("{} should be {}, not {}", path.parent ? path.text() : "the document", wanted, found);
 }
 

@@ -36,15 +36,15 @@ struct JsonPath {
 namespace json_detail {
 
 template <class T>
-constexpr bool is_optional = false;
+constexpr bool kIsOptional = false;
 template <class T>
-constexpr bool is_optional<std::optional<T>> = true;
+constexpr bool kIsOptional<std::optional<T>> = true;
 template <class T>
-constexpr bool is_vector = false;
+constexpr bool kIsVector = false;
 template <class T>
-constexpr bool is_vector<std::vector<T>> = true;
+constexpr bool kIsVector<std::vector<T>> = true;
 template <class T>
-constexpr bool is_scalar = std::is_arithmetic_v<T> || std::is_same_v<T, std::string>;
+constexpr bool kIsScalar = std::is_arithmetic_v<T> || std::is_same_v<T, std::string>;
 
 // What does not depend on the struct is compiled once, in json_fields.cpp.
 void put(Json& object, std::string_view key, Json value);
@@ -65,15 +65,15 @@ Json empty_object();
 template <class T>
 Json json_of(const T& value) {
   using namespace json_detail;
-  if constexpr (is_scalar<T>) {
+  if constexpr (kIsScalar<T>) {
     return Json(value);
   } else if constexpr (std::is_enum_v<T>) {
     return Json(enum_names(value)[static_cast<size_t>(value)]);
   } else if constexpr (std::is_same_v<T, Params>) {
     return value.json();
-  } else if constexpr (is_optional<T>) {
+  } else if constexpr (kIsOptional<T>) {
     return value ? json_of(*value) : Json();
-  } else if constexpr (is_vector<T>) {
+  } else if constexpr (kIsVector<T>) {
     Json list = Json::array();
     for (const typename T::value_type& item : value) list.push_back(json_of(item));
     return list;
@@ -104,10 +104,10 @@ void read_json(const Json& json, T& value, const JsonPath& path = {}) {
   } else if constexpr (std::is_same_v<T, Params>) {
     expect(json, Json::value_t::object, path);
     value = Params(json);
-  } else if constexpr (is_optional<T>) {
+  } else if constexpr (kIsOptional<T>) {
     if (json.is_null()) return value.reset();
     read_json(json, value.emplace(), path);
-  } else if constexpr (is_vector<T>) {
+  } else if constexpr (kIsVector<T>) {
     expect(json, Json::value_t::array, path);
     value.clear();
     value.reserve(json.size());
@@ -147,9 +147,9 @@ Json json_schema_of() {
     return choice_schema(enum_names(T{}));
   } else if constexpr (std::is_same_v<T, Params>) {
     return typed_schema("object");
-  } else if constexpr (is_optional<T>) {
+  } else if constexpr (kIsOptional<T>) {
     return or_null(json_schema_of<typename T::value_type>());
-  } else if constexpr (is_vector<T>) {
+  } else if constexpr (kIsVector<T>) {
     return typed_schema("array", "items", json_schema_of<typename T::value_type>());
   } else {
     Json properties = empty_object();

@@ -11,10 +11,10 @@
 namespace tbench {
 namespace {
 
-constexpr size_t line_width = 100;
-constexpr size_t help_column = 26;
+constexpr size_t kLineWidth = 100;
+constexpr size_t kHelpColumn = 26;
 
-constexpr std::string_view program_footer = R"(
+constexpr std::string_view kProgramFooter = R"(
 Examples:
   tbench run quick                                          # a suite that comes with tbench
   tbench run --case '{op: matmul, m: 512, n: 512, k: 512}'  # one case, with no file
@@ -38,7 +38,7 @@ std::string row(std::string_view term, std::string_view help, size_t column) {
   std::istringstream words{std::string(help)};
   bool is_first = true;
   for (std::string word; words >> word; is_first = false) {
-    if (is_first ? line.size() >= column : line.size() + word.size() >= line_width)
+    if (is_first ? line.size() >= column : line.size() + word.size() >= kLineWidth)
       text += std::exchange(line, "") + "\n";
     line.resize(std::max(line.size() + 1, column), ' ');
     line += word;
@@ -59,7 +59,7 @@ std::string program_help(std::span<const Command> commands) {
   std::string text = "tbench checks, times and gates deep-learning work on CPUs and GPUs.\n\n";
   text += "Usage: tbench COMMAND [OPTIONS]\n\nCommands:\n";
   for (const Command& command : commands) text += row(command.name, command.help, 14);
-  return text + std::string(program_footer);
+  return text + std::string(kProgramFooter);
 }
 
 std::string command_help(const Command& command) {
@@ -70,7 +70,7 @@ std::string command_help(const Command& command) {
     const std::string term = term_of(option);
     const std::string choices = option.choices.empty() ? "" : fmt::format(" ({})", fmt::join(option.choices, ", "));
     if (option.is_positional()) usage += option.required ? " " + term : " [" + term + "]";
-    (option.is_positional() ? arguments : options) += row(term, std::string(option.help) + choices, help_column);
+    (option.is_positional() ? arguments : options) += row(term, std::string(option.help) + choices, kHelpColumn);
   }
   std::string text = fmt::format("{}\n\nUsage: {}{}\n", command.help, usage, options.empty() ? "" : " [OPTIONS]");
   if (!arguments.empty()) text += "\nArguments:\n" + arguments;

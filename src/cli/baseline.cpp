@@ -16,9 +16,9 @@ namespace tbench {
 namespace {
 
 /// A case fails only on the word of this many workers.
-constexpr size_t takes_to_fail = 3;
+constexpr size_t kTakesToFail = 3;
 /// After this many, a case in doubt stays in doubt.
-constexpr size_t most_takes = 5;
+constexpr size_t kMostTakes = 5;
 
 bool matches(const std::string& glob, const std::string& text) {
   return glob == text || fnmatch(glob.c_str(), text.c_str(), 0) == 0;
@@ -94,8 +94,8 @@ class Takes {
 bool is_suspect(const CaseComparison& compared) {
   if (!compared.speedup) return false;
   const size_t takes = 1 + compared.after->retakes.size();
-  if (compared.verdict == Verdict::slower) return takes < takes_to_fail;
-  return takes < most_takes && (compared.verdict == Verdict::unsure || compared.after->status == Status::noisy);
+  if (compared.verdict == Verdict::slower) return takes < kTakesToFail;
+  return takes < kMostTakes && (compared.verdict == Verdict::unsure || compared.after->status == Status::noisy);
 }
 
 /// The suspects, each with the cases that it is timed in turns with.
@@ -144,7 +144,7 @@ std::optional<Baseline> load_baseline(const BaselineFlags& flags, std::span<cons
 Comparison gate_against(const Baseline& baseline, Results& results, std::span<const Case> cases,
                         const MeasureAgain& measure_again) {
   Takes takes(results);
-  for (size_t round = 1; round < most_takes; ++round) {
+  for (size_t round = 1; round < kMostTakes; ++round) {
     std::vector<CaseComparison> suspects = compare_runs(baseline.results, results, baseline.options).cases;
     std::erase_if(suspects, std::not_fn(is_suspect));
     if (suspects.empty()) break;

@@ -10,8 +10,8 @@
 
 namespace {
 
-constexpr int bad_usage = 2;
-constexpr int failure = 3;
+constexpr int kBadUsage = 2;
+constexpr int kFailure = 3;
 
 int complain(const std::exception& error, int exit_code) {
   fmt::print(stderr, "tbench: {}\n", error.what());
@@ -35,8 +35,8 @@ int main(int count, char** arguments) {
   } catch (const Interrupted& interrupted) {
     return interrupted.exit_code();
   } catch (const UsageError& error) {
-    return complain(error, bad_usage);
+    return complain(error, kBadUsage);
   } catch (const std::exception& error) {
-    return complain(error, failure);
+    return complain(error, kFailure);
   }
 }

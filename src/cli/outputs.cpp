@@ -27,7 +27,7 @@ struct FileFormat {
 
 std::string trace_report(const Report& report) { return render_trace(*report.results); }
 
-constexpr FileFormat file_formats[] = {
+constexpr FileFormat kFileFormats[] = {
     {"--json", &Outputs::json, json_report, "Write everything as JSON", true},
     {"--csv", &Outputs::csv, csv_report, "Write a line of CSV for each case", true},
     {"--junit", &Outputs::junit, junit_report, "Write JUnit XML, which CI systems show"},
@@ -76,7 +76,7 @@ void write_report(const Outputs& outputs, Report report) {
     }
   };
   // Files come first: a reader of stdout that hangs up may end the program.
-  for (const FileFormat& format : file_formats) {
+  for (const FileFormat& format : kFileFormats) {
     if (const std::optional<std::string>& path = outputs.*format.path)
       attempt([&] { write_file(*path, format.text(report)); });
   }
@@ -89,7 +89,7 @@ void write_report(const Outputs& outputs, Report report) {
 std::vector<Option> output_options(Outputs& outputs, OutputsOf kind) {
   std::vector<Option> options{{"--format", &outputs.format, "FORMAT", "What stdout gets", {"table", "json"}}};
   if (kind == OutputsOf::results) options.front().choices = {"table", "autotest", "tf", "json"};
-  for (const FileFormat& format : file_formats) {
+  for (const FileFormat& format : kFileFormats) {
     if (kind == OutputsOf::plan && !format.for_plans) continue;
     if (kind == OutputsOf::comparison && !format.for_comparisons) continue;
     options.push_back({format.flag, &(outputs.*format.path), "FILE", format.help});
@@ -106,7 +106,7 @@ std::vector<Option> output_options(Outputs& outputs, OutputsOf kind) {
 
 void check_outputs(const Outputs& outputs, std::span<const std::filesystem::path> inputs) {
   if (outputs.html) require_chart_library();
-  for (const FileFormat& format : file_formats) {
+  for (const FileFormat& format : kFileFormats) {
     const std::optional<std::string>& path = outputs.*format.path;
     if (!path) continue;
     if (path->empty()) throw UsageError("{} needs the name of a file", format.flag);
@@ -117,7 +117,7 @@ void check_outputs(const Outputs& outputs, std::span<const std::filesystem::path
       if (!same_file(*path, input)) continue;
       throw UsageError("{} {} would overwrite an input of this command. Choose another file", format.flag, *path);
     }
-    for (const FileFormat& earlier : std::span(file_formats, &format)) {
+    for (const FileFormat& earlier : std::span(kFileFormats, &format)) {
       if (!(outputs.*earlier.path) || !same_file(*path, *(outputs.*earlier.path))) continue;
       throw UsageError("{} and {} both name {}. Give each a file of its own", earlier.flag, format.flag, *path);
     }

@@ -11,8 +11,8 @@
 namespace tbench {
 namespace {
 
-constexpr size_t bar_width = 20;
-constexpr std::string_view erase_line = "\r\x1b[K";
+constexpr size_t kBarWidth = 20;
+constexpr std::string_view kEraseLine = "\r\x1b[K";
 
 bool is_capable_terminal() {
   const char* type = std::getenv("TERM");
@@ -51,7 +51,7 @@ Progress::~Progress() {
   }
   ended_.notify_one();
   ticker_.join();
-  show(std::string(erase_line));
+  show(std::string(kEraseLine));
 }
 
 RunListener Progress::listener() {
@@ -72,7 +72,7 @@ void Progress::finished(std::span<const Result> results) {
   for (const Result& result : results) {
     if (draws_ && (result.status == Status::pass || result.status == Status::skipped)) continue;
     const std::string host = result.execution.host ? " on " + *result.execution.host : "";
-    show(fmt::format("{}[{}/{}] {}{}: {}\n", draws_ ? erase_line : "", done_, case_count_, printable(result.name), host,
+    show(fmt::format("{}[{}/{}] {}{}: {}\n", draws_ ? kEraseLine : "", done_, case_count_, printable(result.name), host,
                      name_of(result.status)));
   }
 }
@@ -80,12 +80,12 @@ void Progress::finished(std::span<const Result> results) {
 void Progress::draw() const {
   const std::string time =
       now() < expected_end_ ? clock_text(expected_end_ - now()) + " left" : clock_text(now() - started_) + " so far";
-  std::string line = fmt::format("[{:<{}}] {}/{}  {}  {}", std::string(bar_width * done_ / case_count_, '#'), bar_width,
+  std::string line = fmt::format("[{:<{}}] {}/{}  {}  {}", std::string(kBarWidth * done_ / case_count_, '#'), kBarWidth,
                                  done_, case_count_, time, current_);
   // A line that wraps could not be erased. No character is wider than its bytes are many.
   size_t end = std::min(line.size(), terminal_width() - 1);
   while (end > 0 && (line[end] & 0xC0) == 0x80) --end;
-  show(std::string(erase_line) + line.substr(0, end));
+  show(std::string(kEraseLine) + line.substr(0, end));
 }
 
 }  // namespace tbench

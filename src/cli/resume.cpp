@@ -53,12 +53,12 @@ std::vector<Result> results_to_resume(const Outputs& outputs, std::span<const Ca
     return {};
   }
   Results earlier = load_measured(file, /*with_samples=*/true);
-  constexpr std::string_view remedy = "Give another file, or leave out --resume to start again and replace it";
+  constexpr std::string_view kRemedy = "Give another file, or leave out --resume to start again and replace it";
   if (const std::optional<std::string> why = other_suite(earlier, cases, heading)) {
-    throw UsageError("--resume: {} holds results of another suite: {}. {}", file, *why, remedy);
+    throw UsageError("--resume: {} holds results of another suite: {}. {}", file, *why, kRemedy);
   }
   if (const std::optional<std::string> why = other_machine(earlier, heading)) {
-    throw UsageError("--resume: {} holds results of another machine ({}). {}", file, *why, remedy);
+    throw UsageError("--resume: {} holds results of another machine ({}). {}", file, *why, kRemedy);
   }
   heading.started = earlier.started;
   if (heading.label.empty()) heading.label = earlier.label;

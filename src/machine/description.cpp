@@ -23,7 +23,7 @@ struct Feature {
 };
 
 /// The instruction sets that matter to deep learning, in rising order.
-constexpr auto known_features = std::to_array<Feature>({
+constexpr auto kKnownFeatures = std::to_array<Feature>({
     {"sse4_1", "sse41"},
     {"avx", "avx"},
     {"f16c", ""},
@@ -75,7 +75,7 @@ void add_instruction_sets(Json& machine) {
   const auto has = [&](std::string_view flag) { return std::ranges::find(flags, flag) != flags.end(); };
   machine["isa"] = nullptr;
   machine["features"] = Json::array();
-  for (const Feature& feature : known_features) {
+  for (const Feature& feature : kKnownFeatures) {
     if (!has(feature.flag)) continue;
     if (!feature.isa.empty()) machine["isa"] = feature.isa;
     machine["features"].push_back(feature.flag);

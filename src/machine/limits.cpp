@@ -12,7 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// cgroup v1 writes "no limit" as a number near 2^63.
-constexpr double no_memory_limit = 1e18;
+constexpr double kNoMemoryLimit = 1e18;
 
 bool lists(std::string_view comma_separated, std::string_view name) {
   const std::vector<std::string> names = pieces_of(comma_separated, ",");
@@ -62,7 +62,7 @@ std::optional<double> quota_in(const fs::path& folder) {
 
 std::optional<double> memory_limit_in(const fs::path& folder) {
   for (const char* name : {"memory.max", "memory.limit_in_bytes"}) {
-    if (const auto limit = number_in(folder / name); limit && *limit < no_memory_limit) return limit;
+    if (const auto limit = number_in(folder / name); limit && *limit < kNoMemoryLimit) return limit;
   }
   return std::nullopt;
 }

@@ -12,7 +12,7 @@ namespace tbench {
 namespace {
 
 /// The kernel counts in ticks of 10 ms.
-constexpr double shortest_period = 0.2;
+constexpr double kShortestPeriod = 0.2;
 
 /// CPU time that the machine has spent on anything but this process.
 double others_seconds() {
@@ -33,7 +33,7 @@ LoadMeter::LoadMeter()
 
 std::optional<double> LoadMeter::others() const {
   const double period = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  if (period < shortest_period) return std::nullopt;
+  if (period < kShortestPeriod) return std::nullopt;
   return std::max(0.0, (others_seconds() - others_seconds_) / period);
 }
 

@@ -6,11 +6,11 @@ namespace {
 #if defined(__x86_64__)
 #define TBENCH_VECTOR_REGISTER "+v"
 /// Enough to keep two units with a latency of five busy, within 16 registers.
-constexpr int chains = 12;
+constexpr int kChains = 12;
 #else
 #define TBENCH_VECTOR_REGISTER "+w"
 /// Enough for four units.
-constexpr int chains = 24;
+constexpr int kChains = 24;
 #endif
 
 /// Inlined into a function for each instruction set. The empty `asm` keeps the compiler from folding the work away.
@@ -19,7 +19,7 @@ struct Loops {
   typedef float Vector __attribute__((vector_size(bytes), may_alias));
 
   [[gnu::always_inline]] static double multiply_add(int64_t trips) {
-    Vector sums[chains] = {};
+    Vector sums[kChains] = {};
     const Vector half = Vector{} + 0.5F;
     for (int64_t trip = 0; trip < trips; ++trip) {
 #pragma GCC unroll 24
@@ -28,13 +28,13 @@ struct Loops {
         asm volatile("" : TBENCH_VECTOR_REGISTER(sum));
       }
     }
-    return 2.0 * chains * bytes / sizeof(float) * static_cast<double>(trips);
+    return 2.0 * kChains * bytes / sizeof(float) * static_cast<double>(trips);
   }
 
   [[gnu::always_inline]] static double read(std::span<std::byte> memory) {
-    for (size_t block = 0; block < memory.size(); block += loop_block_bytes) {
+    for (size_t block = 0; block < memory.size(); block += kLoopBlockBytes) {
 #pragma GCC unroll 64
-      for (size_t at = 0; at < loop_block_bytes; at += bytes) {
+      for (size_t at = 0; at < kLoopBlockBytes; at += bytes) {
         [[maybe_unused]] const Vector value = *reinterpret_cast<const volatile Vector*>(&memory[block + at]);
       }
     }

@@ -11,8 +11,8 @@ namespace tbench {
 /// Independent f32 multiply-adds in registers. Returns how many floating-point operations it did.
 double multiply_add_loop(int64_t trips);
 
-/// Each takes memory that is aligned to, and a multiple of, `loop_block_bytes`, and returns the bytes that it moved.
-constexpr size_t loop_block_bytes = 1024;
+/// Each takes memory that is aligned to, and a multiple of, `kLoopBlockBytes`, and returns the bytes that it moved.
+constexpr size_t kLoopBlockBytes = 1024;
 double read_loop(std::span<std::byte> memory);
 /// From the first half to the second.
 double copy_loop(std::span<std::byte> memory);

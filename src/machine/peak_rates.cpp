@@ -23,13 +23,13 @@ using Memory = std::span<std::byte>;
 /// A short piece of work on a thread's own memory. Returns its operations or bytes.
 using Trial = std::function<double(Memory)>;
 
-constexpr int64_t mebibyte = 1 << 20;
-constexpr auto time_for_each_trial = std::chrono::milliseconds(8);
+constexpr int64_t kMebibyte = 1 << 20;
+constexpr auto kTimeForEachTrial = std::chrono::milliseconds(8);
 
 /// In units a nanosecond. The best of many short tries is the one that nothing disturbed.
 double best_rate(const Trial& trial, Memory memory) {
   double best = 0;
-  const auto end = Clock::now() + time_for_each_trial;
+  const auto end = Clock::now() + kTimeForEachTrial;
   for (int tries = 0; tries < 2 || Clock::now() < end; ++tries) {
     const auto start = Clock::now();
     const double amount = trial(memory);
@@ -38,14 +38,14 @@ double best_rate(const Trial& trial, Memory memory) {
   return best;
 }
 
-size_t in_blocks(int64_t bytes) { return std::max<size_t>(1, bytes / loop_block_bytes) * loop_block_bytes; }
+size_t in_blocks(int64_t bytes) { return std::max<size_t>(1, bytes / kLoopBlockBytes) * kLoopBlockBytes; }
 
 /// Passes over the first `bytes` often enough that reading the clock costs nothing.
 Trial passes_of(double (*loop)(Memory), int64_t bytes) {
   return [=](Memory memory) {
     const Memory part = memory.first(std::min(memory.size(), in_blocks(bytes)));
     double moved = 0;
-    while (moved < 8 * mebibyte) moved += loop(part);
+    while (moved < 8 * kMebibyte) moved += loop(part);
     return moved;
   };
 }
@@ -54,7 +54,7 @@ Trial passes_of(double (*loop)(Memory), int64_t bytes) {
 std::vector<double> joint_rates(const std::vector<Trial>& trials, int threads, size_t bytes_each) {
   const size_t bytes = bytes_each * threads;
   void* mapped = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapped == MAP_FAILED) throw Error("cannot get {} MiB to measure the memory's bandwidth", bytes / mebibyte);
+  if (mapped == MAP_FAILED) throw Error("cannot get {} MiB to measure the memory's bandwidth", bytes / kMebibyte);
   madvise(mapped, bytes, MADV_HUGEPAGE);
 
   std::vector<std::vector<double>> rates(trials.size(), std::vector<double>(threads));
@@ -95,7 +95,7 @@ Peaks measure_peaks(int threads) {
   // Two threads on one core would each report the moments in which the other paused.
   const int cores = std::min(threads, topology().usable_cores);
   const std::vector<int64_t> sizes = cache_sizes(cores);
-  const int64_t wanted = std::clamp(3 * (sizes.empty() ? 0 : sizes.back()), 64 * mebibyte, 256 * mebibyte * cores);
+  const int64_t wanted = std::clamp(3 * (sizes.empty() ? 0 : sizes.back()), 64 * kMebibyte, 256 * kMebibyte * cores);
   const int64_t beyond_caches = std::min(wanted, available_memory().value_or(4 * wanted) / 4);
 
   std::vector<Trial> trials = {[](Memory) { return multiply_add_loop(20'000); }};

@@ -8,33 +8,33 @@
 namespace tbench {
 namespace {
 
-constexpr double watched_batch = 0.002;
+constexpr double kWatchedBatch = 0.002;
 /// Nothing watches a GPU or an MPI job, and each of their batches costs a launch or a collective call.
-constexpr double unwatched_batch = 0.01;
-constexpr double fewest_batches = 10;  ///< in a repeat
+constexpr double kUnwatchedBatch = 0.01;
+constexpr double kFewestBatches = 10;  ///< in a repeat
 
-constexpr double host_warm_up = 0.01;
-constexpr double device_warm_up = 0.2;  ///< a GPU's clock takes this long to rise
+constexpr double kHostWarmUp = 0.01;
+constexpr double kDeviceWarmUp = 0.2;  ///< a GPU's clock takes this long to rise
 /// A first iteration may be unlike the rest, so there is a second unless it would take longer than this.
-constexpr double dear_iteration = 0.25;
+constexpr double kDearIteration = 0.25;
 
 /// A repeat may take this many times its `time` on the wall clock.
-constexpr double most_untimed = 10;
+constexpr double kMostUntimed = 10;
 /// Ranks have no wall clock in common, so they take emptying the caches to cost this.
-constexpr double assumed_flush = 1e-4;
+constexpr double kAssumedFlush = 1e-4;
 /// Keeps a loop finite whose Runnable reports no time at all.
-constexpr double shortest_iteration = 1e-10;
+constexpr double kShortestIteration = 1e-10;
 
 }  // namespace
 
-double length_of(double seconds, double wall) { return std::max({seconds, wall / most_untimed, shortest_iteration}); }
+double length_of(double seconds, double wall) { return std::max({seconds, wall / kMostUntimed, kShortestIteration}); }
 
 Batcher::Batcher(Runnable& runnable, const Schedule& schedule, Witness& witness)
     : runnable_(runnable),
       schedule_(schedule),
       witness_(witness),
-      batch_seconds_(runnable.runs_on_host() && !schedule.lockstep ? watched_batch : unwatched_batch) {
-  if (!schedule.iterations) batch_seconds_ = std::min(batch_seconds_, schedule.time / fewest_batches);
+      batch_seconds_(runnable.runs_on_host() && !schedule.lockstep ? kWatchedBatch : kUnwatchedBatch) {
+  if (!schedule.iterations) batch_seconds_ = std::min(batch_seconds_, schedule.time / kFewestBatches);
 }
 
 void Batcher::warm_up() {
@@ -42,9 +42,9 @@ void Batcher::warm_up() {
     for (int64_t left = *schedule_.warmup; left > 0;) left -= run(left).iterations;
     return;
   }
-  const double wanted = std::min(schedule_.time, runnable_.runs_on_host() ? host_warm_up : device_warm_up);
+  const double wanted = std::min(schedule_.time, runnable_.runs_on_host() ? kHostWarmUp : kDeviceWarmUp);
   double spent = run().length;
-  if (spent > dear_iteration) return;
+  if (spent > kDearIteration) return;
   do {
     spent += run().length;
   } while (spent < wanted);
@@ -56,8 +56,8 @@ Slice Batcher::run(std::optional<int64_t> limit) {
   if (!(slice.seconds >= 0) || std::isinf(slice.seconds)) throw Error("the device's clock gave {} s", slice.seconds);
 
   const auto count = static_cast<double>(slice.iterations);
-  const double wall = !schedule_.lockstep ? witness_.now() - slice.at : schedule_.cold ? count * assumed_flush : 0;
-  slice.length = std::max(length_of(slice.seconds, wall), count * shortest_iteration);
+  const double wall = !schedule_.lockstep ? witness_.now() - slice.at : schedule_.cold ? count * kAssumedFlush : 0;
+  slice.length = std::max(length_of(slice.seconds, wall), count * kShortestIteration);
   pace_ = std::min(slice.seconds / count, pace_.value_or(slice.seconds));
 
   // The size stays while it is near enough, since a device may have prepared for it.

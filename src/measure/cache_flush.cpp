@@ -10,11 +10,11 @@ namespace tbench {
 namespace {
 
 /// No CPU that tbench runs on has shorter lines.
-constexpr uintptr_t line_bytes = 64;
+constexpr uintptr_t kLineBytes = 64;
 
 void for_each_line(std::span<const std::byte> memory, auto flush) {
   const auto start = reinterpret_cast<uintptr_t>(memory.data());
-  for (uintptr_t line = start / line_bytes * line_bytes; line < start + memory.size(); line += line_bytes) flush(line);
+  for (uintptr_t line = start / kLineBytes * kLineBytes; line < start + memory.size(); line += kLineBytes) flush(line);
 }
 
 #if defined(__x86_64__)

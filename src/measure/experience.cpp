@@ -9,9 +9,9 @@ namespace tbench {
 namespace {
 
 /// A level that no case meets for this long is wrong for this machine, and is learnt anew.
-constexpr int64_t most_misses = 30;
-constexpr size_t clocks_for_a_case = 5;
-constexpr size_t cases_with_clocks = 100;
+constexpr int64_t kMostMisses = 30;
+constexpr size_t kClocksForACase = 5;
+constexpr size_t kCasesWithClocks = 100;
 
 }  // namespace
 
@@ -27,7 +27,7 @@ std::optional<double> usual_clock(const Experience& experience, const std::strin
 
 void note_level(Experience& experience, const QuietLevel& level) {
   experience.misses = level.was_met() || !level.sharp() ? 0 : experience.misses + 1;
-  experience.quiet_level = experience.misses < most_misses ? level.sharp() : std::nullopt;
+  experience.quiet_level = experience.misses < kMostMisses ? level.sharp() : std::nullopt;
 }
 
 void note_clock(Experience& experience, const std::string& case_key, double ghz) {
@@ -40,8 +40,8 @@ void note_clock(Experience& experience, const std::string& case_key, double ghz)
   }
   std::vector<double>& latest = clocks.back().ghz;
   latest.push_back(std::round(ghz * 1e3) / 1e3);
-  if (latest.size() > clocks_for_a_case) latest.erase(latest.begin());
-  if (clocks.size() > cases_with_clocks) clocks.erase(clocks.begin());
+  if (latest.size() > kClocksForACase) latest.erase(latest.begin());
+  if (clocks.size() > kCasesWithClocks) clocks.erase(clocks.begin());
 }
 
 }  // namespace tbench

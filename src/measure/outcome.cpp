@@ -10,12 +10,12 @@ namespace tbench {
 namespace {
 
 /// Part of the interface. What the witnesses miss only ever adds time, and a minimum would hang on a single slice.
-constexpr double value_quantile = 0.1;
+constexpr double kValueQuantile = 0.1;
 /// The value stands on the best slices; if this share of them was quiet, it was not disturbed.
-constexpr double evidence_quantile = 0.25;
+constexpr double kEvidenceQuantile = 0.25;
 /// A kernel on a shared core slows by up to half as much as the probe.
-constexpr double cost_of_contention = 0.5;
-constexpr size_t most_samples = 100;
+constexpr double kCostOfContention = 0.5;
+constexpr size_t kMostSamples = 100;
 
 double microseconds_each(const Slice& slice) { return slice.seconds * 1e6 / static_cast<double>(slice.iterations); }
 
@@ -42,7 +42,7 @@ double mean_slowdown(std::span<const Slice> timed, const QuietLevel& level) {
   const double best_clock = std::ranges::max(each_of(timed, [](const Slice& slice) { return slice.probe.clock; }));
   if (best_clock <= 0) return 0;
   return mean(each_of(timed, [&](const Slice& slice) {
-    return 1 - slice.probe.clock / best_clock + cost_of_contention * level.contention(slice.probe.ratio);
+    return 1 - slice.probe.clock / best_clock + kCostOfContention * level.contention(slice.probe.ratio);
   }));
 }
 
@@ -55,7 +55,7 @@ double rounded(double value) {
 
 Samples samples_of(std::span<const Slice> timed) {
   Samples samples;
-  const size_t count = std::min(timed.size(), most_samples);
+  const size_t count = std::min(timed.size(), kMostSamples);
   for (size_t i = 0; i < count; ++i) {
     const Slice& slice = timed[i * timed.size() / count];
     samples.at.push_back(rounded(slice.at - timed.front().at));
@@ -68,23 +68,23 @@ Samples samples_of(std::span<const Slice> timed) {
 }  // namespace
 
 double value_of(std::span<const Slice> kept, Method method) {
-  if (method == Method::quiet) return quantile(each_of(kept, microseconds_each), value_quantile);
+  if (method == Method::quiet) return quantile(each_of(kept, microseconds_each), kValueQuantile);
   return sum_of(kept, &Slice::seconds) * 1e6 / sum_of(kept, &Slice::iterations);
 }
 
 Evidence evidence_of(std::span<const Slice> kept, const QuietLevel& level) {
   const auto contention = [&](const Slice& slice) { return level.contention(slice.probe.ratio); };
   const auto clock = [](const Slice& slice) { return slice.probe.clock; };
-  Evidence evidence{.contention = quantile(each_of(kept, contention), evidence_quantile),
-                    .lost = quantile(each_of(kept, &Slice::lost), evidence_quantile)};
-  if (const double ghz = quantile(each_of(kept, clock), 1 - value_quantile); ghz > 0) evidence.clock = ghz;
+  Evidence evidence{.contention = quantile(each_of(kept, contention), kEvidenceQuantile),
+                    .lost = quantile(each_of(kept, &Slice::lost), kEvidenceQuantile)};
+  if (const double ghz = quantile(each_of(kept, clock), 1 - kValueQuantile); ghz > 0) evidence.clock = ghz;
 
   std::vector<double> passes;
   for (const Slice& slice : kept) {
     if (slice.memory_pass > 0) passes.push_back(*slice.memory_pass * 1e6);
   }
   if (!passes.empty()) {
-    evidence.memory_pass = quantile(passes, value_quantile);
+    evidence.memory_pass = quantile(passes, kValueQuantile);
     evidence.memory_jitter = median(passes) / *evidence.memory_pass - 1;
     evidence.memory_share = std::min(1.0, *evidence.memory_pass / value_of(kept, Method::quiet));
   }

@@ -9,9 +9,9 @@
 namespace tbench {
 namespace {
 
-constexpr int64_t chain_trips = 1250;
-constexpr int64_t cycles_in_chain_trip = 24;
-constexpr int64_t wide_trips = 3500;
+constexpr int64_t kChainTrips = 1250;
+constexpr int64_t kCyclesInChainTrip = 24;
+constexpr int64_t kWideTrips = 3500;
 
 #if defined(__x86_64__)
 #define TBENCH_CHAIN ".rept 8\n imul %1, %1\n .endr\n"
@@ -26,14 +26,14 @@ constexpr int64_t wide_trips = 3500;
 
 /// Each operation waits for the one before, so it keeps the clock's pace whoever shares the core.
 void chain_loop() {
-  int64_t trips = chain_trips;
+  int64_t trips = kChainTrips;
   uint64_t value = 3;
   asm volatile(TBENCH_LOOP(TBENCH_CHAIN) : "+r"(trips), "+r"(value) : : "cc");
 }
 
 /// Independent one-cycle operations, which need all of the core.
 void wide_loop() {
-  int64_t trips = wide_trips;
+  int64_t trips = kWideTrips;
   uint64_t a = 0, b = 0, c = 0, d = 0, e = 0, f = 0, g = 0, h = 0;
   // clang-format off
   asm volatile(TBENCH_LOOP(".rept 4\n"
@@ -58,7 +58,7 @@ Probe probe_this_core() {
   double wide = nanoseconds_of(wide_loop);
   chain = std::min(chain, nanoseconds_of(chain_loop));
   wide = std::min(wide, nanoseconds_of(wide_loop));
-  return {.ratio = wide / chain, .clock = chain_trips * cycles_in_chain_trip / chain};
+  return {.ratio = wide / chain, .clock = kChainTrips * kCyclesInChainTrip / chain};
 }
 
 }  // namespace tbench

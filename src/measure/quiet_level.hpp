@@ -10,7 +10,7 @@ namespace tbench {
 /// So it is the lowest ratio on which a run of probes agrees. A level from a busy hour gives way to a lower one.
 class QuietLevel {
  public:
-  static constexpr int run_length = 16;
+  static constexpr int kRunLength = 16;
 
   explicit QuietLevel(std::optional<double> remembered) : sharp_(remembered) {}
 

@@ -8,18 +8,18 @@ namespace tbench {
 namespace {
 
 /// Segments run on without a probe until they have taken this many seconds.
-constexpr double segments_between_probes = 0.002;
+constexpr double kSegmentsBetweenProbes = 0.002;
 /// Of a long iteration's time. To wait for the last few segments would cost whole iterations more.
-constexpr double quiet_enough = 0.95;
+constexpr double kQuietEnough = 0.95;
 /// Reading the clocks costs a few microseconds, and a long slice can bear an interruption.
-constexpr double bearable_loss = 0.005;
-constexpr double bearable_loss_seconds = 10e-6;
-constexpr double time_before_moving = 0.02;
+constexpr double kBearableLoss = 0.005;
+constexpr double kBearableLossSeconds = 10e-6;
+constexpr double kTimeBeforeMoving = 0.02;
 
 /// A value is a low quantile, so it is enough if this share of the slices ran at the usual clock.
-constexpr double share_at_usual_clock = 0.2;
+constexpr double kShareAtUsualClock = 0.2;
 /// That clock may never come back, so a stretch waits for it only this many times its own length.
-constexpr double longest_wait_for_clock = 5;
+constexpr double kLongestWaitForClock = 5;
 
 }  // namespace
 
@@ -29,14 +29,14 @@ QuietSampler::QuietSampler(Runnable& runnable, Batcher& batcher, Witness& witnes
   const int runs = this->standard.level.sharp() ? 1 : 16;
   for (int run = 0; run < runs; ++run) {
     if (run % 4 == 3) witness_.move();
-    for (int i = 0; i < QuietLevel::run_length; ++i) probe();
+    for (int i = 0; i < QuietLevel::kRunLength; ++i) probe();
   }
 }
 
 Stretch QuietSampler::take(const Quota& quota) {
   last_quiet_ = witness_.now();
   probe();
-  return runnable_.segments() > 1 && batcher_.pace() > longest_watched ? take_segments(quota) : take_batches(quota);
+  return runnable_.segments() > 1 && batcher_.pace() > kLongestWatched ? take_segments(quota) : take_batches(quota);
 }
 
 Stretch QuietSampler::take_batches(const Quota& quota) {
@@ -58,8 +58,7 @@ Stretch QuietSampler::take_batches(const Quota& quota) {
       if (standard.lag(slice) == 0 || slice.unwatched > 0) at_usual_clock += share;
     }
     if (Quota::is_full(taken) && patience < slice.seconds) break;
-    if (!Quota::is_full(quiet) || (at_usual_clock < share_at_usual_clock && quiet < 1 + longest_wait_for_clock))
-      continue;
+    if (!Quota::is_full(quiet) || (at_usual_clock < kShareAtUsualClock && quiet < 1 + kLongestWaitForClock)) continue;
     quiet = quiet_share(stretch.timed, quota);  // the level may have fallen since they ran
     if (Quota::is_full(quiet)) break;
   }
@@ -82,7 +81,7 @@ Stretch QuietSampler::take_segments(const Quota& quota) {
       quiet += lane.back().length * std::min(1.0, quiet_share(lane, each));
       all += lane.back().length;
     }
-    if (quiet >= quiet_enough * all || patience < batcher_.pace()) break;
+    if (quiet >= kQuietEnough * all || patience < batcher_.pace()) break;
   }
 
   const auto stitch_all = [](const std::vector<Lane>& lanes) {
@@ -103,7 +102,7 @@ void QuietSampler::run_in_segments(std::vector<Lane>& lanes) {
   for (size_t next = 0; next < lanes.size();) {
     std::vector<Slice> slices;
     begin_slice();
-    for (double seconds = 0; seconds < segments_between_probes && next + slices.size() < lanes.size();) {
+    for (double seconds = 0; seconds < kSegmentsBetweenProbes && next + slices.size() < lanes.size();) {
       const double at = witness_.now();
       const double taken = runnable_.run_segment(next + slices.size());
       slices.push_back({.at = at, .seconds = taken, .length = length_of(taken, 0)});
@@ -122,7 +121,7 @@ double QuietSampler::quiet_share(std::span<const Slice> slices, const Quota& quo
 
 void QuietSampler::begin_slice() {
   // A short slice is the cheapest way to wait, and keeps the caches warm. A long one is too dear to waste.
-  while (batcher_.pace() > longest_watched && patience > 0 && standard.level.contention(latest_.ratio) > 0) {
+  while (batcher_.pace() > kLongestWatched && patience > 0 && standard.level.contention(latest_.ratio) > 0) {
     const double start = witness_.now();
     move_if_overdue();
     probe();
@@ -142,14 +141,14 @@ void QuietSampler::end_slice(std::span<Slice> slices, bool ends_iteration) {
   }
   const double lost = witness_.lost_time();
   const double lost_share =
-      lost > bearable_loss * length + bearable_loss_seconds ? lost / (witness_.now() - slice_start_) : 0;
+      lost > kBearableLoss * length + kBearableLossSeconds ? lost / (witness_.now() - slice_start_) : 0;
   const Probe before = latest_;
   probe();
 
   for (Slice& slice : slices) {
     slice.probe = {std::max(before.ratio, latest_.ratio), std::min(before.clock, latest_.clock)};
     slice.lost = std::min(lost_share, 1.0);
-    slice.unwatched = std::max(0.0, 1 - longest_watched / (length * (1 - slice.lost)));
+    slice.unwatched = std::max(0.0, 1 - kLongestWatched / (length * (1 - slice.lost)));
   }
   if (standard.disturbance(slices.front()) == 0) last_quiet_ = witness_.now();
   move_if_overdue();
@@ -161,7 +160,7 @@ void QuietSampler::probe() {
 }
 
 void QuietSampler::move_if_overdue() {
-  if (witness_.now() - last_quiet_ < time_before_moving) return;
+  if (witness_.now() - last_quiet_ < kTimeBeforeMoving) return;
   witness_.move();
   last_quiet_ = witness_.now();
   probe();

@@ -13,12 +13,12 @@ namespace tbench {
 namespace {
 
 /// Repeats were taken under like conditions if the witnesses can explain no greater factor between them.
-constexpr double steady = 1.05;
-constexpr int most_retakes = 12;
+constexpr double kSteady = 1.05;
+constexpr int kMostRetakes = 12;
 
 /// Below these a warning would only be in the way.
-constexpr double notable_loss = 0.1;
-constexpr double notable_disturbance = 1.05;
+constexpr double kNotableLoss = 0.1;
+constexpr double kNotableDisturbance = 1.05;
 
 /// The greatest factor between two of the repeats that their memory passes explain, or a level that was learnt late.
 double unsteadiness(std::span<const Evidence> repeats) {
@@ -34,7 +34,7 @@ double unsteadiness(std::span<const Evidence> repeats) {
 
 bool is_disturbed(const Evidence& repeat) {
   const Disturbance by = disturbance_between(repeat, repeat);
-  return by.shared_core * by.lost_cpu > notable_disturbance;
+  return by.shared_core * by.lost_cpu > kNotableDisturbance;
 }
 
 void append(std::vector<Slice>& slices, const std::vector<Slice>& more) {
@@ -88,7 +88,7 @@ void Session::retake_while_unsteady(const Quota& quota) {
     const double now = witness_.now();
     const double patience = quiet_->patience;
     const double repeat_length = (now - stretches_.front().timed.front().at) / static_cast<double>(stretches_.size());
-    if (best <= steady || start == most_retakes || patience < repeat_length) break;
+    if (best <= kSteady || start == kMostRetakes || patience < repeat_length) break;
     quiet_->patience -= repeat_length;
     stretches_.push_back(take(quota));
     quiet_->patience = patience - (witness_.now() - now);
@@ -105,7 +105,7 @@ double Session::take_round(int64_t planned) {
   const auto round = static_cast<int64_t>(stretches_.size());
   const int64_t repeats = schedule_.repeats;
   // The other variants have had the caches since the last round.
-  if (batcher_.pace() < longest_watched && !schedule_.cold && schedule_.warmup != 0) batcher_.run();
+  if (batcher_.pace() < kLongestWatched && !schedule_.cold && schedule_.warmup != 0) batcher_.run();
   if (round < planned && round * repeats % planned < repeats) runnable_.begin_repeat();
 
   Quota quota{schedule_.time * static_cast<double>(repeats) / static_cast<double>(planned)};
@@ -153,7 +153,7 @@ Stretch Session::take_plain(const Quota& quota) {
 Timing Session::conclude() {
   const QuietLevel level = quiet_ ? quiet_->standard.level : QuietLevel(std::nullopt);
   Timing timing{measurement_of(stretches_, schedule_.method, witnessed_ ? &level : nullptr)};
-  if (const double lost = share_lost(stretches_); lost > notable_loss) {
+  if (const double lost = share_lost(stretches_); lost > kNotableLoss) {
     // In round words, so that a report can say it once for all cases.
     timing.warnings.push_back(
         fmt::format("the CPU was shared for over {} of the time; stop the other work, or pick idle `cpus`",

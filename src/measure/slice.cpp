@@ -6,7 +6,7 @@
 namespace tbench {
 namespace {
 
-constexpr double clock_tolerance = 0.01;
+constexpr double kClockTolerance = 0.01;
 
 }  // namespace
 
@@ -18,7 +18,7 @@ double Standard::disturbance(const Slice& slice) const { return level.contention
 
 double Standard::lag(const Slice& slice) const {
   const double lag = clock ? 1 - slice.probe.clock / *clock : 0;
-  return lag > clock_tolerance ? lag : 0;
+  return lag > kClockTolerance ? lag : 0;
 }
 
 std::vector<Slice> keep_best(std::span<Slice> slices, const Quota& quota, const Standard& standard) {

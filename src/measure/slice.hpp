@@ -13,7 +13,7 @@
 namespace tbench {
 
 /// Probes at its two ends say little of a slice that lasts more seconds than this.
-constexpr double longest_watched = 0.01;
+constexpr double kLongestWatched = 0.01;
 
 /// A short run of iterations, or one segment of an iteration, and what the witnesses saw of it.
 struct Slice {

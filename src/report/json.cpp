@@ -5,7 +5,7 @@
 namespace tbench {
 namespace {
 
-constexpr int comparison_version = 1;
+constexpr int kComparisonVersion = 1;
 
 struct CaseEntry {
   const CaseComparison& compared;
@@ -43,7 +43,7 @@ struct ComparisonEntry {
 
   static void fields(auto& self, auto&& field) {
     field("format", std::string("tbench-comparison"));
-    field("version", comparison_version);
+    field("version", kComparisonVersion);
     field("base", self.comparison.base_label);
     field("threshold", self.comparison.options.threshold);
     field("runs", std::vector<RunEntry>(self.comparison.runs.begin(), self.comparison.runs.end()));

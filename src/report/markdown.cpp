@@ -12,11 +12,11 @@ namespace tbench {
 namespace {
 
 // A comment on a pull request holds 65,536 characters.
-constexpr size_t most_rows = 200;
-constexpr size_t most_notes = 50;
+constexpr size_t kMostRows = 200;
+constexpr size_t kMostNotes = 50;
 /// Past this many characters a table leaves out its rows' details, and the report its tables of nodes.
-constexpr size_t room_for_details = 20'000;
-constexpr size_t most_commands = 10;
+constexpr size_t kRoomForDetails = 20'000;
+constexpr size_t kMostCommands = 10;
 
 /// Nothing in it can be taken for markup, a link or a mention.
 std::string inline_text(std::string_view raw) {
@@ -69,16 +69,16 @@ std::string table_text(const Table& table) {
     rule += column.numeric ? "|--:" : "|:--";
   }
   std::string text = fmt::format("\n{}{}|\n", row_text(titles), rule);
-  size_t notable_room = std::min<size_t>(most_rows, std::ranges::count(table.rows, true, &Row::notable));
-  size_t other_room = most_rows - notable_room;
+  size_t notable_room = std::min<size_t>(kMostRows, std::ranges::count(table.rows, true, &Row::notable));
+  size_t other_room = kMostRows - notable_room;
   for (const Row& row : table.rows) {
     size_t& room = row.notable ? notable_room : other_room;
     if (room == 0) continue;
     --room;
-    text += text.size() < room_for_details ? row_text(row.cells, row.details) : row_text(row.cells);
+    text += text.size() < kRoomForDetails ? row_text(row.cells, row.details) : row_text(row.cells);
   }
   if (!table.total.empty()) text += row_text(table.total);
-  return text + left_out_text(table.rows.size() - std::min(most_rows, table.rows.size()), "more row");
+  return text + left_out_text(table.rows.size() - std::min(kMostRows, table.rows.size()), "more row");
 }
 
 /// Each line is indented to the block, so none can close it; a fence could be closed by the text itself.
@@ -92,7 +92,7 @@ std::string note_text(const Note& note) {
   std::vector<std::string> lines = printable_lines(note.text);
   const std::string first = lines.empty() ? "" : inline_text(lines.front());
   if (!lines.empty()) lines.erase(lines.begin());
-  for (const std::string& command : note.commands | std::views::take(most_commands)) lines.push_back(command);
+  for (const std::string& command : note.commands | std::views::take(kMostCommands)) lines.push_back(command);
   const std::string subject = note.subject.empty() ? "" : inline_text(note.subject) + ": ";
   return fmt::format("\n- **{}**: {}{}\n{}", note.tag.text, subject, first, code_block(lines));
 }
@@ -105,14 +105,14 @@ std::string markdown_report(const Report& report) {
                                  inline_text(document.summary), inline_text(document.subtitle));
   size_t tables_left_out = 0;
   for (const Section& section : document.sections) {
-    if (section.topic == Topic::nodes && text.size() > room_for_details) {
+    if (section.topic == Topic::nodes && text.size() > kRoomForDetails) {
       ++tables_left_out;
       continue;
     }
     if (!section.title.empty()) text += fmt::format("\n### {}\n", inline_text(section.title));
     if (!section.table.rows.empty()) text += table_text(section.table);
     // The gravest notes are the last.
-    const size_t left_out = section.notes.size() - std::min(most_notes, section.notes.size());
+    const size_t left_out = section.notes.size() - std::min(kMostNotes, section.notes.size());
     for (const Note& note : section.notes | std::views::drop(left_out)) text += note_text(note);
     text += left_out_text(left_out, "more note");
   }

@@ -70,12 +70,12 @@ class SharedNotes {
 
  private:
   static std::string subject(const std::vector<const Result*>& cases, size_t case_count) {
-    constexpr size_t most_named = 3;
+    constexpr size_t kMostNamed = 3;
     if (cases.size() == case_count && case_count > 1) return "every case";
     std::vector<std::string> names;
-    for (const Result* result : cases | std::views::take(most_named)) names.push_back(title_of(*result));
+    for (const Result* result : cases | std::views::take(kMostNamed)) names.push_back(title_of(*result));
     const std::string named = fmt::format("{}", fmt::join(names, ", "));
-    return cases.size() > most_named ? fmt::format("{} and {} more", named, cases.size() - most_named) : named;
+    return cases.size() > kMostNamed ? fmt::format("{} and {} more", named, cases.size() - kMostNamed) : named;
   }
 
   std::vector<std::pair<Note, std::vector<const Result*>>> notes_;

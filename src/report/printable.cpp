@@ -75,12 +75,12 @@ std::vector<std::string> printable_lines(std::string_view text) {
 }
 
 std::string markup_text(std::string_view text) {
-  constexpr std::string_view special = "<>&\"";
-  static constexpr std::string_view entities[] = {"&lt;", "&gt;", "&amp;", "&quot;"};
+  constexpr std::string_view kSpecial = "<>&\"";
+  static constexpr std::string_view kEntities[] = {"&lt;", "&gt;", "&amp;", "&quot;"};
   std::string safe;
   for (const char c : printable(text)) {
-    const size_t index = special.find(c);
-    safe += index == special.npos ? std::string_view(&c, 1) : entities[index];
+    const size_t index = kSpecial.find(c);
+    safe += index == kSpecial.npos ? std::string_view(&c, 1) : kEntities[index];
   }
   return safe;
 }

@@ -42,12 +42,12 @@ std::string subtitle_text(const Report& report) {
 }
 
 std::string results_summary(const Report& report) {
-  static constexpr std::pair<Status, std::string_view> words[] = {
+  static constexpr std::pair<Status, std::string_view> kWords[] = {
       {Status::planned, "planned"}, {Status::pass, "passed"}, {Status::fail, "failed"},    {Status::wrong, "wrong"},
       {Status::error, "in error"},  {Status::noisy, "noisy"}, {Status::skipped, "skipped"}};
   const std::vector<Result>& cases = report.results->cases;
   Parts parts{count_text(cases.size(), "case")};
-  for (const auto& [status, word] : words) {
+  for (const auto& [status, word] : kWords) {
     const auto count = std::ranges::count(cases, status, &Result::status);
     const bool forgiven = status == Status::noisy && report.allow_noisy;
     if (count > 0) parts.push_back(fmt::format("{} {}{}", count, word, forgiven ? " (allowed)" : ""));

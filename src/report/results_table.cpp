@@ -39,9 +39,9 @@ Cell set_aside_cell(const Result& result) {
 }
 
 Cell rate_cell(const Result& result) {
-  constexpr double compute_bound_from = 4;  // FLOPs for each byte; below it memory sets the pace on any device
+  constexpr double kComputeBoundFrom = 4;  // FLOPs for each byte; below it memory sets the pace on any device
   if (result.execution.bus_bandwidth) return scaled_cell(*result.execution.bus_bandwidth * 1e9, "B/s bus");
-  if (result.work.flops.value_or(0) > compute_bound_from * result.work.bytes.value_or(0)) {
+  if (result.work.flops.value_or(0) > kComputeBoundFrom * result.work.bytes.value_or(0)) {
     return scaled_cell(flops_per_second(result), "FLOP/s");
   }
   return scaled_cell(bytes_per_second(result), "B/s");

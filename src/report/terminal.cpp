@@ -8,10 +8,10 @@
 namespace tbench {
 namespace {
 
-constexpr size_t page_width = 120;
+constexpr size_t kPageWidth = 120;
 /// Names up to this width always stay on their row. A longer one that does not fit the page gets a line of its own.
-constexpr size_t least_name_width = 44;
-constexpr std::string_view gap = "  ";
+constexpr size_t kLeastNameWidth = 44;
+constexpr std::string_view kGap = "  ";
 
 /// A column's width. For numbers, `head` is that of the number and `tail` that of what follows it.
 struct Layout {
@@ -39,9 +39,9 @@ std::vector<Layout> table_layout(const Table& table) {
   size_t others = 0;
   for (size_t column = 0; column < table.columns.size(); ++column) {
     layouts.push_back(column_layout(table, column));
-    if (column > 0) others += gap.size() + layouts.back().width;
+    if (column > 0) others += kGap.size() + layouts.back().width;
   }
-  const size_t room = std::max(least_name_width, page_width - std::min(page_width, others));
+  const size_t room = std::max(kLeastNameWidth, kPageWidth - std::min(kPageWidth, others));
   layouts[0].width = display_width(printable(table.columns[0].title));
   for (const Row& row : table.rows) {
     const size_t width = display_width(printable(row.cells[0].text));
@@ -57,7 +57,7 @@ class Terminal {
   std::string write(const Document& document) && {
     if (!document.title.empty()) {
       put(printable(document.title), Tone::strong);
-      text_ += gap;
+      text_ += kGap;
       line(printable(document.subtitle), Tone::faint);
     }
     for (const Section& section : document.sections) write(section);
@@ -117,15 +117,15 @@ class Terminal {
   void cell(std::string_view text, Tone tone, size_t indent, size_t width) {
     text_.append(indent, ' ');
     put(text, tone);
-    text_.append(width - indent - display_width(text), ' ').append(gap);
+    text_.append(width - indent - display_width(text), ' ').append(kGap);
   }
 
   void put(std::string_view text, Tone tone) {
-    static constexpr std::string_view codes[] = {"", "2", "1", "32", "33", "1;31"};
+    static constexpr std::string_view kCodes[] = {"", "2", "1", "32", "33", "1;31"};
     if (!colour_ || tone == Tone::plain || text.empty()) {
       text_ += text;
     } else {
-      text_ += fmt::format("\x1b[{}m{}\x1b[0m", codes[static_cast<size_t>(tone)], text);
+      text_ += fmt::format("\x1b[{}m{}\x1b[0m", kCodes[static_cast<size_t>(tone)], text);
     }
   }
 

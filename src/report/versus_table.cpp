@@ -13,7 +13,7 @@ namespace tbench {
 namespace {
 
 /// More would not fit a terminal; the rest go in a further table.
-constexpr size_t most_rivals = 3;
+constexpr size_t kMostRivals = 3;
 
 /// Cases that were timed in turns, with the baseline first.
 using Group = std::vector<const Result*>;
@@ -40,9 +40,9 @@ std::vector<std::vector<Group>> tables_of(const std::vector<Group>& groups) {
   std::vector<std::vector<Group>> tables;
   std::map<std::vector<std::string>, size_t> positions;
   for (const Group& whole : groups) {
-    for (size_t first = 1; first < whole.size(); first += most_rivals) {
+    for (size_t first = 1; first < whole.size(); first += kMostRivals) {
       Group group{whole.front()};
-      group.insert(group.end(), whole.begin() + first, whole.begin() + std::min(whole.size(), first + most_rivals));
+      group.insert(group.end(), whole.begin() + first, whole.begin() + std::min(whole.size(), first + kMostRivals));
       std::vector<std::string> labels;
       for (const Result* member : group) labels.push_back(member->versus->label);
       const auto [position, is_new] = positions.try_emplace(labels, tables.size());

@@ -16,7 +16,7 @@ namespace {
 
 using Lines = std::vector<std::string>;
 
-constexpr size_t most_of_a_kind = 3;
+constexpr size_t kMostOfAKind = 3;
 
 template <class T>
 void add_if_changed(Lines& lines, std::string_view what, const std::optional<T>& before,
@@ -25,20 +25,20 @@ void add_if_changed(Lines& lines, std::string_view what, const std::optional<T>&
 }
 
 std::optional<std::string> short_hash(const Work& work) {
-  constexpr size_t length = 12;
+  constexpr size_t kLength = 12;
   if (!work.library_hash) return std::nullopt;
-  return work.library_hash->substr(work.library_hash->find(':') + 1, length);
+  return work.library_hash->substr(work.library_hash->find(':') + 1, kLength);
 }
 
 void add_kernels(Lines& lines, const Work& before, const Work& after) {
   const std::vector<KernelChange> changes = kernel_changes(before, after);
-  for (const KernelChange& change : changes | std::views::take(most_of_a_kind)) {
+  for (const KernelChange& change : changes | std::views::take(kMostOfAKind)) {
     std::string nodes = after.placement.size() == 1 ? "" : " of " + change.nodes.front();
     if (change.nodes.size() > 1) nodes += fmt::format(" and {} more", change.nodes.size() - 1);
     lines.push_back(fmt::format("kernel{}: {} -> {}", nodes, change.before, change.after));
   }
-  if (changes.size() > most_of_a_kind) {
-    lines.push_back("and " + count_text(changes.size() - most_of_a_kind, "other changed kernel"));
+  if (changes.size() > kMostOfAKind) {
+    lines.push_back("and " + count_text(changes.size() - kMostOfAKind, "other changed kernel"));
   }
 }
 
@@ -53,7 +53,7 @@ std::optional<size_t> kernel_count(const Work& work, bool inserted) {
 
 /// The nodes whose time moved the most in the direction of the whole.
 void add_nodes(Lines& lines, const Work& before, const Work& after) {
-  constexpr double least_share = 0.05;
+  constexpr double kLeastShare = 0.05;
   if (before.profile.empty() || after.profile.empty()) return;
   struct Times {
     std::string_view node;
@@ -76,22 +76,22 @@ void add_nodes(Lines& lines, const Work& before, const Work& after) {
   const auto share = [&](const Times& times) { return (times.after - times.before) / whole; };
   const auto text = [](double time) { return time > 0 ? value_text(time, "us") : "none"; };
   std::ranges::stable_sort(nodes, std::greater{}, share);
-  for (const Times& times : nodes | std::views::take(most_of_a_kind)) {
-    if (share(times) < least_share) break;
+  for (const Times& times : nodes | std::views::take(kMostOfAKind)) {
+    if (share(times) < kLeastShare) break;
     lines.push_back(fmt::format("node {}: {} -> {}, {} of the change", times.node, text(times.before),
                                 text(times.after), percent_text(share(times), 0)));
   }
 }
 
 void add_roofline(Lines& lines, const Result& before, const Result& after) {
-  constexpr double least_change = 0.02;
-  if (!before.roofline || !after.roofline || std::abs(*before.roofline - *after.roofline) < least_change) return;
+  constexpr double kLeastChange = 0.02;
+  if (!before.roofline || !after.roofline || std::abs(*before.roofline - *after.roofline) < kLeastChange) return;
   lines.push_back(fmt::format("share of the roofline: {} -> {}", percent_text(*before.roofline, 0),
                               percent_text(*after.roofline, 0)));
 }
 
 void add_disturbance(Lines& lines, std::string_view run, const Disturbance& disturbance) {
-  constexpr double least_factor = 1.01;
+  constexpr double kLeastFactor = 1.01;
   const std::pair<double, std::string_view> parts[] = {{disturbance.lost_cpu, "lost CPU time"},
                                                        {disturbance.shared_core, "a shared core"},
                                                        {disturbance.unseen, "a busy machine"},
@@ -99,7 +99,7 @@ void add_disturbance(Lines& lines, std::string_view run, const Disturbance& dist
                                                        {disturbance.memory, "slower memory"}};
   std::vector<std::string_view> seen;
   for (const auto& [factor, name] : parts) {
-    if (factor >= least_factor) seen.push_back(name);
+    if (factor >= kLeastFactor) seen.push_back(name);
   }
   if (seen.empty()) return;
   lines.push_back(fmt::format("{} can have slowed {} by up to {}", fmt::join(seen, " and "), run,

@@ -101,8 +101,8 @@ std::vector<std::string> warnings_of(const Results& base, const RunComparison& r
 }  // namespace
 
 std::span<const std::string_view> enum_names(Verdict) {
-  static constexpr std::string_view names[] = {"broken", "missing", "slower", "unsure", "new", "same", "faster"};
-  return names;
+  static constexpr std::string_view kNames[] = {"broken", "missing", "slower", "unsure", "new", "same", "faster"};
+  return kNames;
 }
 
 std::string_view name_of(Verdict verdict) { return enum_names(verdict)[static_cast<size_t>(verdict)]; }

@@ -26,7 +26,7 @@ struct MachineKey {
 };
 
 /// In the order in which they are told. Any other key follows under its own name.
-constexpr MachineKey machine_keys[] = {
+constexpr MachineKey kMachineKeys[] = {
     {"cpu", "CPU", Likeness::kind},
     {"architecture", "architecture", Likeness::kind},
     {"isa", "instruction set (isa)", Likeness::kind},
@@ -95,14 +95,14 @@ void add_values(Differences& all, const std::string& what, const Json& base, con
 
 /// Peaks are measurements, and never quite the same.
 void add_peaks(Differences& all, const Json& base, const Json& other) {
-  constexpr double least_change = 0.1;
+  constexpr double kLeastChange = 0.1;
   if (!base.is_array() || !other.is_array()) return;
   for (size_t i = 0; i < std::min(base.size(), other.size()); ++i) {
     for (const auto& [key, unit] : {std::pair("gflops", "FLOP/s"), std::pair("gbps", "B/s")}) {
       const Json& before = member(base[i], key);
       const Json& after = member(other[i], key);
       if (!before.is_number() || !after.is_number()) continue;
-      if (std::abs(after.get<double>() / before.get<double>() - 1) < least_change) continue;
+      if (std::abs(after.get<double>() / before.get<double>() - 1) < kLeastChange) continue;
       all.push_back({i == 0 ? "peak of one thread" : "peak of all threads",
                      scaled_text(before.get<double>() * 1e9, unit), scaled_text(after.get<double>() * 1e9, unit)});
     }
@@ -117,13 +117,13 @@ class Tally {
   }
 
   void move_to(Differences& all) {
-    constexpr size_t most = 8;
+    constexpr size_t kMost = 8;
     std::vector<std::pair<std::array<std::string, 3>, size_t>> common(counts_.begin(), counts_.end());
     std::ranges::stable_sort(common, std::greater{}, [](const auto& entry) { return entry.second; });
-    for (const auto& [parts, count] : common | std::views::take(most)) {
+    for (const auto& [parts, count] : common | std::views::take(kMost)) {
       all.push_back({fmt::format("{}, in {}", parts[0], count_text(count, "case")), parts[1], parts[2]});
     }
-    if (common.size() > most) all.push_back({fmt::format("and {} more", common.size() - most), "", ""});
+    if (common.size() > kMost) all.push_back({fmt::format("and {} more", common.size() - kMost), "", ""});
     counts_.clear();
   }
 
@@ -158,10 +158,10 @@ std::optional<double> usual_clock(const Results& results) {
 }
 
 void add_clock(Differences& all, const Results& base, const Results& other) {
-  constexpr double least_change = 0.02;
+  constexpr double kLeastChange = 0.02;
   const std::optional<double> before = usual_clock(base);
   const std::optional<double> after = usual_clock(other);
-  if (!before || !after || std::abs(*after / *before - 1) < least_change) return;
+  if (!before || !after || std::abs(*after / *before - 1) < kLeastChange) return;
   all.push_back({"clock", fmt::format("{:.2f} GHz", *before), fmt::format("{:.2f} GHz", *after)});
 }
 
@@ -169,14 +169,14 @@ void add_clock(Differences& all, const Results& base, const Results& other) {
 
 Differences machine_differences(const Params& base, const Params& other, Likeness likeness) {
   Differences all;
-  for (const MachineKey& known : machine_keys) {
+  for (const MachineKey& known : kMachineKeys) {
     if (known.part_of > likeness) continue;
     add_values(all, std::string(known.title), member(base.json(), known.key), member(other.json(), known.key),
                known.bytes);
   }
   if (likeness != Likeness::everything) return all;
   for (const std::string& key : keys_of_either(base.json(), other.json())) {
-    if (key == "peaks" || std::ranges::find(machine_keys, key, &MachineKey::key) != std::end(machine_keys)) continue;
+    if (key == "peaks" || std::ranges::find(kMachineKeys, key, &MachineKey::key) != std::end(kMachineKeys)) continue;
     add_values(all, key, member(base.json(), key), member(other.json(), key));
   }
   add_peaks(all, member(base.json(), "peaks"), member(other.json(), "peaks"));

@@ -10,7 +10,7 @@ namespace tbench {
 namespace {
 
 /// Copying a value recurses, and would overflow the stack on one that is nested without end.
-constexpr size_t most_levels = 100;
+constexpr size_t kMostLevels = 100;
 
 /// Receives the parser's events. The library's own builder copies all of an object's values each time that it grows.
 class Builder {
@@ -38,8 +38,8 @@ class Builder {
   }
 
   bool parse_error(size_t position, const std::string& /*token*/, const Json::exception& error) const {
-    constexpr int number_overflow = 406;
-    if (error.id == number_overflow) throw UsageError("{} is damaged: a number in it is too large", origin_);
+    constexpr int kNumberOverflow = 406;
+    if (error.id == kNumberOverflow) throw UsageError("{} is damaged: a number in it is too large", origin_);
     if (position > text_.size()) {
       throw UsageError("{} is cut short: it ends in the middle of its JSON. Copy it again, or run the suite again",
                        origin_);
@@ -66,7 +66,7 @@ class Builder {
   }
 
   bool open(Json::value_t type) {
-    if (open_.size() == most_levels) throw UsageError("{} is nested more deeply than any results file", origin_);
+    if (open_.size() == kMostLevels) throw UsageError("{} is nested more deeply than any results file", origin_);
     open_.push_back({Json(type)});
     return true;
   }

@@ -15,18 +15,18 @@ bool has_positive_mean(const Measurement& measurement) {
 }  // namespace
 
 std::span<const std::string_view> enum_names(Status) {
-  static constexpr std::string_view names[] = {"pass", "skipped", "fail", "wrong", "error", "noisy", "planned"};
-  return names;
+  static constexpr std::string_view kNames[] = {"pass", "skipped", "fail", "wrong", "error", "noisy", "planned"};
+  return kNames;
 }
 
 std::span<const std::string_view> enum_names(Better) {
-  static constexpr std::string_view names[] = {"lower", "higher"};
-  return names;
+  static constexpr std::string_view kNames[] = {"lower", "higher"};
+  return kNames;
 }
 
 std::span<const std::string_view> enum_names(Gate) {
-  static constexpr std::string_view names[] = {"max_error", "limit", "regression", "outlier"};
-  return names;
+  static constexpr std::string_view kNames[] = {"max_error", "limit", "regression", "outlier"};
+  return kNames;
 }
 
 std::string_view name_of(Status status) { return enum_names(status)[static_cast<size_t>(status)]; }

@@ -11,12 +11,12 @@
 namespace tbench {
 namespace {
 
-constexpr std::string_view format_name = "tbench-results";
+constexpr std::string_view kFormatName = "tbench-results";
 
 /// Keys that only some kinds of case have are left out of the others. The rest are always there, if only as null.
 bool is_left_out(std::string_view key, const Json& value) {
-  static constexpr std::string_view keys[] = {"speedup", "versus", "host", "ranks", "matched", "profile", "retakes"};
-  return value.empty() && std::ranges::find(keys, key) != std::end(keys);
+  static constexpr std::string_view kKeys[] = {"speedup", "versus", "host", "ranks", "matched", "profile", "retakes"};
+  return value.empty() && std::ranges::find(kKeys, key) != std::end(kKeys);
 }
 
 /// A line for each key keeps a file fit for grep and diff, without a line for each sample.
@@ -33,9 +33,9 @@ void append_case(std::string& text, const Result& result) {
 /// Cuts out the samples as `append_case` writes them, which is many times faster than parsing their numbers.
 /// A file that another tool has laid out anew keeps them, and only loads more slowly.
 std::string without_samples(std::string_view text) {
-  constexpr std::string_view opening = "\n      \"samples\": {\"at\":[";
+  constexpr std::string_view kOpening = "\n      \"samples\": {\"at\":[";
   std::string rest;
-  for (size_t start = text.find(opening); start != text.npos; start = text.find(opening)) {
+  for (size_t start = text.find(kOpening); start != text.npos; start = text.find(kOpening)) {
     const size_t end = text.find('}', start);
     if (end == text.npos) break;
     rest.append(text.substr(0, start)).append("\n\"samples\": {");
@@ -49,14 +49,14 @@ void check_format(const Json& json, std::string_view origin) {
   if (format == "tbench-comparison") {
     throw UsageError("{} is a comparison, not results. Give the files that `tbench run --json` wrote", origin);
   }
-  if (format != format_name) {
-    throw UsageError("{} is JSON, but no results file: its \"format\" is not \"{}\"", origin, format_name);
+  if (format != kFormatName) {
+    throw UsageError("{} is JSON, but no results file: its \"format\" is not \"{}\"", origin, kFormatName);
   }
   const Json version = json.value("version", Json());
   if (!version.is_number_integer() || version < 1) throw UsageError("{} is damaged: it has no valid version", origin);
-  if (version > results_version) {
+  if (version > kResultsVersion) {
     throw UsageError("{} has results of version {}, and this tbench reads up to version {}. Use a newer tbench", origin,
-                     json_text(version), results_version);
+                     json_text(version), kResultsVersion);
   }
 }
 
@@ -93,7 +93,7 @@ Result result_from_text(std::string_view text) {
 }
 
 std::string results_text(const Results& results) {
-  std::string text = fmt::format("{{\n  \"format\": \"{}\",\n  \"version\": {},\n", format_name, results_version);
+  std::string text = fmt::format("{{\n  \"format\": \"{}\",\n  \"version\": {},\n", kFormatName, kResultsVersion);
   Results::fields(results, [&]<class Member>(std::string_view key, const Member& member) {
     if constexpr (!std::is_same_v<Member, std::vector<Result>>) {
       const Json value = json_of(member);
@@ -133,8 +133,8 @@ Json results_schema() {
   Json schema = {{"$schema", "https://json-schema.org/draft/2020-12/schema"}, {"title", "tbench results"}};
   schema.update(json_schema_of<Results>());
   schema["required"] = {"format", "version", "cases"};
-  schema["properties"]["format"] = {{"const", format_name}};
-  schema["properties"]["version"] = {{"const", results_version}};
+  schema["properties"]["format"] = {{"const", kFormatName}};
+  schema["properties"]["version"] = {{"const", kResultsVersion}};
   schema["properties"]["cases"]["items"]["required"] = {"id", "status"};
   return schema;
 }

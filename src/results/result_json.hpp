@@ -9,7 +9,7 @@
 namespace tbench {
 
 /// The version of the results format that this release writes, and the newest that it reads.
-constexpr int results_version = 1;
+constexpr int kResultsVersion = 1;
 
 /// One case as a single line of JSON, and back. Reading throws an Error that names what is wrong.
 std::string result_text(const Result& result);

@@ -9,7 +9,7 @@ namespace tbench {
 namespace {
 
 /// The size at which a value rounds up to 1000 and so takes the next unit.
-constexpr double next_unit = 999.95;
+constexpr double kNextUnit = 999.95;
 
 int ratio_decimals(double ratio) {
   if (ratio >= 100) return 0;
@@ -31,7 +31,7 @@ std::string number_text(double value, int digits) {
 std::string time_text(double seconds) {
   double value = seconds * 1e9;
   for (const std::string_view unit : {"ns", "us", "ms"}) {
-    if (std::abs(value) < next_unit) return fmt::format("{} {}", number_text(value), unit);
+    if (std::abs(value) < kNextUnit) return fmt::format("{} {}", number_text(value), unit);
     value /= 1000;
   }
   return number_text(value) + " s";
@@ -43,11 +43,11 @@ std::string value_text(double value, std::string_view unit) {
 }
 
 std::string scaled_text(double value, std::string_view unit) {
-  static constexpr std::string_view prefixes[] = {"", "k", "M", "G", "T", "P", "E"};
+  static constexpr std::string_view kPrefixes[] = {"", "k", "M", "G", "T", "P", "E"};
   size_t step = 0;
-  for (; std::abs(value) >= 999.5 && step + 1 < std::size(prefixes); ++step) value /= 1000;
+  for (; std::abs(value) >= 999.5 && step + 1 < std::size(kPrefixes); ++step) value /= 1000;
   const std::string number = step == 0 && value == std::trunc(value) ? fmt::format("{}", value) : number_text(value, 3);
-  return step == 0 && unit.empty() ? number : fmt::format("{} {}{}", number, prefixes[step], unit);
+  return step == 0 && unit.empty() ? number : fmt::format("{} {}{}", number, kPrefixes[step], unit);
 }
 
 std::string percent_text(double share, int decimals) { return fmt::format("{:.{}f}%", 100 * share, decimals); }

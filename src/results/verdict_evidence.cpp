@@ -10,7 +10,7 @@ namespace tbench {
 namespace {
 
 /// A trifle must not excuse a case merely because that was close to its threshold already.
-constexpr double least_share_explained = 0.25;
+constexpr double kLeastShareExplained = 0.25;
 
 std::string chief_cause(const Evidence& slower, const Evidence& faster) {
   const Disturbance by = disturbance_between(slower, faster);
@@ -65,7 +65,7 @@ std::optional<std::string> excuse_for_spread(const Result& result) {
   if (!lower_is_faster) std::swap(fastest, slowest);
 
   const double gap = *result.maximum - *result.minimum;
-  if (unexplained(slowest, fastest) > (1 - least_share_explained) * gap) return std::nullopt;
+  if (unexplained(slowest, fastest) > (1 - kLeastShareExplained) * gap) return std::nullopt;
   for (size_t i = 0; i < values.size(); ++i) {
     const double left = std::max(unexplained(i, fastest), unexplained(slowest, i));
     if (left > *result.threshold * *result.average) return std::nullopt;

@@ -16,8 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr Seconds least_teardown_timeout{10};
-constexpr Seconds grace{2};
+constexpr Seconds kLeastTeardownTimeout{10};
+constexpr Seconds kGrace{2};
 
 Descriptor open_log(const fs::path& path) {
   std::error_code error;
@@ -35,7 +35,7 @@ void add_costs(Execution& execution, const KeeperReport& report, size_t earlier_
 }  // namespace
 
 Seconds teardown_timeout(const Params& params) {
-  return params.has("teardown") ? std::max(Seconds(params.number("timeout")), least_teardown_timeout) : Seconds(0);
+  return params.has("teardown") ? std::max(Seconds(params.number("timeout")), kLeastTeardownTimeout) : Seconds(0);
 }
 
 CommandCase::CommandCase(Params params, CommandSettings settings, int cancel)
@@ -109,7 +109,7 @@ ProcessSpec CommandCase::spec_of(const std::string& key) const {
 
 std::unique_ptr<KeptProcess> CommandCase::run_step(const std::string& key, const KeptProcess::Listener& listener) {
   const Moment deadline = now() + time_left_;
-  auto process = std::make_unique<KeptProcess>(spec_of(key), grace, [this, listener](std::string_view output) {
+  auto process = std::make_unique<KeptProcess>(spec_of(key), kGrace, [this, listener](std::string_view output) {
     keep_output(output);
     if (listener) listener(output);
   });

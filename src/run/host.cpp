@@ -13,11 +13,11 @@
 namespace tbench {
 namespace {
 
-constexpr Seconds question_timeout{120};
+constexpr Seconds kQuestionTimeout{120};
 
 Json ask_host(const std::string& host, std::string_view request, const Json& arguments,
               const std::map<std::string, std::string>& environment = {}) {
-  return Worker({.job = {{host}}, .environment = environment, .timeout = question_timeout}).ask(request, arguments);
+  return Worker({.job = {{host}}, .environment = environment, .timeout = kQuestionTimeout}).ask(request, arguments);
 }
 
 void describe_remote(Host& host, bool with_peaks) {

@@ -13,7 +13,7 @@
 namespace tbench {
 namespace {
 
-constexpr size_t tail_bytes = 8192;
+constexpr size_t kTailBytes = 8192;
 
 }  // namespace
 
@@ -22,7 +22,7 @@ KeptProcess::KeptProcess(ProcessSpec spec, Seconds grace, Listener listener) : p
   Channel output = pipe_from_child();
   spec.descriptors.try_emplace(STDOUT_FILENO, output.theirs.get());
   spec.descriptors[STDERR_FILENO] = output.theirs.get();
-  spec.descriptors[keeper_descriptor] = control.theirs.get();
+  spec.descriptors[kKeeperDescriptor] = control.theirs.get();
   spec.arguments.insert(spec.arguments.begin(),
                         {module_folder() / "keeper", fmt::format("{:.0f}", grace.count() * 1e3)});
   keeper_.emplace(spec);
@@ -38,7 +38,7 @@ void KeptProcess::read_output(const Listener& listener) {
     if (!read_some(output_.get(), chunk)) return false;
     if (listener) listener(chunk);
     tail_ += chunk;
-    if (tail_.size() > tail_bytes) tail_.erase(0, tail_.size() - tail_bytes);
+    if (tail_.size() > kTailBytes) tail_.erase(0, tail_.size() - kTailBytes);
     return true;
   };
   while (wait_for_any({stopped_.ours.get(), output_.get()}, Moment::max()) == output_.get()) {

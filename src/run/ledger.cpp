@@ -8,8 +8,8 @@
 namespace tbench {
 namespace {
 
-constexpr Seconds usual_delay{0.8};
-constexpr int pause_per_save_time = 10;
+constexpr Seconds kUsualDelay{0.8};
+constexpr int kPausePerSaveTime = 10;
 
 }  // namespace
 
@@ -25,7 +25,7 @@ void Ledger::enter(Place place, Result result) {
   if (file_.empty()) return;
   unsaved_ = true;
   // Between two cases is the best time, since the other thread would save while the next one is timed.
-  if (now() >= saved_at_ + save_time_ * pause_per_save_time) save();
+  if (now() >= saved_at_ + save_time_ * kPausePerSaveTime) save();
   changed_.notify_one();
 }
 
@@ -71,7 +71,7 @@ void Ledger::save() {
 void Ledger::save_when_due() {
   std::unique_lock lock(mutex_);
   while (!closed_) {
-    const Moment due = saved_at_ + std::max(usual_delay, save_time_ * pause_per_save_time);
+    const Moment due = saved_at_ + std::max(kUsualDelay, save_time_ * kPausePerSaveTime);
     if (!unsaved_) {
       changed_.wait(lock);
     } else if (now() < due) {

@@ -6,19 +6,19 @@
 namespace tbench {
 namespace {
 
-constexpr std::string_view marker = "@tbench ";
+constexpr std::string_view kMarker = "@tbench ";
 
 }  // namespace
 
 bool send_message(int descriptor, const Json& message) {
-  return write_all(descriptor, std::string(marker) + json_text(message) + "\n");
+  return write_all(descriptor, std::string(kMarker) + json_text(message) + "\n");
 }
 
 std::optional<std::string> take_message(std::string& received) {
   for (size_t end = received.find('\n'); end != std::string::npos; end = received.find('\n')) {
     const std::string line = received.substr(0, end);
     received.erase(0, end + 1);
-    if (const size_t start = line.find(marker); start != std::string::npos) return line.substr(start + marker.size());
+    if (const size_t start = line.find(kMarker); start != std::string::npos) return line.substr(start + kMarker.size());
   }
   return std::nullopt;
 }

@@ -15,8 +15,8 @@ namespace tbench {
 namespace {
 
 /// A longer line is read as several, which are cut at a space.
-constexpr size_t longest_line = 4 << 20;
-constexpr size_t most_values_for_median = 4'000'000;
+constexpr size_t kLongestLine = 4 << 20;
+constexpr size_t kMostValuesForMedian = 4'000'000;
 
 std::optional<double> finite_number(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
@@ -50,7 +50,7 @@ MetricReader::~MetricReader() = default;
 
 void MetricReader::read(std::string_view output) {
   size_t end = output.find_last_of("\r\n");
-  if (end == std::string_view::npos && unfinished_line_.size() > longest_line) {
+  if (end == std::string_view::npos && unfinished_line_.size() > kLongestLine) {
     end = std::min(output.find_last_of(" \t"), output.size() - 1);
   }
   if (end != std::string_view::npos) {
@@ -90,8 +90,8 @@ void MetricReader::accumulate(std::string_view text) {
     failure_ = no_number(text);
   } else if (pick_ == "mean") {
     sum_ += *value;
-  } else if (pick_ == "median" && values_.size() == most_values_for_median) {
-    failure_ = fmt::format("`pick: median` keeps at most {} values; take `mean`", most_values_for_median);
+  } else if (pick_ == "median" && values_.size() == kMostValuesForMedian) {
+    failure_ = fmt::format("`pick: median` keeps at most {} values; take `mean`", kMostValuesForMedian);
   } else if (pick_ == "median") {
     values_.push_back(*value);
   } else if (picked_.text.empty() || (pick_ == "min" ? *value < picked_.value : *value > picked_.value)) {

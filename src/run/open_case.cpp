@@ -11,7 +11,7 @@ namespace tbench {
 namespace {
 
 /// A command's worker keeps the case's deadline itself, and needs a moment beyond it to end what still runs.
-constexpr Seconds command_margin{15};
+constexpr Seconds kCommandMargin{15};
 
 }  // namespace
 
@@ -73,7 +73,7 @@ void OpenCase::set_up_command(const std::vector<Slots>& job) {
     command.launcher = launcher_for(job, environment);
     command.setup_launcher = launcher_for(once_on_each, environment);
   }
-  const Seconds grace = teardown_timeout(result.params) + command_margin;
+  const Seconds grace = teardown_timeout(result.params) + kCommandMargin;
   worker_ = std::make_unique<Worker>(WorkerSpec{
       .job = {place}, .timeout = Seconds(result.params.number("timeout")), .grace = grace, .echo = settings_.verbose});
   ask("set_up", {{"params", result.params.json()}, {"settings", json_of(command)}});

@@ -8,10 +8,10 @@
 namespace tbench {
 namespace {
 
-constexpr char escape = '\x1b';
-constexpr size_t first_line_count = 4;
-constexpr size_t last_line_count = 10;
-constexpr size_t shown_columns = 200;
+constexpr char kEscape = '\x1b';
+constexpr size_t kFirstLineCount = 4;
+constexpr size_t kLastLineCount = 10;
+constexpr size_t kShownColumns = 200;
 
 /// The length of the escape sequence at the start of `text` (ECMA-48). One that is cut short ends with its line.
 size_t sequence_length(std::string_view text) {
@@ -33,7 +33,7 @@ std::vector<std::string> lines_to_show(std::string_view output) {
   for (std::string line; std::getline(text, line);) {
     std::erase(line, '\0');
     if (line.find_first_not_of(" \t-=") == std::string::npos) continue;
-    lines.push_back("\n  " + line.substr(0, shown_columns) + (line.size() > shown_columns ? "..." : ""));
+    lines.push_back("\n  " + line.substr(0, kShownColumns) + (line.size() > kShownColumns ? "..." : ""));
   }
   return lines;
 }
@@ -42,7 +42,7 @@ std::vector<std::string> lines_to_show(std::string_view output) {
 
 std::string plain_lines(std::string_view output) {
   std::string text;
-  for (size_t at = output.find(escape); at != std::string_view::npos; at = output.find(escape)) {
+  for (size_t at = output.find(kEscape); at != std::string_view::npos; at = output.find(kEscape)) {
     text += output.substr(0, at);
     output.remove_prefix(at + sequence_length(output.substr(at)));
   }
@@ -53,12 +53,12 @@ std::string plain_lines(std::string_view output) {
 
 std::string last_lines_of(std::string_view output) {
   const std::vector<std::string> lines = lines_to_show(output);
-  return std::accumulate(lines.end() - std::min(lines.size(), last_line_count), lines.end(), std::string());
+  return std::accumulate(lines.end() - std::min(lines.size(), kLastLineCount), lines.end(), std::string());
 }
 
 std::string first_lines_of(std::string_view output) {
   const std::vector<std::string> lines = lines_to_show(output);
-  return std::accumulate(lines.begin(), lines.begin() + std::min(lines.size(), first_line_count), std::string());
+  return std::accumulate(lines.begin(), lines.begin() + std::min(lines.size(), kFirstLineCount), std::string());
 }
 
 }  // namespace tbench

@@ -36,8 +36,8 @@ Peaks best_of(Peaks fresh, const Peaks& old) {
 }
 
 std::optional<Peaks> peaks_for(int threads, PeakSource source) {
-  constexpr int64_t minute = 60;
-  constexpr int64_t week = minute * 60 * 24 * 7;
+  constexpr int64_t kMinute = 60;
+  constexpr int64_t kWeek = kMinute * 60 * 24 * 7;
   const std::string name = fmt::format("peaks-{}-threads", threads);
   const auto note = read_note<PeaksNote>(name);
   const bool known = note.peaks.gflops > 0 && note.peaks.gbps > 0;
@@ -49,7 +49,7 @@ std::optional<Peaks> peaks_for(int threads, PeakSource source) {
   // `tbench machine` is there to show the machine as it is now, so it gets the fresh figures.
   const Peaks fresh = measure_peaks(threads);
   const Peaks best = best_of(fresh, note.peaks);
-  write_note(name, json_of(PeaksNote{best, now, std::clamp(std::min(note.interval, week) * 4, minute, week)}));
+  write_note(name, json_of(PeaksNote{best, now, std::clamp(std::min(note.interval, kWeek) * 4, kMinute, kWeek)}));
   return source == PeakSource::measure ? fresh : best;
 }
 

@@ -13,9 +13,9 @@ namespace tbench {
 namespace {
 
 /// Starting a worker takes as long as planning a hundred small cases, so one plans many, and many in a request.
-constexpr size_t batch_size = 64;
+constexpr size_t kBatchSize = 64;
 /// Beyond this the supervisor's own share of the work sets the pace.
-constexpr size_t most_workers = 8;
+constexpr size_t kMostWorkers = 8;
 
 /// What cases must agree in to share a worker: all that a process can set only once.
 struct Family {
@@ -83,12 +83,12 @@ class Planner {
 void plan_families(const std::map<Family, std::vector<Result*>>& families, const std::string& absent_gpu) {
   std::vector<Batch> batches;
   for (const auto& [family, members] : families) {
-    for (size_t at = 0; at < members.size(); at += batch_size) {
-      batches.push_back({&family, std::span(members).subspan(at, std::min(batch_size, members.size() - at))});
+    for (size_t at = 0; at < members.size(); at += kBatchSize) {
+      batches.push_back({&family, std::span(members).subspan(at, std::min(kBatchSize, members.size() - at))});
     }
   }
   std::atomic<size_t> next = 0;
-  at_once(std::min({batches.size(), most_workers, static_cast<size_t>(default_threads())}), [&](size_t /*number*/) {
+  at_once(std::min({batches.size(), kMostWorkers, static_cast<size_t>(default_threads())}), [&](size_t /*number*/) {
     Planner planner(absent_gpu);
     for (size_t batch = next++; batch < batches.size(); batch = next++) planner.plan(batches[batch]);
   });

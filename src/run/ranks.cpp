@@ -29,7 +29,7 @@ std::unique_ptr<Job> join_job() {
     throw Error("the MPI module cannot be loaded: {}; add Open MPI's lib folder to LD_LIBRARY_PATH", dlerror());
   }
   const auto join = reinterpret_cast<decltype(&tbench_join_job)>(dlsym(module, "tbench_join_job"));
-  std::unique_ptr<Job> job(join != nullptr ? join(mpi_module_version) : nullptr);
+  std::unique_ptr<Job> job(join != nullptr ? join(kMpiModuleVersion) : nullptr);
   if (!job) throw Error("{} belongs to another release of tbench; install the two together", path.string());
   return job;
 }

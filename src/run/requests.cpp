@@ -45,7 +45,7 @@ struct Request {
   Json (*answer)(WorkerState& state, const Json& arguments);
 };
 
-constexpr Request requests[] = {
+constexpr Request kRequests[] = {
     {"machine", answer_machine},
     {"gpus", answer_gpus},
     {"plan", answer_plan},
@@ -64,7 +64,7 @@ constexpr Request requests[] = {
 }  // namespace
 
 Json answer_request(WorkerState& state, std::string_view request, const Json& arguments) {
-  for (const auto& [name, answer] : requests) {
+  for (const auto& [name, answer] : kRequests) {
     if (name == request) return answer(state, arguments);
   }
   throw Error("the worker knows no request '{}'", request);

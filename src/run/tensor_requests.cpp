@@ -15,11 +15,11 @@ namespace {
 
 /// Not `rusage`, which also holds the peak of the process that started this one.
 std::optional<int64_t> peak_memory() {
-  constexpr std::string_view label = "VmHWM:";
+  constexpr std::string_view kLabel = "VmHWM:";
   const std::string status = read_file_if_present("/proc/self/status").value_or("");
-  const size_t at = status.find(label);
+  const size_t at = status.find(kLabel);
   if (at == std::string::npos) return std::nullopt;
-  return std::stoll(status.substr(at + label.size())) * 1024;
+  return std::stoll(status.substr(at + kLabel.size())) * 1024;
 }
 
 std::optional<int64_t> memory_for_each_of(int processes) {

@@ -15,16 +15,16 @@
 namespace tbench {
 namespace {
 
-constexpr double round_seconds = 0.02;
-constexpr int64_t fewest_rounds = 15;
-constexpr int64_t fewest_gated_rounds = 30;
-constexpr int64_t most_planned_rounds = 600;
+constexpr double kRoundSeconds = 0.02;
+constexpr int64_t kFewestRounds = 15;
+constexpr int64_t kFewestGatedRounds = 30;
+constexpr int64_t kMostPlannedRounds = 600;
 /// Rounds are added, up to this many times the plan, while an interval is too wide for its `max_regression`.
-constexpr int64_t longest_extension = 4;
+constexpr int64_t kLongestExtension = 4;
 
 /// Two processes differ even on the same work, mainly in where their pages lie, and no round reveals by how much.
-constexpr double process_bias = 0.005;
-constexpr double memory_bias = 0.03;  // for a kernel whose whole time follows the memory
+constexpr double kProcessBias = 0.005;
+constexpr double kMemoryBias = 0.03;  // for a kernel whose whole time follows the memory
 
 struct Runner {
   OpenCase* open;
@@ -39,12 +39,12 @@ int64_t planned_rounds(std::span<OpenCase* const> variants) {
   int64_t rounds = 1;
   for (const OpenCase* variant : variants) {
     const Schedule schedule = schedule_of(variant->result.params);
-    const double timed = std::min<double>(schedule.time * schedule.repeats / round_seconds, most_planned_rounds);
+    const double timed = std::min<double>(schedule.time * schedule.repeats / kRoundSeconds, kMostPlannedRounds);
     repeats = std::max(repeats, schedule.repeats);
     // A round takes at least one iteration.
-    rounds = std::max(rounds, schedule.iterations ? std::min(fewest_rounds, *schedule.iterations * schedule.repeats)
-                                                  : std::max<int64_t>(fewest_rounds, std::llround(timed)));
-    if (variant->result.params.has("max_regression")) rounds = std::max(rounds, fewest_gated_rounds);
+    rounds = std::max(rounds, schedule.iterations ? std::min(kFewestRounds, *schedule.iterations * schedule.repeats)
+                                                  : std::max<int64_t>(kFewestRounds, std::llround(timed)));
+    if (variant->result.params.has("max_regression")) rounds = std::max(rounds, kFewestGatedRounds);
   }
   return (rounds + repeats - 1) / repeats * repeats;
 }
@@ -67,7 +67,7 @@ class Race {
   void run() {
     take_planned_rounds();
     const auto start = std::chrono::steady_clock::now();
-    for (int64_t plans = 1; plans < longest_extension; ++plans) {
+    for (int64_t plans = 1; plans < kLongestExtension; ++plans) {
       if (!wants_more(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count())) break;
       take_planned_rounds();
     }
@@ -105,7 +105,7 @@ class Race {
   void add_speedups() {
     if (baseline() == nullptr) return;
     for (const Runner& runner : runners_) {
-      const double bias = process_bias + memory_bias * std::max(memory_share(runner), memory_share(*baseline()));
+      const double bias = kProcessBias + kMemoryBias * std::max(memory_share(runner), memory_share(*baseline()));
       runner.open->result.speedup =
           runner.is_baseline() ? Speedup() : paired_speedup(baseline()->times, runner.times, bias);
     }

@@ -17,10 +17,10 @@ namespace tbench {
 namespace {
 
 /// A host that is cut off never answers, and must not cost each case its whole `timeout`.
-constexpr Seconds start_timeout{60};
+constexpr Seconds kStartTimeout{60};
 /// For a worker that is told to end between requests, and then for one that is sent SIGTERM.
-constexpr Seconds exit_timeout{5};
-constexpr Seconds signal_grace{3};
+constexpr Seconds kExitTimeout{5};
+constexpr Seconds kSignalGrace{3};
 
 /// While it lives, the programs that this thread starts get no random addresses.
 class FixedAddresses {
@@ -29,8 +29,8 @@ class FixedAddresses {
   ~FixedAddresses() { personality(usual_); }
 
  private:
-  static constexpr unsigned long only_ask = 0xffffffff;
-  int usual_ = personality(only_ask);
+  static constexpr unsigned long kOnlyAsk = 0xffffffff;
+  int usual_ = personality(kOnlyAsk);
 };
 
 ProcessSpec process_spec(const WorkerSpec& spec, int socket) {
@@ -53,14 +53,14 @@ Worker::Worker(WorkerSpec spec) : spec_(std::move(spec)), time_left_(spec_.timeo
   const auto echo = [](std::string_view output) { write_all(STDERR_FILENO, output); };
   std::optional<FixedAddresses> fixed_addresses;
   if (spec_.fixed_addresses && !is_launched()) fixed_addresses.emplace();
-  process_.emplace(process_spec(spec_, channel.theirs.get()), signal_grace + (is_launched() ? Seconds(0) : spec_.grace),
+  process_.emplace(process_spec(spec_, channel.theirs.get()), kSignalGrace + (is_launched() ? Seconds(0) : spec_.grace),
                    spec_.echo ? echo : KeptProcess::Listener());
   channel.theirs.close();
   socket_ = std::move(channel.ours);
   greet();
 }
 
-Worker::~Worker() { end(spec_.grace + (busy_ ? Seconds(0) : exit_timeout)); }
+Worker::~Worker() { end(spec_.grace + (busy_ ? Seconds(0) : kExitTimeout)); }
 
 void Worker::allow(Seconds timeout) {
   spec_.timeout = timeout;
@@ -70,10 +70,10 @@ void Worker::allow(Seconds timeout) {
 bool Worker::is_launched() const { return !spec_.job[0].host.empty() || total_ranks(spec_.job) > 1; }
 
 void Worker::greet() {
-  const std::optional<Json> version = receive(now() + start_timeout);
+  const std::optional<Json> version = receive(now() + kStartTimeout);
   if (!version) {
     end(Seconds(0));
-    throw Error("the worker did not start within {:g} s{}", start_timeout.count(), process_->last_lines());
+    throw Error("the worker did not start within {:g} s{}", kStartTimeout.count(), process_->last_lines());
   }
   if (*version != tbench_version()) {
     throw Error("the worker is tbench {}, and this is {}; install one release on every host", version->dump(),
@@ -112,7 +112,7 @@ std::optional<Json> Worker::receive(Moment deadline) {
 }
 
 void Worker::explain_death() {
-  end(exit_timeout);
+  end(kExitTimeout);
   const Exit exit = Exit::from_wait_status(process_->report().wait_status);
   if (!is_launched()) {
     throw Error("the worker {}{}{}", exit.text(), exit.signal == SIGKILL ? ", as happens when memory runs out" : "",

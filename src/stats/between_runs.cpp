@@ -13,25 +13,25 @@ namespace {
 
 // Spreads are standard deviations of the logarithm of a run's mean, so near enough shares of it.
 // The first three are floors for what separates two processes, of which their repeats show nothing.
-constexpr double process_spread = 0.005;
-constexpr double unwitnessed_spread = 0.01;
-constexpr double memory_spread = 0.012;  // for a kernel whose whole time follows the memory
-constexpr double lone_value_spread = 0.02;
+constexpr double kProcessSpread = 0.005;
+constexpr double kUnwitnessedSpread = 0.01;
+constexpr double kMemorySpread = 0.012;  // for a kernel whose whole time follows the memory
+constexpr double kLoneValueSpread = 0.02;
 
-constexpr double interval_tail = 0.025;
+constexpr double kIntervalTail = 0.025;
 /// The chance that any case of an unchanged suite is called slower.
-constexpr double suite_false_alarm = 0.01;
+constexpr double kSuiteFalseAlarm = 0.01;
 /// Takes count alike while the machine leaves at most this much more in doubt than it does for the best of them.
-constexpr double like_doubt = 0.01;
+constexpr double kLikeDoubt = 0.01;
 
-constexpr int most_freedom = 100;
+constexpr int kMostFreedom = 100;
 /// What the other cases of a suite are worth in knowing one case's spread, in degrees of freedom.
-constexpr int borrowed_freedom = 8;
+constexpr int kBorrowedFreedom = 8;
 
 double interval_quantile(int freedom) {
   static const auto quantiles = [] {
-    std::array<double, most_freedom + 1> all{};
-    for (int each = 1; each <= most_freedom; ++each) all[each] = student_quantile(interval_tail, each);
+    std::array<double, kMostFreedom + 1> all{};
+    for (int each = 1; each <= kMostFreedom; ++each) all[each] = student_quantile(kIntervalTail, each);
     return all;
   }();
   return quantiles[freedom];
@@ -43,7 +43,7 @@ struct Variance {
   double uncertainty = 0;
 
   Variance operator+(const Variance& other) const { return {value + other.value, uncertainty + other.uncertainty}; }
-  int freedom() const { return static_cast<int>(std::clamp<double>(value * value / uncertainty, 1, most_freedom)); }
+  int freedom() const { return static_cast<int>(std::clamp<double>(value * value / uncertainty, 1, kMostFreedom)); }
 };
 
 Evidence mean_evidence(const Measurement& measurement) {
@@ -74,10 +74,10 @@ Evidence comparable_evidence(const Measurement& measurement, const BetweenRuns& 
 
 Variance variance_of(const Measurement& measurement, const BetweenRuns& runs, double least_spread) {
   const bool unwitnessed = measurement.method != "quiet" && !runs.process_for_each_repeat;
-  const double floor = std::pow(unwitnessed ? unwitnessed_spread : process_spread, 2) +
-                       std::pow(memory_spread * mean_evidence(measurement).memory_share, 2);
+  const double floor = std::pow(unwitnessed ? kUnwitnessedSpread : kProcessSpread, 2) +
+                       std::pow(kMemorySpread * mean_evidence(measurement).memory_share, 2);
   const size_t count = measurement.values.size();
-  if (count == 1) return {floor + std::pow(lone_value_spread, 2)};
+  if (count == 1) return {floor + std::pow(kLoneValueSpread, 2)};
   const double of_mean = std::pow(std::max(least_spread, repeat_spread(measurement)), 2) / count;
   return {floor + of_mean, of_mean * of_mean / (count - 1)};
 }
@@ -104,20 +104,20 @@ std::vector<Reading> best_readings(const Measurement& base, std::span<const Meas
                         disturbance_between(before, after)});
   }
   const double least = std::ranges::min(readings, {}, &Reading::doubt).doubt();
-  std::erase_if(readings, [&](const Reading& reading) { return reading.doubt() > least + like_doubt; });
+  std::erase_if(readings, [&](const Reading& reading) { return reading.doubt() > least + kLikeDoubt; });
   std::ranges::sort(readings, {}, &Reading::log_speedup);
   return readings;
 }
 
 /// Of the middle one of several readings. Their scatter counts where it is more than each one's own variance foretold.
 Variance pooled_variance(const std::vector<Reading>& readings, Variance of_one) {
-  constexpr double deviations_to_spread = 1.4826;
+  constexpr double kDeviationsToSpread = 1.4826;
   std::vector<double> deviations;
   deviations.reserve(readings.size());
   for (const Reading& reading : readings) {
     deviations.push_back(std::abs(reading.log_speedup - readings[readings.size() / 2].log_speedup));
   }
-  const double scatter = std::pow(deviations_to_spread * median(deviations), 2);
+  const double scatter = std::pow(kDeviationsToSpread * median(deviations), 2);
   const double count = readings.size();
   return {std::max(of_one.value, scatter) / count, of_one.uncertainty / (count * count * count)};
 }
@@ -152,8 +152,8 @@ SpeedupEstimate speedup_between(const Measurement& base, std::span<const Measure
   if (high < -allowed) {
     // Among many unchanged cases, some stray this far. The threshold already covers a part of that distance.
     const Variance usual = variance_with(runs.usual_spread);
-    const int freedom = usual.freedom() + std::min<int>(runs.case_count - 1, borrowed_freedom);
-    const double stray = student_quantile(suite_false_alarm / runs.case_count, freedom) * std::sqrt(usual.value);
+    const int freedom = usual.freedom() + std::min<int>(runs.case_count - 1, kBorrowedFreedom);
+    const double stray = student_quantile(kSuiteFalseAlarm / runs.case_count, freedom) * std::sqrt(usual.value);
     high = std::max(high, at_best + stray - allowed);
   }
   const Speedup speedup{std::exp(typical.log_speedup), std::exp(at_worst - margin), std::exp(high)};

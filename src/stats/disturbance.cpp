@@ -6,14 +6,14 @@ namespace tbench {
 namespace {
 
 /// A kernel also writes, and so can move up to twice as far as the pass, which only reads.
-constexpr double memory_gain = 2;
+constexpr double kMemoryGain = 2;
 /// The kernel and the pass sample a restless memory at different moments, and so miss each other by a part of its
 /// jitter.
-constexpr double jitter_gain = 0.5;
+constexpr double kJitterGain = 0.5;
 /// A process that takes turns on the CPU leaves cold caches even to the slices that it does not interrupt.
-constexpr double crowding_gain = 0.1;
+constexpr double kCrowdingGain = 0.1;
 /// Keeps the factor finite.
-constexpr double most_lost = 0.99;
+constexpr double kMostLost = 0.99;
 
 double excess(std::optional<double> larger, std::optional<double> smaller) {
   if (!larger || !smaller || !(*smaller > 0)) return 0;
@@ -24,13 +24,13 @@ double excess(std::optional<double> larger, std::optional<double> smaller) {
 
 Disturbance disturbance_between(const Evidence& slower, const Evidence& faster) {
   // What `faster` lost or shared is not credited: the same reading costs a kernel little one moment and much the next.
-  return {.lost_cpu = 1 / (1 - std::min(slower.lost, most_lost)),
-          .crowding = 1 + crowding_gain * slower.crowding,
+  return {.lost_cpu = 1 / (1 - std::min(slower.lost, kMostLost)),
+          .crowding = 1 + kCrowdingGain * slower.crowding,
           .shared_core = 1 + slower.contention,
           .unseen = 1 + slower.unseen,
           .clock = 1 + excess(faster.clock, slower.clock),
-          .memory = 1 + memory_gain * slower.memory_share * excess(slower.memory_pass, faster.memory_pass),
-          .memory_jitter = 1 + jitter_gain * slower.memory_share * slower.memory_jitter};
+          .memory = 1 + kMemoryGain * slower.memory_share * excess(slower.memory_pass, faster.memory_pass),
+          .memory_jitter = 1 + kJitterGain * slower.memory_share * slower.memory_jitter};
 }
 
 }  // namespace tbench

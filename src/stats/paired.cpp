@@ -10,9 +10,9 @@
 namespace tbench {
 namespace {
 
-constexpr double risk_on_each_side = 0.005;
+constexpr double kRiskOnEachSide = 0.005;
 /// The range of fewer values holds their median less often than that.
-constexpr size_t fewest_for_sign_test = 8;
+constexpr size_t kFewestForSignTest = 8;
 
 /// How many of the lowest values, and as many of the highest, lie outside the median's interval: the sign test.
 size_t outside_interval(size_t count) {
@@ -24,7 +24,7 @@ size_t outside_interval(size_t count) {
     const auto k = static_cast<double>(outside + 1);
     log_chance += std::log((n - k + 1) / k);
     tail += std::exp(log_chance);
-    if (tail > risk_on_each_side) break;
+    if (tail > kRiskOnEachSide) break;
   }
   return outside;
 }
@@ -40,9 +40,9 @@ Speedup paired_speedup(std::span<const double> baseline_times, std::span<const d
   const size_t outside = outside_interval(logs.size());
   double below = centre - logs[outside];
   double above = logs[logs.size() - 1 - outside] - centre;
-  if (logs.size() > 1 && logs.size() < fewest_for_sign_test) {
+  if (logs.size() > 1 && logs.size() < kFewestForSignTest) {
     below = above =
-        student_quantile(risk_on_each_side, logs.size() - 1) * standard_deviation(logs) / std::sqrt(logs.size());
+        student_quantile(kRiskOnEachSide, logs.size() - 1) * standard_deviation(logs) / std::sqrt(logs.size());
   }
   const auto widened = [&](double reach) { return std::hypot(reach, std::log1p(bias)); };
   return {

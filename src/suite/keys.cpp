@@ -35,7 +35,7 @@ std::vector<CaseKey> metric_fields() {
 
 std::vector<RunKey> make_run_keys() {
   using enum Takers;
-  constexpr Effect measuring = Effect::measuring, id = Effect::id, graph = Effect::graph;
+  using enum Effect;
   // clang-format off
   return {
     {all, measuring, {"name", &kText, "", "What reports call the case; each key that varies is appended"}},

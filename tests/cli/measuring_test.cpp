@@ -13,10 +13,10 @@ namespace {
 
 using Catch::Matchers::ContainsSubstring;
 
-constexpr std::string_view brief = "threads: 1, time: 5ms, patience: 0s, max_error: off";
+constexpr std::string_view kBrief = "threads: 1, time: 5ms, patience: 0s, max_error: off";
 
 CliRun race(std::string_view variants) {
-  return run_suite_text(fmt::format("cases: [{{op: relu, shape: 16, {}, {}}}]", brief, variants));
+  return run_suite_text(fmt::format("cases: [{{op: relu, shape: 16, {}, {}}}]", kBrief, variants));
 }
 
 TEST_CASE("tbench machine describes the CPU and measures its peaks") {
@@ -38,7 +38,7 @@ TEST_CASE("OpenMP's own binding does not shrink the machine") {
 
 TEST_CASE("a result carries its evidence and its share of the roofline, whatever state the cache folder is in") {
   const ScratchFolder scratch;
-  const std::string suite = fmt::format("cases: [{{op: relu, shape: 256x256, cache: cold, {}}}]", brief);
+  const std::string suite = fmt::format("cases: [{{op: relu, shape: 256x256, cache: cold, {}}}]", kBrief);
   CliSettings settings{.environment = {{"TBENCH_CACHE", scratch.path() / "cache"}}};
   SECTION("unwritable") { scratch.write("cache", "a file, where a folder should be"); }
   SECTION("damaged") {

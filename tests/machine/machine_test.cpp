@@ -15,11 +15,11 @@ namespace {
 
 using Catch::Matchers::ContainsSubstring;
 
-constexpr std::string_view meminfo = "MemTotal:  8000000 kB\nMemFree: 1 kB\nMemAvailable:  4000000 kB\n";
+constexpr std::string_view kMeminfo = "MemTotal:  8000000 kB\nMemFree: 1 kB\nMemAvailable:  4000000 kB\n";
 
 TEST_CASE("cgroup v2 limits are the least of all ancestors'") {
   const ScratchFolder root;
-  root.write("proc/meminfo", meminfo);
+  root.write("proc/meminfo", kMeminfo);
   root.write("proc/self/cgroup", "0::/jobs/one\n");
   root.write("proc/self/mountinfo", "30 20 0:26 / /sys/fs/cgroup rw shared:4 - cgroup2 cgroup2 rw\n");
   root.write("sys/fs/cgroup/jobs/one/cpu.max", "max 100000\n");
@@ -41,7 +41,7 @@ TEST_CASE("cgroup v2 limits are the least of all ancestors'") {
 
 TEST_CASE("cgroup v1 limits are found in a container, which sees only its own subtree") {
   const ScratchFolder root;
-  root.write("proc/meminfo", meminfo);
+  root.write("proc/meminfo", kMeminfo);
   root.write("proc/self/cgroup", "5:cpuset:/other\n4:memory:/docker/abc\n3:cpu,cpuacct:/docker/abc\n0::/\n");
   root.write("proc/self/mountinfo",
              "1 0 0:1 /docker/abc /sys/fs/cgroup/cpu,cpuacct ro - cgroup cgroup rw,cpu,cpuacct\n"

@@ -24,12 +24,12 @@ inline Script between(double start, double end, double inside, double outside) {
 
 /// A kernel and the machine that it runs on, in a time of their own.
 struct ScriptedCase final : Runnable, Witness {
-  static constexpr double quiet_ratio = 0.8;
-  static constexpr double full_clock = 3;
+  static constexpr double kQuietRatio = 0.8;
+  static constexpr double kFullClock = 3;
 
   Script seconds = always(100e-6);  ///< of an iteration on a quiet machine
   Script contention = always(0);    ///< on the first CPU; it costs the kernel half as much as the probe
-  Script clock = always(full_clock);
+  Script clock = always(kFullClock);
   Script lost = always(0);  ///< the share of time without the CPU
   Script memory_pace = always(1);
   double memory_share = 0;
@@ -44,7 +44,7 @@ struct ScriptedCase final : Runnable, Witness {
   std::vector<int64_t> batches;
   std::vector<int64_t> repeat_starts;
   int probes = 0;
-  Experience experience{.quiet_level = quiet_ratio};
+  Experience experience{.quiet_level = kQuietRatio};
 
   double run(int64_t count) override {
     batches.push_back(count);
@@ -65,7 +65,7 @@ struct ScriptedCase final : Runnable, Witness {
     time += 40e-6;
     // A shared core's ratio wanders.
     const double wander = ++probes % 5 * 0.02;
-    return {quiet_ratio * (1 + contention_here() * (1 + wander)), clock(time)};
+    return {kQuietRatio * (1 + contention_here() * (1 + wander)), clock(time)};
   }
   double lost_time() override { return std::exchange(lost_so_far_, 0); }
   std::optional<double> pass_over_memory() override {
@@ -89,7 +89,7 @@ struct ScriptedCase final : Runnable, Witness {
   double contention_here() const { return cpu == 0 ? contention(time) : 0; }
 
   double work(double count) {
-    const double core = (1 - memory_share) * (1 + contention_here() / 2) * full_clock / clock(time);
+    const double core = (1 - memory_share) * (1 + contention_here() / 2) * kFullClock / clock(time);
     const double running = count * seconds(time) * (core + memory_share * memory_pace(time));
     const double taken = running / (1 - lost(time));
     lost_so_far_ += taken - running;

@@ -314,7 +314,7 @@ TEST_CASE("the quiet level is learnt, and corrected both ways") {
   }
   one.contention = between(one.time + 0.1, one.time + 0.4, 0.4, 0);
   require_values(one.measure().measurement, 100);
-  CHECK(one.experience.quiet_level == Approx(ScriptedCase::quiet_ratio));
+  CHECK(one.experience.quiet_level == Approx(ScriptedCase::kQuietRatio));
 }
 
 TEST_CASE("repeats that a false level let through are taken again") {

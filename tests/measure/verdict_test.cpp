@@ -24,23 +24,23 @@ Result judged(std::vector<double> values, std::string_view keys, std::vector<Evi
   return result;
 }
 
-constexpr std::string_view five_percent = R"({"max_error": 0.05})";
+constexpr std::string_view kFivePercent = R"({"max_error": 0.05})";
 
 TEST_CASE("max-error fails only when it is strictly over its threshold") {
-  const Result at = judged({39, 40, 41}, five_percent);
+  const Result at = judged({39, 40, 41}, kFivePercent);
   CHECK(at.status == pass);
   CHECK(std::tuple(at.minimum, at.average, at.maximum, at.max_error, at.threshold) ==
         std::tuple(39.0, 40.0, 41.0, 0.05, 0.05));
-  CHECK(judged({39e-7, 40e-7, 41e-7}, five_percent).status == pass);
+  CHECK(judged({39e-7, 40e-7, 41e-7}, kFivePercent).status == pass);
 
-  const Result over = judged({39, 40, 41.01}, five_percent);
+  const Result over = judged({39, 40, 41.01}, kFivePercent);
   CHECK(over.status == fail);
   CHECK(over.gate == Gate::max_error);
   CHECK_THAT(*over.reason, ContainsSubstring("5.02% is over 5%"));
 }
 
 TEST_CASE("one value has no max-error, and `off` only reports it") {
-  CHECK_FALSE(judged({40}, five_percent).max_error);
+  CHECK_FALSE(judged({40}, kFivePercent).max_error);
   const Result off = judged({10, 30}, R"({"max_error": null})");
   CHECK(off.status == pass);
   CHECK(off.max_error == 1);
@@ -49,27 +49,27 @@ TEST_CASE("one value has no max-error, and `off` only reports it") {
 
 TEST_CASE("values without a positive, finite average are an error") {
   for (const auto& values : {std::vector<double>{}, {0, 0}, {-3, 1}, {1e308, 1e308}}) {
-    CHECK(judged(values, five_percent).status == error);
+    CHECK(judged(values, kFivePercent).status == error);
   }
 }
 
 TEST_CASE("evidence excuses a spread only where it is large enough, and in the right place") {
   const Evidence quiet, shared{.contention = 0.3}, trifle{.lost = 0.005};
-  CHECK(judged({100, 100, 120}, five_percent, {quiet, quiet, shared}).status == noisy);
-  CHECK(judged({100, 100, 160}, five_percent, {quiet, quiet, shared}).status == fail);
-  CHECK(judged({100, 100, 120}, five_percent, {shared, quiet, quiet}).status == fail);
-  CHECK(judged({100, 115, 120}, five_percent, {quiet, quiet, shared}).status == fail);
-  CHECK(judged({100, 100, 107}, five_percent, {quiet, quiet, {.crowding = 0.7}}).status == noisy);
-  CHECK(judged({100, 100, 120}, five_percent, {quiet, quiet, {.crowding = 0.7}}).status == fail);
-  CHECK(judged({100, 100, 105.3}, five_percent, {quiet, quiet, trifle}).status == fail);
-  CHECK(judged({100, 100, 80}, five_percent, {quiet, quiet, shared}, Better::higher).status == noisy);
-  CHECK(judged({100, 100, 120}, five_percent, {quiet, quiet, shared}, Better::higher).status == fail);
+  CHECK(judged({100, 100, 120}, kFivePercent, {quiet, quiet, shared}).status == noisy);
+  CHECK(judged({100, 100, 160}, kFivePercent, {quiet, quiet, shared}).status == fail);
+  CHECK(judged({100, 100, 120}, kFivePercent, {shared, quiet, quiet}).status == fail);
+  CHECK(judged({100, 115, 120}, kFivePercent, {quiet, quiet, shared}).status == fail);
+  CHECK(judged({100, 100, 107}, kFivePercent, {quiet, quiet, {.crowding = 0.7}}).status == noisy);
+  CHECK(judged({100, 100, 120}, kFivePercent, {quiet, quiet, {.crowding = 0.7}}).status == fail);
+  CHECK(judged({100, 100, 105.3}, kFivePercent, {quiet, quiet, trifle}).status == fail);
+  CHECK(judged({100, 100, 80}, kFivePercent, {quiet, quiet, shared}, Better::higher).status == noisy);
+  CHECK(judged({100, 100, 120}, kFivePercent, {quiet, quiet, shared}, Better::higher).status == fail);
 }
 
 TEST_CASE("memory excuses a kernel only as far as it spends its time there") {
   const auto status_with = [](double pass, double share, double jitter) {
     const Evidence before{.memory_pass = 100, .memory_share = share};
-    return judged({100, 108}, five_percent,
+    return judged({100, 108}, kFivePercent,
                   {before, {.memory_pass = pass, .memory_share = share, .memory_jitter = jitter}})
         .status;
   };
@@ -80,16 +80,16 @@ TEST_CASE("memory excuses a kernel only as far as it spends its time there") {
 }
 
 TEST_CASE("a limit bounds the average, and a disturbance excuses only slowness") {
-  constexpr std::string_view limit = R"({"limit": {"min": 90, "max": 110}})";
+  constexpr std::string_view kLimit = R"({"limit": {"min": 90, "max": 110}})";
   const std::vector<Evidence> shared = {{.lost = 0.5}};
-  CHECK(judged({90}, limit).status == pass);
-  CHECK(judged({110}, limit).status == pass);
-  CHECK(judged({111}, limit).gate == Gate::limit);
-  CHECK(judged({89}, limit).reason == "the average, 89 us, is under the limit of 90");
-  CHECK(judged({200}, limit, shared).status == noisy);
-  CHECK(judged({300}, limit, shared).status == fail);
-  CHECK(judged({80}, limit, shared).status == fail);
-  CHECK(judged({80}, limit, shared, Better::higher).status == noisy);
+  CHECK(judged({90}, kLimit).status == pass);
+  CHECK(judged({110}, kLimit).status == pass);
+  CHECK(judged({111}, kLimit).gate == Gate::limit);
+  CHECK(judged({89}, kLimit).reason == "the average, 89 us, is under the limit of 90");
+  CHECK(judged({200}, kLimit, shared).status == noisy);
+  CHECK(judged({300}, kLimit, shared).status == fail);
+  CHECK(judged({80}, kLimit, shared).status == fail);
+  CHECK(judged({80}, kLimit, shared, Better::higher).status == noisy);
 }
 
 TEST_CASE("a failed gate wins over a noisy one, and both are told") {

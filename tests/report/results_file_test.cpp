@@ -38,9 +38,9 @@ class RandomFill {
       value = static_cast<T>(below(enum_names(value).size()));
     } else if constexpr (std::is_same_v<T, Params>) {
       value = Params().with(text(), text()).with("samples", Json{{"at", {1, 2}}});
-    } else if constexpr (json_detail::is_optional<T>) {
+    } else if constexpr (json_detail::kIsOptional<T>) {
       if (below(3) > 0) (*this)(key, value.emplace());
-    } else if constexpr (json_detail::is_vector<T>) {
+    } else if constexpr (json_detail::kIsVector<T>) {
       for (size_t count = below(3); count > 0; --count) {
         typename T::value_type item{};
         (*this)(key, item);

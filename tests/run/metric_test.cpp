@@ -22,7 +22,7 @@ MetricValue value_in(std::string_view output, const Json& pick, int skip = 0, si
 }  // namespace
 
 TEST_CASE("each pick gives its value, however the output is cut into pieces") {
-  constexpr std::string_view log =
+  constexpr std::string_view kLog =
       "\x1b]0;title\astart\nrate 1.50\r\n\x1b[1;32mrate \x1b[0m40\x1b(B\x1b[K\nno rate 9\nrate 2e1\rrate +10.5";
   const auto [pick, skip, value, text] = GENERATE(table<Json, int, double, std::string>({
       {"last", 0, 10.5, "+10.5"},
@@ -37,7 +37,7 @@ TEST_CASE("each pick gives its value, however the output is cut into pieces") {
   }));
   const size_t piece = GENERATE(1, 7, 1000);
   CAPTURE(pick.dump(), skip, piece);
-  const MetricValue found = value_in(log, pick, skip, piece);
+  const MetricValue found = value_in(kLog, pick, skip, piece);
   CHECK(found.value == value);
   CHECK(found.text == text);
 }

@@ -18,7 +18,7 @@ namespace tbench {
 namespace {
 
 /// Over all cases together: it bounds the page's size.
-constexpr size_t most_samples = 400'000;
+constexpr size_t kMostSamples = 400'000;
 
 // The JSON is put together as text. For 10,000 cases a tree of it would take several times as long.
 using Text = std::string;
@@ -48,8 +48,8 @@ Text object(std::initializer_list<std::pair<std::string_view, Text>> members) {
 }
 
 Text tone_text(Tone tone) {
-  static constexpr std::string_view names[] = {"plain", "faint", "strong", "good", "doubtful", "bad"};
-  return string(names[static_cast<size_t>(tone)]);
+  static constexpr std::string_view kNames[] = {"plain", "faint", "strong", "good", "doubtful", "bad"};
+  return string(kNames[static_cast<size_t>(tone)]);
 }
 
 /// [text, tone, order], without what is at its default.
@@ -113,11 +113,11 @@ class PageData {
   }
 
   Text section_text(const Section& section) const {
-    static constexpr std::string_view topics[] = {"cases", "nodes", "versus", "comparison", "differences", "notes"};
+    static constexpr std::string_view kTopics[] = {"cases", "nodes", "versus", "comparison", "differences", "notes"};
     const auto column_text = [](const Column& column) {
       return array({string(column.title), fmt::to_string(column.numeric)});
     };
-    return object({{"topic", string(topics[static_cast<size_t>(section.topic)])},
+    return object({{"topic", string(kTopics[static_cast<size_t>(section.topic)])},
                    {"title", string(section.title)},
                    {"columns", list(section.table.columns, column_text)},
                    {"rows", list(section.table.rows, [&](const Row& row) { return row_text(row); })},
@@ -143,7 +143,7 @@ class PageData {
                    {"flopRate", number(flops_per_second(result))},
                    {"byteRate", number(bytes_per_second(result))},
                    {"command", string(result.reproduce.empty() ? "" : reproduce_command(result))},
-                   {"samples", samples_text(result.measurement.samples, most_samples / numbers_.size())},
+                   {"samples", samples_text(result.measurement.samples, kMostSamples / numbers_.size())},
                    {"profile", list(result.work.profile, entry_text)},
                    {"placement", result.work.placement.size() > 1 ? section_text(placement_section(result)) : "null"}});
   }

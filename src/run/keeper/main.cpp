@@ -27,8 +27,8 @@ namespace tbench {
 namespace {
 
 /// A process that is stuck in a driver, or belongs to another user, cannot be killed.
-constexpr double seconds_to_give_up = 10;
-constexpr int pause_microseconds = 1000;
+constexpr double kSecondsToGiveUp = 10;
+constexpr int kPauseMicroseconds = 1000;
 
 double now() {
   timespec time{};
@@ -38,7 +38,7 @@ double now() {
 
 double seconds_in(const timeval& time) { return time.tv_sec + time.tv_usec * 1e-6; }
 
-void send_report(const KeeperReport& report) { send(keeper_descriptor, &report, sizeof report, MSG_NOSIGNAL); }
+void send_report(const KeeperReport& report) { send(kKeeperDescriptor, &report, sizeof report, MSG_NOSIGNAL); }
 
 [[noreturn]] void become(char** arguments) {
   setpgid(0, 0);
@@ -103,17 +103,17 @@ void end_all(Program& program, double grace) {
   if (!reap(program)) return;
   const double asked = now();
   if (program.has_group) kill(-program.id, SIGTERM);
-  while (reap(program) && program.has_group && now() < asked + grace) usleep(pause_microseconds);
-  while (reap(program) && now() < asked + grace + seconds_to_give_up) {
+  while (reap(program) && program.has_group && now() < asked + grace) usleep(kPauseMicroseconds);
+  while (reap(program) && now() < asked + grace + kSecondsToGiveUp) {
     kill_children();
-    usleep(pause_microseconds);
+    usleep(kPauseMicroseconds);
   }
 }
 
 /// Returns when the socket is closed, or when the keeper itself is told to end.
 void watch(Program& program, int signals) {
   while (true) {
-    pollfd ready[] = {{keeper_descriptor, POLLIN, 0}, {signals, POLLIN, 0}};
+    pollfd ready[] = {{kKeeperDescriptor, POLLIN, 0}, {signals, POLLIN, 0}};
     if (poll(ready, 2, -1) <= 0) continue;
     if (ready[0].revents != 0) return;
     signalfd_siginfo received{};
@@ -153,7 +153,7 @@ int keep(double grace, char** arguments) {
 }  // namespace tbench
 
 int main(int count, char** arguments) {
-  if (count < 3 || fcntl(tbench::keeper_descriptor, F_SETFD, FD_CLOEXEC) != 0) {
+  if (count < 3 || fcntl(tbench::kKeeperDescriptor, F_SETFD, FD_CLOEXEC) != 0) {
     std::fputs("This program is a part of tbench, which starts it.\n", stderr);
     return EXIT_FAILURE;
   }

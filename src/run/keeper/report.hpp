@@ -5,7 +5,7 @@
 namespace tbench {
 
 /// The keeper's socket. It sends one KeeperReport there when its program ends.
-constexpr int keeper_descriptor = 3;
+constexpr int kKeeperDescriptor = 3;
 
 struct KeeperReport {
   int start_error = 0;  ///< errno, if the program could not be started

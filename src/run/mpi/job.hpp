@@ -17,7 +17,7 @@ class Job : public Ranks {
 };
 
 /// Rises with every change to Job or Ranks.
-constexpr int mpi_module_version = 1;
+constexpr int kMpiModuleVersion = 1;
 
 }  // namespace tbench
 

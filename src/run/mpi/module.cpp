@@ -12,8 +12,8 @@ namespace tbench {
 namespace {
 
 /// MPI counts elements in an int.
-constexpr size_t most_elements = size_t{1} << 30;
-constexpr int sleep_microseconds = 1000;
+constexpr size_t kMostElements = size_t{1} << 30;
+constexpr int kSleepMicroseconds = 1000;
 
 class MpiJob final : public Job {
  public:
@@ -43,9 +43,9 @@ class MpiJob final : public Job {
   }
 
   void sum(std::span<const float> values, std::span<float> sums) override {
-    for (size_t at = 0; at < values.size(); at += most_elements) {
+    for (size_t at = 0; at < values.size(); at += kMostElements) {
       const void* source = values.data() == sums.data() ? MPI_IN_PLACE : &values[at];
-      const int count = std::min(most_elements, values.size() - at);
+      const int count = std::min(kMostElements, values.size() - at);
       MPI_Allreduce(source, &sums[at], count, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
     }
   }
@@ -58,7 +58,7 @@ class MpiJob final : public Job {
     uint64_t length = text.size();
     MPI_Request request = MPI_REQUEST_NULL;
     MPI_Ibcast(&length, 1, MPI_UINT64_T, 0, MPI_COMM_WORLD, &request);
-    for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), done == 0;) usleep(sleep_microseconds);
+    for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), done == 0;) usleep(kSleepMicroseconds);
     text.resize(length);
     MPI_Bcast(text.data(), length, MPI_CHAR, 0, MPI_COMM_WORLD);
   }
@@ -74,5 +74,5 @@ class MpiJob final : public Job {
 }  // namespace tbench
 
 tbench::Job* tbench_join_job(int version) {
-  return version == tbench::mpi_module_version ? new tbench::MpiJob : nullptr;
+  return version == tbench::kMpiModuleVersion ? new tbench::MpiJob : nullptr;
 }
