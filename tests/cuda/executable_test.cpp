@@ -48,8 +48,7 @@ TEST_CASE("tuning keeps the fastest engine that launches, and f32 never gets TF3
     one.start();
     return one.steps();
   };
-  CHECK(tuned(kBlock, R"({"dtype": "tf32"})") ==
-        Lines{"fold norm=nvrtc:fold", "conv+norm+skip+relu=cudnn:conv2d+add+bias+relu eng2"});
+  CHECK(tuned(kBlock, R"({"dtype": "tf32"})") == Lines{"conv+norm+skip+relu=cudnn:conv2d+add+bias+relu eng2"});
   CHECK_THAT(tuned(kBlock, R"({"dtype": "f32"})").back(), ContainsSubstring("eng3"));
   CHECK_THAT(tuned(kMatmul, "{}").back(), ContainsSubstring("cublas:matmul algo1_"));
 }

@@ -4,6 +4,7 @@
 
 #include "backends/cpu/lower/eltwise.hpp"
 #include "backends/cpu/lower/lowerings.hpp"
+#include "backends/folding.hpp"
 
 namespace tbench::cpu {
 namespace {
@@ -23,8 +24,7 @@ bool joins_as_post_op(const Graph& graph, const Group& group, NodeId id) {
   const Node& node = graph.nodes[id];
   if (!head.is("conv2d") && !head.is("linear") && !head.is("matmul")) return false;
   if (graph.output(node).dtype != graph.output(head).dtype) return false;
-  if (node.is("batchnorm")) return head.is("conv2d") && group.size() == 1;
-  if (fuses_well(node)) return true;
+  if (folds_into(graph, group, node) || fuses_well(node)) return true;
   return commutes(node) && std::ranges::none_of(group, [&](NodeId member) { return commutes(graph.nodes[member]); });
 }
 

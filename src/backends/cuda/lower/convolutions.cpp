@@ -1,5 +1,6 @@
 // conv2d with what fuses into it, and its gradients.
 #include "backends/cuda/lower/rules.hpp"
+#include "backends/folding.hpp"
 
 namespace tbench::cuda {
 namespace {
@@ -51,26 +52,6 @@ bool convolve(Lowering& lowering, const Node& node, const Convolution& convoluti
   const bool is_symmetric = convolution.window.pad_before == convolution.window.pad_after;
   if (is_symmetric) return convolve_as_given(lowering, node, convolution, Engines::any);
   return convolve_as_given(lowering, node, convolution, Engines::tuned) || convolve_padded(lowering, node, convolution);
-}
-
-/// Replaces the weights and the bias by ones that do the work of `norm` too.
-void fold(Lowering& lowering, const Node& norm, View& weights, std::optional<View>& bias) {
-  const Shape rows = only_axis(weights.shape, 0);
-  const View folded_weights = lowering.scratch(weights.dtype, weights.shape, weights.strides);
-  const View folded_bias = lowering.scratch(weights.dtype, {weights.shape[0]});
-  Computation folding{"fold", weights.shape, rows, {{"w", weights}}};
-  size_t input = 1;
-  for (const char* name : {"scale", "shift", "mean", "variance"}) {
-    folding.inputs.push_back({name, along(lowering.input(norm, input++), rows, 0)});
-  }
-  if (bias) folding.inputs.push_back({"bias", along(*bias, rows, 0)});
-  const std::string gain = fmt::format("(scale / sqrtf(variance + {}))", literal(norm.params.number("epsilon")));
-  const std::string offset = fmt::format("({} - mean) * {} + shift", bias ? "bias" : "0.F", gain);
-  folding.sweeps = {{.elements = {{"new_w", "w * " + gain, folded_weights}},
-                     .results = {{"new_bias", offset, along(folded_bias, rows, 0)}}}};
-  lowering.compute_ahead("fold " + norm.name, folding);
-  weights = folded_weights;
-  bias = folded_bias;
 }
 
 bool convolve_fused(Lowering& lowering, const std::string& label, const Convolution& convolution,
@@ -141,8 +122,10 @@ bool cudnn_convolution(Lowering& lowering, const Task& task) {
                           image_output(lowering, lowering.view(epilogue.output))};
   std::optional<View> bias;
   if (node.inputs.size() > 2) bias = lowering.input(node, 2);
-  if (task.nodes.size() > 1 && graph.nodes[task.nodes[1]].is("batchnorm")) {
-    fold(lowering, graph.nodes[task.nodes[1]], convolution.w, bias);
+  if (const Node* norm = folded_norm(graph, task.nodes)) {
+    const View w = convolution.w;
+    convolution.w = lowering.constant(w.dtype, w.shape, w.strides, std::bind_front(folded_weight, node, *norm));
+    bias = lowering.constant(w.dtype, {w.shape[0]}, {1}, std::bind_front(folded_bias, node, *norm));
   }
   if (!bias && task.nodes.size() == 1) return convolve(lowering, node, convolution);
   return convolve_with_epilogue(lowering, node, convolution, bias, epilogue);

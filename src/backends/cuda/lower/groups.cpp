@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "backends/cuda/lower/rules.hpp"
+#include "backends/folding.hpp"
 
 namespace tbench::cuda {
 namespace {
@@ -32,21 +33,10 @@ bool extends_epilogue(const Graph& graph, const Group& group, const Node& node) 
   return graph.nodes[group[0]].is("conv2d") ? cudnn_activation(*function).has_value() : function == Function::relu;
 }
 
-/// Folding is done once, so the convolution's weights must be as fixed as the statistics.
-bool folds(const Graph& graph, const Group& group, const Node& node) {
-  const Node& head = graph.nodes[group[0]];
-  const auto is_fixed = [&](TensorId id) {
-    return graph.tensors[id].is_source() && graph.tensors[id].role != Role::input;
-  };
-  return group.size() == 1 && head.is("conv2d") && node.is("batchnorm") &&
-         std::all_of(head.inputs.begin() + 1, head.inputs.end(), is_fixed) &&
-         std::all_of(node.inputs.begin() + 1, node.inputs.end(), is_fixed);
-}
-
 bool may_join(const Graph& graph, bool fuses_norms, const Group& group, const Node& node) {
   const Node& head = graph.nodes[group[0]];
   if (head.is("conv2d") || head.is("linear") || head.is("matmul")) {
-    return folds(graph, group, node) || extends_epilogue(graph, group, node);
+    return folds_into(graph, group, node) || extends_epilogue(graph, group, node);
   }
   if (head.is("batchnorm") || (head.is("batchnorm_training") && fuses_norms)) {
     return node.is_elementwise() && node.forward == kNone;

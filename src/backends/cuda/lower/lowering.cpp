@@ -75,6 +75,10 @@ View Lowering::scratch(DType dtype, const Shape& shape, const Shape& strides) {
           strides.empty() ? row_major_strides(shape) : strides};
 }
 
+View Lowering::constant(DType dtype, const Shape& shape, const Shape& strides, Constant::Values values) {
+  return schedule.constants.emplace_back(scratch(dtype, shape, strides), std::move(values)).view;
+}
+
 Shape Lowering::image_strides(const Shape& shape) const {
   return graph.layout == Layout::nhwc ? channels_last_strides(shape) : row_major_strides(shape);
 }
@@ -110,30 +114,16 @@ bool Lowering::add(std::unique_ptr<Call> call) {
   return true;
 }
 
-std::vector<std::unique_ptr<Call>> Lowering::calls_of(const Computation& computation) {
+void Lowering::compute(const Computation& computation) {
   const Scratch floats = [this](const Shape& shape, const Shape& strides) {
     return scratch(DType::f32, shape, strides);
   };
-  std::vector<std::unique_ptr<Call>> calls;
-  for (const Kernel& kernel : generate(computation, device.gpu.multiprocessors, floats)) {
-    calls.push_back(device.kernels.add(kernel));
-  }
-  return calls;
-}
-
-void Lowering::compute(const Computation& computation) {
-  for (auto& call : calls_of(computation)) add(std::move(call));
+  for (const Kernel& kernel : generate(computation, device.gpu.multiprocessors, floats)) launch(kernel);
 }
 
 void Lowering::copy(const View& from, const View& to, const std::string& label) {
   if (const auto transpose = generate_transpose(label, from, to)) return launch(*transpose);
   compute({label, to.shape, to.shape, {{"x", from}}, {{.elements = {{"y", "x", to}}}}});
-}
-
-void Lowering::compute_ahead(const std::string& label, const Computation& computation) {
-  const auto has_nodes = [](const Stage& stage) { return !stage.step.nodes.empty(); };
-  schedule.stages.insert(std::ranges::find_if(schedule.stages, has_nodes),
-                         {.step = {.label = label, .timed = false}, .calls = calls_of(computation)});
 }
 
 bool Lowering::try_stage(const Task& task, bool (*rule)(Lowering&, const Task&)) {

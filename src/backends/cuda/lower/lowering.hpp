@@ -47,6 +47,8 @@ class Lowering {
   View output(const Node& node, size_t index = 0) { return view(node.outputs.at(index)); }
   /// Row-major unless `strides` are given.
   View scratch(DType dtype, const Shape& shape, const Shape& strides = {});
+  /// Memory that is filled whenever the sources are loaded.
+  View constant(DType dtype, const Shape& shape, const Shape& strides, Constant::Values values);
   /// Of an image in the graph's layout.
   Shape image_strides(const Shape& shape) const;
 
@@ -63,15 +65,11 @@ class Lowering {
   void launch(const Kernel& kernel) { add(device.kernels.add(kernel)); }
   void compute(const Computation& computation);
   void copy(const View& from, const View& to, const std::string& label = "copy");
-  /// Has `computation` run once, untimed, before all else.
-  void compute_ahead(const std::string& label, const Computation& computation);
 
   /// Makes a stage of what `rule` adds, unless it returns false.
   bool try_stage(const Task& task, bool (*rule)(Lowering&, const Task&));
 
  private:
-  std::vector<std::unique_ptr<Call>> calls_of(const Computation& computation);
-
   std::vector<Shape> strides_;  ///< by tensor
   std::vector<bool> has_gradient_;
   std::vector<std::unique_ptr<Call>> calls_;

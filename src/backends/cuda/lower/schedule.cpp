@@ -216,12 +216,13 @@ ArenaLayout lay_out_buffers(const Graph& graph, const Schedule& schedule) {
   for (Lifetime& life : lives) {
     if (life.first < first_timed && life.last >= first_timed) life.last = end;  // every iteration reads it
   }
-  for (const std::vector<TensorId>& lasting : {graph.sources(), graph.outputs}) {
-    for (const TensorId tensor : lasting) {
-      need(schedule.views[tensor].buffer, 0);
-      need(schedule.views[tensor].buffer, end);
-    }
-  }
+  const auto keep = [&](const View& view) {
+    need(view.buffer, 0);
+    need(view.buffer, end);
+  };
+  for (const TensorId source : graph.sources()) keep(schedule.views[source]);
+  for (const TensorId output : graph.outputs) keep(schedule.views[output]);
+  for (const Constant& constant : schedule.constants) keep(constant.view);
   return lay_out_arena(lives, kAlignment);
 }
 

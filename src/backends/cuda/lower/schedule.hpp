@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -21,12 +22,21 @@ struct Stage {
   std::vector<std::unique_ptr<Call>> calls;
 };
 
+/// A tensor that the host works out from the weights, such as a folded one.
+struct Constant {
+  using Values = std::function<std::vector<float>(const SourceValues&)>;
+
+  View view;
+  Values values;
+};
+
 /// A graph as a flat list of calls over the buffers of one arena.
 struct Schedule {
   std::vector<Stage> stages;
   std::vector<int64_t> buffer_bytes;
   /// By tensor. One that never leaves a kernel has no buffer.
   std::vector<View> views;
+  std::vector<Constant> constants;
   /// Under `feed: copy`, where each input is copied from. Empty until memory is allocated.
   std::map<TensorId, PinnedMemory> feeds;
   std::string library_hash;

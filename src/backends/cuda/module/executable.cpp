@@ -111,12 +111,13 @@ class CudaExecutable final : public Executable {
   }
 
   void load(const SourceValues& values) override {
-    for (const TensorId source : graph_.sources()) upload(source, values(source));
+    for (const TensorId source : graph_.sources()) set_source(source, values(source));
+    for (const Constant& constant : schedule_.constants) upload(constant.view, constant.values(values));
     run_untimed(true);
   }
 
   void write(TensorId input, std::span<const float> values) override {
-    upload(input, values);
+    set_source(input, values);
     run_untimed(graph_.pass == Pass::backward);
   }
 
@@ -192,11 +193,16 @@ class CudaExecutable final : public Executable {
     describe_steps();
   }
 
-  void upload(TensorId source, std::span<const float> values) {
-    const View& view = schedule_.views[source];
+  /// Returns the bytes as they lie on the GPU.
+  std::vector<std::byte> upload(const View& view, std::span<const float> values) {
     std::vector<std::byte> bytes(schedule_.buffer_bytes[view.buffer]);
     store_strided(values, view.shape, view.dtype, view.strides, bytes.data());
     copy_now(context_.buffers[view.buffer], bytes.data(), bytes.size(), context_.stream);
+    return bytes;
+  }
+
+  void set_source(TensorId source, std::span<const float> values) {
+    const std::vector<std::byte> bytes = upload(schedule_.views[source], values);
     if (schedule_.feeds.contains(source)) std::memcpy(schedule_.feeds[source].get(), bytes.data(), bytes.size());
   }
 
