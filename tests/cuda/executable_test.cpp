@@ -20,6 +20,7 @@ using Lines = std::vector<std::string>;
 
 constexpr const char* kRelu = R"({"op": "relu", "shape": [75]})";
 constexpr const char* kMatmul = R"({"op": "matmul", "m": 5, "n": 6, "k": 7, "batch": 1})";
+constexpr const char* kAllreduce = R"({"op": "allreduce", "shape": [75]})";
 constexpr const char* kBlock = R"({"graph": {"inputs": {"x": [2, 8, 3, 3]}, "nodes": [
     {"op": "conv2d", "name": "conv", "filters": 8, "kernel": [1, 1]}, {"op": "batchnorm", "name": "norm"},
     {"op": "add", "name": "skip", "in": ["norm", "x"]}, {"op": "relu", "name": "relu"}]}})";
@@ -31,10 +32,12 @@ struct SecondRank : Ranks {
   int local_rank() const override { return 1; }
   void sum(std::span<const float> /*values*/, std::span<float> /*sums*/) override { FAIL("MPI summed for a GPU"); }
   void gather(std::span<const std::byte> mine, std::span<std::byte> all) override {
+    last_meeting = simulator::counters();
     std::ranges::copy(mine, std::ranges::copy(mine, all.begin()).out);
     if (std::exchange(awaits_id, false)) std::strcpy(reinterpret_cast<char*>(all.data()), "the id that rank 0 made");
   }
   bool awaits_id = true;
+  simulator::Counters last_meeting;
 };
 
 std::string warnings_of(const Executable& executable) {
@@ -69,6 +72,13 @@ TEST_CASE("the time is that of exactly the timed steps, however iterations are b
 
   SimulatedCase backward(kRelu, R"({"pass": "backward"})");
   CHECK(backward.start().run(3) == Approx(3 * simulator::kKernelTime * 1e-6));
+}
+
+TEST_CASE("a step's time leaves out what the host spends on a library's call") {
+  simulator::reset();
+  SimulatedCase block(kBlock);
+  Executable& executable = block.start();
+  CHECK(executable.run_step(0) == Approx(executable.run(10) / 10));
 }
 
 TEST_CASE("replayed iterations leave what stepping through one left") {
@@ -122,11 +132,27 @@ TEST_CASE("ranks take their own GPU, and sum gradients through NCCL") {
   CHECK(simulator::counters().device == 1);
   CHECK_THAT(block.steps(), Catch::Matchers::VectorContains<std::string>(":allreduce0=nccl:allreduce"));
   CHECK(block.check().failure.value_or("") == "");
+}
+
+TEST_CASE("ranks meet after recording their graphs, and a dead one ends the wait for it") {
+  simulator::reset();
+  SecondRank ranks;
+  SimulatedCase sum(kAllreduce, "{}", {.ranks = &ranks});
+  sum.start().run(1);
+  CHECK(ranks.last_meeting.graphs_recorded == 1);
+  CHECK(ranks.last_meeting.graph_launches == 0);
 
   simulator::settings().link_is_down = true;
-  CHECK_THROWS_WITH(block.executable->run(1),
-                    ContainsSubstring("the sum over the ranks failed: remote process exited"));
+  CHECK_THROWS_WITH(sum.executable->run(1), ContainsSubstring("the sum over the ranks failed: remote process exited"));
   simulator::reset();
+}
+
+TEST_CASE("sums that cannot be recorded are still launched and timed") {
+  simulator::reset();
+  simulator::settings().sums_are_captured = false;
+  SimulatedCase sum(kAllreduce);
+  CHECK(sum.start().run(2) == Approx(2 * simulator::kCopyTime * 1e-6));
+  CHECK_THAT(warnings_of(*sum.executable), ContainsSubstring("launched one by one"));
 }
 
 TEST_CASE("what a GPU cannot do is refused with the reason") {

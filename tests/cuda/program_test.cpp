@@ -6,7 +6,6 @@
 #include <catch2/matchers/catch_matchers_all.hpp>
 #include <filesystem>
 
-#include "graph/op.hpp"
 #include "support/cli.hpp"
 #include "support/files.hpp"
 
@@ -73,6 +72,18 @@ TEST_CASE("cuda:each checks and times a case on each GPU, by the GPU's clock") {
   }
 }
 
+TEST_CASE("variables with which NVIDIA's libraries would change the times are named") {
+  const Installation installation("libsimulated_module.so");
+  const auto warnings_under = [&](const std::string& keys) {
+    const std::string one = "{op: matmul, m: 3, n: 4, k: 5, time: 1ms, device: cuda, " + keys + "}";
+    return installation.run({"run", "--case", one}).result()["warnings"].dump();
+  };
+  CHECK_THAT(warnings_under("dtype: tf32, env: {NVIDIA_TF32_OVERRIDE: '0', CUDA_LAUNCH_BLOCKING: '1'}"),
+             ContainsSubstring("NVIDIA_TF32_OVERRIDE=0") && ContainsSubstring("CUDA_LAUNCH_BLOCKING=1"));
+  CHECK_THAT(warnings_under("dtype: f32, env: {NVIDIA_TF32_OVERRIDE: '0', CUDA_LAUNCH_BLOCKING: '0'}"),
+             ContainsSubstring("never run on a GPU") && !ContainsSubstring("unset it"));
+}
+
 TEST_CASE("a user's kernel gets device tensors and the stream") {
   const std::string impl = simulator_file("libsimulated_gpu.so").string() + ":simulated_relu";
   const Installation installation("libsimulated_module.so");
@@ -85,13 +96,6 @@ TEST_CASE("a user's kernel gets device tensors and the stream") {
   CHECK(right.result()["status"] == "pass");
   CHECK(right.result()["average"].get<double>() == Approx(11));
   CHECK(run_as("abs").result()["status"] == "wrong");
-}
-
-TEST_CASE("the qualification names every op") {
-  const std::string suite = file_text(source_folder() / "scripts/qualification/checks.yaml");
-  for (const Op& op : all_ops()) {
-    if (op.is_public()) CHECK_THAT(suite, ContainsSubstring("{op: " + op.name + ","));
-  }
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ file(GLOB sources CONFIGURE_DEPENDS kernels/*.cpp lower/*.cpp module/*.cpp nvidi
 add_library(tbench_cuda_objects OBJECT ${sources} "${CMAKE_CURRENT_BINARY_DIR}/prelude.cpp")
 target_link_libraries(tbench_cuda_objects PUBLIC tbench_backends tbench_user_kernel)
 target_compile_options(tbench_cuda_objects PUBLIC ${toolkit_headers})
-# None of this code is timed, and optimising it would double the time that it takes to compile.
+# This code runs ahead of the GPU, and optimising it would double the time that it takes to compile.
 target_compile_options(tbench_cuda_objects PRIVATE -O0)
 target_precompile_headers(tbench_cuda_objects PRIVATE <algorithm> <filesystem> <functional> <map> <memory> <optional>
                           <span> <fmt/ranges.h> <cublasLt.h> <cudnn.h>)

@@ -167,6 +167,7 @@ cudnnStatus_t cudnnBackendExecute(cudnnHandle_t handle, cudnnBackendDescriptor_t
       arguments.scalars[ids[index]] = *static_cast<uint32_t*>(pointers[index]);
     }
   }
+  spend_on_host(kCudnnCallTime);
   submit(handle->stream, engine.microseconds, [=, operations = operations_of(object(plan))] {
     std::fill_n(static_cast<char*>(workspace), engine.workspace_bytes, -1);
     if (settings().computes) interpret(operations, arguments, engine.tensor_cores);

@@ -20,6 +20,7 @@
 struct CUkern_st {
   size_t pointers;
   bool cooperates;
+  bool spins;  ///< for `count` cycles
   void (*entry)(long long count, void* const* pointers) = nullptr;
 };
 struct CUlib_st {
@@ -34,6 +35,7 @@ namespace tbench::simulator {
 namespace {
 
 constexpr std::string_view kKernelStart = "extern \"C\" __global__ void __launch_bounds__(kBlockSize) ";
+constexpr double kCyclesInMicrosecond = 2000;
 
 std::string prelude;
 std::map<std::string, CUkern_st> known;  ///< by definition
@@ -50,8 +52,9 @@ CUlib_st* split_into_kernels(const std::string& source) {
     const size_t pointers = std::ranges::count(definition.substr(0, definition.find(')')), ',');
     const bool cooperates =
         definition.find("fold_") != std::string::npos || definition.find("_tile") != std::string::npos;
+    const bool spins = definition.find("clock64") != std::string::npos;
     library->kernels[source.substr(name, open - name)] =
-        &known.try_emplace(definition, pointers, cooperates).first->second;
+        &known.try_emplace(definition, pointers, cooperates, spins).first->second;
   }
   return library;
 }
@@ -164,7 +167,7 @@ cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void**
     if (breaks_restrict || !is_on_device(pointer, 1)) return cudaErrorInvalidValue;
     pointers.push_back(pointer);
   }
-  submit(stream, kKernelTime, [=] {
+  submit(stream, kernel->spins ? count / kCyclesInMicrosecond : kKernelTime, [=] {
     if (settings().computes)
       run_grid(grid.x, block.x, kernel->cooperates, [&] { kernel->entry(count, pointers.data()); });
   });

@@ -1,6 +1,10 @@
 // NCCL, in a job whose ranks all hold the same values, and NVML. The module declares both interfaces by itself.
+#include <cuda_runtime_api.h>
+
 #include <array>
 #include <cstring>
+#include <memory>
+#include <stdexcept>
 
 #include "simulator.hpp"
 
@@ -12,7 +16,12 @@ namespace {
 using JobId = std::array<char, 128>;
 constexpr JobId kJobId{"the id that rank 0 made"};
 constexpr int kSum = 0, kFloat16 = 6, kFloat32 = 7, kBfloat16 = 9;
-constexpr int kInvalidArgument = 4, kRemoteError = 6;
+constexpr int kInvalidArgument = 4, kInvalidUsage = 5, kRemoteError = 6;
+
+/// The number of ranks, shared with every sum that is queued or recorded.
+using Communicator = std::shared_ptr<int>;
+/// Only the end of the outermost group launches anything.
+int open_groups = 0;
 
 template <class T>
 int give(T* place, T value) {
@@ -29,29 +38,41 @@ const char* ncclGetErrorString(int error) {
   return error == kRemoteError ? "remote process exited" : "simulated error";
 }
 int ncclGetUniqueId(JobId* id) { return give(id, kJobId); }
-int ncclGroupStart() { return 0; }
-int ncclGroupEnd() { return 0; }
 
-int ncclCommInitRank(int** communicator, int ranks, JobId id, int rank) {
-  return id == kJobId && rank < ranks ? give(communicator, new int(ranks)) : kInvalidArgument;
+int ncclGroupStart() {
+  ++open_groups;
+  return 0;
 }
 
-int ncclCommAbort(const int* communicator) {
+int ncclGroupEnd() {
+  --open_groups;
+  return 0;
+}
+
+int ncclCommInitRank(Communicator** communicator, int ranks, JobId id, int rank) {
+  return id == kJobId && rank < ranks ? give(communicator, new Communicator(new int(ranks))) : kInvalidArgument;
+}
+
+int ncclCommAbort(const Communicator* communicator) {
+  cudaStreamSynchronize(nullptr);
+  if (communicator->use_count() > 1) throw std::logic_error("NCCL waits for ever for a CUDA graph to be destroyed");
   delete communicator;
   return 0;
 }
 
-int ncclCommGetAsyncError(int* /*communicator*/, int* error) {
+int ncclCommGetAsyncError(Communicator* /*communicator*/, int* error) {
   return give(error, settings().link_is_down ? kRemoteError : 0);
 }
 
-int ncclAllReduce(const void* values, void* sums, size_t count, int type, int operation, const int* communicator,
-                  void* stream) {
+int ncclAllReduce(const void* values, void* sums, size_t count, int type, int operation,
+                  const Communicator* communicator, void* stream) {
   if (operation != kSum || (type != kFloat16 && type != kFloat32 && type != kBfloat16)) return kInvalidArgument;
+  if (is_capturing() && !settings().sums_are_captured) return kInvalidUsage;
+  if (open_groups > 1) return 0;
   const DType dtype = type == kFloat32 ? DType::f32 : type == kFloat16 ? DType::f16 : DType::bf16;
   submit(stream, kCopyTime, [=, ranks = *communicator] {
     for (size_t index = 0; index < count; ++index)
-      store_element(sums, dtype, index, ranks * load_element(values, dtype, index));
+      store_element(sums, dtype, index, *ranks * load_element(values, dtype, index));
   });
   return 0;
 }

@@ -1,6 +1,7 @@
 // The CUDA runtime: memory, one stream, events and graphs.
 #include <cuda_runtime_api.h>
 
+#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <cstdio>
@@ -32,11 +33,19 @@ std::atomic<int64_t> throttle_readings;
 std::map<const char*, int64_t> allocations;
 std::vector<std::function<void()>> queue;
 CUgraph_st* capturing = nullptr;
+/// The GPU's clock, and how far the host has got on the same scale.
 double now = 0;
+double host_now = 0;
+
+/// Nothing that is queued from here on can start before the host has queued it.
+void queue_arrival() {
+  queue.emplace_back([arrival = host_now] { now = std::max(now, arrival); });
+}
 
 cudaError_t finish() {
   if (capturing != nullptr) return cudaErrorStreamCaptureUnsupported;
   for (const auto& work : std::exchange(queue, {})) work();
+  host_now = std::max(host_now, now);
   return cudaSuccess;
 }
 
@@ -75,11 +84,16 @@ void reset() {
 
 void submit(const void* stream, double microseconds, std::function<void()> work) {
   if (stream == nullptr) throw std::logic_error("work on the default stream");
+  queue_arrival();
   (capturing != nullptr ? capturing->work : queue).emplace_back([microseconds, work = std::move(work)] {
     work();
     now += microseconds;
   });
 }
+
+bool is_capturing() { return capturing != nullptr; }
+
+void spend_on_host(double microseconds) { host_now += microseconds; }
 
 bool is_on_device(const void* first, int64_t bytes) {
   const auto* start = static_cast<const char*>(first);
@@ -196,11 +210,14 @@ cudaError_t cudaStreamEndCapture(cudaStream_t /*stream*/, cudaGraph_t* graph) {
 }
 
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* instance, cudaGraph_t graph, unsigned long long /*flags*/) {
+  ++counted.graphs_recorded;
   return give(instance, new CUgraphExec_st{*graph});
 }
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t instance, cudaStream_t /*stream*/) {
   ++counted.graph_launches;
+  spend_on_host(kGraphLaunchTime);
+  queue_arrival();
   queue.insert(queue.end(), instance->work.begin(), instance->work.end());
   return cudaSuccess;
 }

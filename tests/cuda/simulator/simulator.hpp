@@ -24,9 +24,12 @@ struct Settings {
   uint64_t throttle_reasons = 0;
   /// Another rank has died: the stream never gets further.
   bool link_is_down = false;
+  /// NCCL refuses each sum that a CUDA graph would hold.
+  bool sums_are_captured = true;
 };
 
 struct Counters {
+  int64_t graphs_recorded = 0;
   int64_t graph_launches = 0;
   int64_t cleared_bytes = 0;
   int64_t throttle_readings = 0;
@@ -40,11 +43,16 @@ void reset();
 /// What each piece of work adds to the GPU's clock, in microseconds.
 constexpr double kKernelTime = 2;
 constexpr double kCopyTime = 7;
+/// What the host spends before the work reaches the GPU, which idles unless it has something else to do.
+constexpr double kGraphLaunchTime = 10;
+constexpr double kCudnnCallTime = 100;
 
 // For the parts of the simulator.
 
 /// Queues work on the stream, or adds it to the graph that is being captured. It runs once somebody waits for it.
 void submit(const void* stream, double microseconds, std::function<void()> work);
+bool is_capturing();
+void spend_on_host(double microseconds);
 /// Whether the bytes lie within one allocation on the device.
 bool is_on_device(const void* first, int64_t bytes);
 void count_throttle_reading();

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 
 #include "backends/cuda/lower/schedule.hpp"
@@ -20,6 +21,22 @@ constexpr std::string_view kUnprovenWarning =
 
 /// The most that tuning offers an engine as workspace.
 constexpr int64_t kTuningWorkspace = int64_t{2} << 30;
+
+bool is_set_to(const char* variable, std::string_view value) {
+  const char* text = std::getenv(variable);
+  return text != nullptr && text == value;
+}
+
+std::vector<std::string> warnings_before_running(DType dtype) {
+  std::vector<std::string> warnings{std::string(kUnprovenWarning)};
+  if (dtype == DType::tf32 && is_set_to("NVIDIA_TF32_OVERRIDE", "0")) {
+    warnings.emplace_back("NVIDIA_TF32_OVERRIDE=0 forbids TF32, so these are the times of f32; unset it");
+  }
+  if (is_set_to("CUDA_LAUNCH_BLOCKING", "1")) {
+    warnings.emplace_back("CUDA_LAUNCH_BLOCKING=1 makes each launch wait, so the times include the host's; unset it");
+  }
+  return warnings;
+}
 
 int index_of(const CompileOptions& options) {
   return options.device_index + (options.ranks != nullptr ? options.ranks->local_rank() : 0);
@@ -95,7 +112,7 @@ class CudaExecutable final : public Executable {
 
   void allocate() override {
     if (!device_.gpu.is_present()) throw Error("a plan for a GPU that is not here cannot run");
-    warnings_.emplace_back(kUnprovenWarning);
+    warnings_ = warnings_before_running(graph_.dtype);
     context_.stream = device_.stream.get();
     device_.kernels.load();
     device_.communicator.connect(ranks_);
@@ -142,11 +159,14 @@ class CudaExecutable final : public Executable {
   }
 
   double run_step(size_t step) override {
-    return timer_.time([&] { enqueue(schedule_.stages.at(step).calls); });
+    const auto& calls = schedule_.stages.at(step).calls;
+    return timer_.time_calls(calls.size(), [&] { enqueue(calls); });
   }
 
   double run(int64_t iterations) override {
     const Timer::Work work = work_of(iterations);
+    // Ranks take unequal times to record graphs and load values. The early ones would count their wait in the sum.
+    device_.communicator.meet();
     watch_->set_busy(true);
     const double seconds = timer_.time(work);
     watch_->set_busy(false);

@@ -11,6 +11,8 @@ namespace {
 
 /// About 50 µs: time enough for the host to launch the first of the work.
 constexpr int64_t kDelayCycles = 100'000;
+/// A call of cuDNN or cuBLASLt costs the host far more than a launch: it builds descriptors and checks them.
+constexpr int64_t kDelaysForCall = 3;
 /// Launching a graph costs as much as a few short kernels, so short iterations share one.
 constexpr int64_t kCallsInReplay = 128;
 constexpr int kTrials = 5;
@@ -43,10 +45,25 @@ double Timer::time(const Work& enqueue) {
   return milliseconds / 1e3;
 }
 
+double Timer::time_calls(int64_t calls, const Work& enqueue) {
+  for (int64_t delays = 1; delays < calls * kDelaysForCall; ++delays) delay_->enqueue({device_.stream.get()});
+  return time(enqueue);
+}
+
+void Timer::check_ranks() {
+  try {
+    device_.communicator.check_health();
+  } catch (const Error&) {
+    replays_.clear();
+    device_.communicator.abort();
+    throw;
+  }
+}
+
 void Timer::wait() {
   cudaError_t status = cudaEventQuery(stop_.get());
   for (; status == cudaErrorNotReady; status = cudaEventQuery(stop_.get())) {
-    device_.communicator.check_health();
+    check_ranks();
     std::this_thread::yield();
   }
   check(status, "a kernel on the GPU");
@@ -81,7 +98,7 @@ size_t Timer::race(size_t count, const std::function<void(size_t)>& enqueue) {
     for (size_t index = 0; index < count; ++index) {
       if (!running[index]) continue;
       try {
-        const double seconds = time([&] { enqueue(index); });
+        const double seconds = time_calls(1, [&] { enqueue(index); });
         if (trial > 0) best[index] = std::min(best[index], seconds);
         running[index] = trial < 2 || best[index] < kHopeless * std::ranges::min(best);
       } catch (const Error&) {

@@ -18,6 +18,8 @@ class Timer {
 
   /// The seconds between the start and the end of what `enqueue` launches.
   double time(const Work& enqueue);
+  /// The same for that many calls that are made one by one. The GPU is held back until the host has made them.
+  double time_calls(int64_t calls, const Work& enqueue);
 
   /// Records `iteration` as CUDA graphs for that many iterations, and gives the work that launches them.
   /// `calls` is how many launches and library calls one iteration has.
@@ -28,6 +30,7 @@ class Timer {
 
  private:
   void wait();
+  void check_ranks();
 
   Device& device_;
   std::unique_ptr<Call> delay_;

@@ -62,13 +62,15 @@ class Communicator::Allreduce : public Call {
 
   void enqueue(const Context& context) override {
     check_nccl(nccl().start_group(), "ncclGroupStart");
-    for (size_t index = 0; index < values_.size(); ++index) {
+    int status = 0;
+    for (size_t index = 0; index < values_.size() && status == 0; ++index) {
       const View& value = values_[index];
-      check_nccl(nccl().allreduce(context.address(value), context.address(sums_[index]), element_count(value.shape),
-                                  nccl_type(value.dtype), kSum, communicator_.handle_, context.stream),
-                 "ncclAllReduce");
+      status = nccl().allreduce(context.address(value), context.address(sums_[index]), element_count(value.shape),
+                                nccl_type(value.dtype), kSum, communicator_.handle_, context.stream);
     }
-    check_nccl(nccl().end_group(), "ncclGroupEnd");
+    const int launched = nccl().end_group();  // a group left open would hold back every later sum
+    check_nccl(status, "ncclAllReduce");
+    check_nccl(launched, "ncclGroupEnd");
   }
 
  private:
@@ -76,10 +78,8 @@ class Communicator::Allreduce : public Call {
   std::vector<View> values_, sums_;
 };
 
-// Unlike ncclCommDestroy, this waits for no other rank, which may be dead.
-Communicator::~Communicator() {
-  if (handle_ != nullptr) nccl().abort(handle_);
-}
+// Unlike ncclCommDestroy, aborting waits for no other rank, which may be dead.
+Communicator::~Communicator() { abort(); }
 
 std::unique_ptr<Call> Communicator::plan(const std::vector<View>& values, const std::vector<View>& sums) {
   needed_ = true;
@@ -93,6 +93,7 @@ void Communicator::connect(Ranks* ranks) {
         "summing over GPUs needs libnccl.so.2, which was not found; install NCCL, or add its folder to "
         "LD_LIBRARY_PATH (PyTorch's wheels have it under site-packages/nvidia/nccl/lib)");
   }
+  ranks_ = ranks;
   const int rank = ranks != nullptr ? ranks->rank() : 0;
   JobId mine{};
   if (rank == 0) check_nccl(nccl().make_id(&mine), "ncclGetUniqueId");
@@ -101,13 +102,22 @@ void Communicator::connect(Ranks* ranks) {
   check_nccl(nccl().join(&handle_, ids.size(), ids[0], rank), "ncclCommInitRank");
 }
 
-void Communicator::check_health() {
+void Communicator::meet() {
+  if (ranks_ == nullptr) return;
+  const std::array<std::byte, 1> mine{};
+  std::vector<std::byte> all(ranks_->size());
+  ranks_->gather(mine, all);
+}
+
+void Communicator::check_health() const {
   if (handle_ == nullptr) return;
   int error = 0;
   check_nccl(nccl().async_error(handle_, &error), "ncclCommGetAsyncError");
-  // Aborting ends the kernels that wait for other ranks, without which no memory could be freed.
-  if (error != 0) nccl().abort(std::exchange(handle_, nullptr));
   check_nccl(error, "the sum over the ranks");
+}
+
+void Communicator::abort() {
+  if (handle_ != nullptr) nccl().abort(std::exchange(handle_, nullptr));
 }
 
 std::string nccl_version() {

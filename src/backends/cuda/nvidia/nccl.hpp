@@ -21,13 +21,19 @@ class Communicator {
   std::unique_ptr<Call> plan(const std::vector<View>& values, const std::vector<View>& sums);
   /// All ranks call it, with their GPU already set; null is a job of one. Does nothing if no call was planned.
   void connect(Ranks* ranks);
+  /// Waits on the host until all ranks are here. Does nothing if no call was planned.
+  void meet();
   /// Throws if a link or another rank has failed, since waiting for the stream would then never end.
-  void check_health();
+  void check_health() const;
+  /// Ends the kernels that wait for other ranks, without which no memory could be freed. Destroy the CUDA graphs that
+  /// hold a sum first: NCCL waits for that.
+  void abort();
 
  private:
   class Allreduce;
 
   bool needed_ = false;
+  Ranks* ranks_ = nullptr;
   void* handle_ = nullptr;
 };
 
