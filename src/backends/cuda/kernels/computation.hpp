@@ -59,7 +59,4 @@ using Scratch = std::function<View(const Shape& shape, const Shape& strides)>;
 /// One kernel where there are rows enough to fill the GPU; else blocks share each row, and a sweep takes two kernels.
 std::vector<Kernel> generate(const Computation& computation, int multiprocessors, const Scratch& scratch);
 
-/// A copy through tiles in shared memory, where the two views' innermost axes differ and are long enough.
-std::optional<Kernel> generate_transpose(const std::string& label, const View& from, const View& to);
-
 }  // namespace tbench::cuda

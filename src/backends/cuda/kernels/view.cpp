@@ -71,4 +71,15 @@ View along(const View& vector, const Shape& shape, int64_t axis) {
   return result;
 }
 
+Shape without_axis(Shape shape, int64_t axis) {
+  shape[axis] = 1;
+  return shape;
+}
+
+Shape only_axis(const Shape& shape, int64_t axis) {
+  Shape kept(shape.size(), 1);
+  kept[axis] = shape[axis];
+  return kept;
+}
+
 }  // namespace tbench::cuda

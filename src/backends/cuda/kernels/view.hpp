@@ -38,4 +38,8 @@ View sliced(View view, int64_t axis, int64_t start, int64_t length);
 /// A vector laid along `axis` of `shape`, and repeated along the other axes.
 View along(const View& vector, const Shape& shape, int64_t axis);
 
+/// `shape` with 1 on `axis`, or on all other axes.
+Shape without_axis(Shape shape, int64_t axis);
+Shape only_axis(const Shape& shape, int64_t axis);
+
 }  // namespace tbench::cuda

@@ -96,23 +96,6 @@ bool convolve_with_epilogue(Lowering& lowering, const Node& node, Convolution co
 
 }  // namespace
 
-std::optional<cudnnPointwiseMode_t> cudnn_activation(Function function) {
-  switch (function) {
-    case Function::relu:
-      return CUDNN_POINTWISE_RELU_FWD;
-    case Function::sigmoid:
-      return CUDNN_POINTWISE_SIGMOID_FWD;
-    case Function::tanh:
-      return CUDNN_POINTWISE_TANH_FWD;
-    case Function::gelu:
-      return CUDNN_POINTWISE_GELU_FWD;
-    case Function::silu:
-      return CUDNN_POINTWISE_SWISH_FWD;
-    default:
-      return std::nullopt;
-  }
-}
-
 bool cudnn_convolution(Lowering& lowering, const Task& task) {
   const Graph& graph = lowering.graph;
   const Node& node = lowering.main(task);

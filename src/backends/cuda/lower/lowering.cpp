@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/cuda/kernels/transpose.hpp"
 #include "backends/user/user_backend.hpp"
 
 namespace tbench::cuda {

@@ -26,17 +26,6 @@ Sweep normalising_sweep() { return {.totals = {{"sum", "expf(x - top)"}}, .resul
 
 }  // namespace
 
-Shape without_axis(Shape shape, int64_t axis) {
-  shape[axis] = 1;
-  return shape;
-}
-
-Shape only_axis(const Shape& shape, int64_t axis) {
-  Shape kept(shape.size(), 1);
-  kept[axis] = shape[axis];
-  return kept;
-}
-
 void add_bias_gradient(Lowering& lowering, const Node& node, const View& dy, int64_t axis) {
   if (node.outputs.size() < 2) return;
   const Shape rows = only_axis(dy.shape, axis);

@@ -9,6 +9,11 @@
 
 namespace tbench::cuda {
 
+/// Makes a stage of each group of nodes, by its op's rules. Throws Unsupported where they all decline.
+void lower_groups(Lowering& lowering);
+/// Makes one stage of the whole graph instead.
+void lower_user_kernel(Lowering& lowering);
+
 bool generate_elementwise(Lowering& lowering, const Task& task);
 bool generate_reshape(Lowering& lowering, const Task& task);
 bool generate_permute(Lowering& lowering, const Task& task);
@@ -76,9 +81,5 @@ std::optional<cudnnPointwiseMode_t> cudnn_activation(Function function);
 
 /// Sums `dy` over all but `axis`, if the node has a second output for that.
 void add_bias_gradient(Lowering& lowering, const Node& node, const View& dy, int64_t axis);
-
-/// `shape` with 1 on `axis`, or on all other axes.
-Shape without_axis(Shape shape, int64_t axis);
-Shape only_axis(const Shape& shape, int64_t axis);
 
 }  // namespace tbench::cuda

@@ -188,9 +188,6 @@ std::unique_ptr<Call> Cublas::plan(const Gemm& gemm) {
   return std::make_unique<GemmCall>(gemm, *choice);
 }
 
-std::string cublas_version() {
-  const size_t version = cublasLtGetVersion();
-  return fmt::format("{}.{}.{}", version / 10000, version / 100 % 100, version % 100);
-}
+std::string cublas_version() { return version_text(cublasLtGetVersion()); }
 
 }  // namespace tbench::cuda

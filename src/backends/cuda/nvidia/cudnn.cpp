@@ -206,9 +206,6 @@ std::unique_ptr<Call> Cudnn::plan(const std::string& label, Engines engines,
   return nullptr;
 }
 
-std::string cudnn_version() {
-  const size_t version = cudnnGetVersion();
-  return fmt::format("{}.{}.{}", version / 10000, version / 100 % 100, version % 100);
-}
+std::string cudnn_version() { return version_text(cudnnGetVersion()); }
 
 }  // namespace tbench::cuda

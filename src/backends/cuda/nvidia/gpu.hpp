@@ -3,8 +3,6 @@
 #include <cstdint>
 #include <string>
 
-#include "base/params.hpp"
-
 namespace tbench::cuda {
 
 /// What planning needs to know of a GPU.

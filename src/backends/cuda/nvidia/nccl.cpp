@@ -123,7 +123,7 @@ void Communicator::abort() {
 std::string nccl_version() {
   int version = 0;
   if (!nccl().is_complete() || nccl().version(&version) != 0) return "";
-  return fmt::format("{}.{}.{}", version / 10000, version / 100 % 100, version % 100);
+  return version_text(version);
 }
 
 }  // namespace tbench::cuda

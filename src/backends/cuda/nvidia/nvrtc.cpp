@@ -4,6 +4,7 @@
 #include <nvrtc.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/error.hpp"
 
@@ -16,7 +17,12 @@ void check_nvrtc(nvrtcResult status, std::string_view call) {
 
 void destroy_program(nvrtcProgram program) { nvrtcDestroyProgram(&program); }
 
-std::filesystem::path toolkit_libraries() { return folder_of(reinterpret_cast<void*>(nvrtcVersion)); }
+/// The folder from which NVRTC was loaded.
+std::filesystem::path toolkit_libraries() {
+  Dl_info library{};
+  if (dladdr(reinterpret_cast<void*>(nvrtcVersion), &library) == 0) return {};
+  return std::filesystem::path(library.dli_fname).parent_path();
+}
 
 /// The newest architecture that NVRTC knows and whose code the GPU can run.
 int target_for(int architecture) {

@@ -1,7 +1,5 @@
 #include "backends/cuda/nvidia/runtime.hpp"
 
-#include <dlfcn.h>
-
 #include "base/error.hpp"
 
 namespace tbench::cuda {
@@ -78,10 +76,8 @@ Replay capture(cudaStream_t stream, const std::function<void()>& enqueue) {
   return replay;
 }
 
-std::filesystem::path folder_of(void* function) {
-  Dl_info library{};
-  if (dladdr(function, &library) == 0) return {};
-  return std::filesystem::path(library.dli_fname).parent_path();
+std::string version_text(int64_t number) {
+  return fmt::format("{}.{}.{}", number / 10000, number / 100 % 100, number % 100);
 }
 
 }  // namespace tbench::cuda

@@ -5,9 +5,9 @@
 #include <cuda_runtime_api.h>
 
 #include <cstdint>
-#include <filesystem>
 #include <functional>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <type_traits>
 
@@ -42,7 +42,7 @@ void copy_now(void* to, const void* from, int64_t bytes, cudaStream_t stream);
 /// Records what `enqueue` launches on `stream` as a CUDA graph, ready to be launched.
 Replay capture(cudaStream_t stream, const std::function<void()>& enqueue);
 
-/// The folder of the loaded library that holds `function`.
-std::filesystem::path folder_of(void* function);
+/// "9.19.0" for 91900, as cuDNN, cuBLASLt and NCCL number their releases.
+std::string version_text(int64_t number);
 
 }  // namespace tbench::cuda
