@@ -1,5 +1,5 @@
 // oneDNN's 256 x 256 x 256 matmul on one thread, in a loop with nothing of tbench in it. Prints the kernel's name and
-// tbench's statistic, in microseconds: the mean over three 100 ms repeats of the tenth percentile of 2 ms slices.
+// tbench's statistic, in microseconds: the mean over three 100 ms repeats of the tenth percentile of 1 ms slices.
 
 #include <omp.h>
 
@@ -44,10 +44,10 @@ int main() {
   };
 
   microseconds_each(30);
-  const int batch = std::max(1, static_cast<int>(2000 / microseconds_each(10)));
+  const int batch = std::max(1, static_cast<int>(1000 / microseconds_each(10)));
   std::vector<double> repeats(3);
   for (double& repeat : repeats) {
-    std::vector<double> slices(50);
+    std::vector<double> slices(100);
     for (double& slice : slices) slice = microseconds_each(batch);
     repeat = tbench::quantile(slices, 0.1);
   }

@@ -8,7 +8,8 @@
 namespace tbench {
 namespace {
 
-constexpr double kWatchedBatch = 0.002;
+/// A stranger comes and goes on a core within milliseconds, and one who fits between two probes is not seen.
+constexpr double kWatchedBatch = 0.001;
 /// Nothing watches a GPU or an MPI job, and each of their batches costs a launch or a collective call.
 constexpr double kUnwatchedBatch = 0.01;
 constexpr double kFewestBatches = 10;  ///< in a repeat

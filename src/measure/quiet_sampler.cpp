@@ -8,13 +8,18 @@ namespace tbench {
 namespace {
 
 /// Segments run on without a probe until they have taken this many seconds.
-constexpr double kSegmentsBetweenProbes = 0.002;
+constexpr double kSegmentsBetweenProbes = 0.001;
 /// Of a long iteration's time. To wait for the last few segments would cost whole iterations more.
 constexpr double kQuietEnough = 0.95;
 /// Reading the clocks costs a few microseconds, and a long slice can bear an interruption.
 constexpr double kBearableLoss = 0.005;
 constexpr double kBearableLossSeconds = 10e-6;
-constexpr double kTimeBeforeMoving = 0.02;
+
+/// Seconds without a quiet slice before trying another CPU. A move leaves the caches behind, so the more memory a case
+/// has, the longer it stays.
+constexpr double kShortestStay = 0.004;
+constexpr double kLongestStay = 0.02;
+constexpr double kPassesInAStay = 40;
 
 /// A value is a low quantile, so it is enough if this share of the slices ran at the usual clock.
 constexpr double kShareAtUsualClock = 0.2;
@@ -138,6 +143,7 @@ void QuietSampler::end_slice(std::span<Slice> slices, bool ends_iteration) {
     const double start = witness_.now();
     slices.back().memory_pass = witness_.pass_over_memory();
     time_for_passes_ -= witness_.now() - start;
+    latest_pass_ = slices.back().memory_pass.value_or(0);
   }
   const double lost = witness_.lost_time();
   const double lost_share =
@@ -160,7 +166,7 @@ void QuietSampler::probe() {
 }
 
 void QuietSampler::move_if_overdue() {
-  if (witness_.now() - last_quiet_ < kTimeBeforeMoving) return;
+  if (witness_.now() - last_quiet_ < std::clamp(kPassesInAStay * latest_pass_, kShortestStay, kLongestStay)) return;
   witness_.move();
   last_quiet_ = witness_.now();
   probe();

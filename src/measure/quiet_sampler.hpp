@@ -42,6 +42,7 @@ class QuietSampler {
   double last_quiet_ = 0;  ///< wall time of the last quiet slice, or of the last move
   double slice_start_ = 0;
   double time_for_passes_ = 0;
+  double latest_pass_ = 0;  ///< seconds
 };
 
 }  // namespace tbench

@@ -77,7 +77,7 @@ TEST_CASE("a disturbance is set aside, measured again, and shown") {
   CHECK(result.status == Status::pass);
   CHECK(*result.measurement.set_aside == Approx(0.5).margin(0.02));
   CHECK(*result.measurement.plain_average == Approx(117).margin(2));
-  CHECK(std::ranges::count(result.measurement.samples.kept, false) > 40);
+  CHECK(std::ranges::count(result.measurement.samples.kept, false) == Approx(42).margin(3));
 }
 
 TEST_CASE("the same disturbance fails under plain, unless it took the CPU") {
@@ -95,6 +95,24 @@ TEST_CASE("a lone thread leaves a core that stays shared") {
   one.has_spare_cpu = true;
   require_values(one.measure().measurement, 100);
   CHECK(one.time < 0.4);
+}
+
+TEST_CASE("a case with much memory stays longer on a shared core before it leaves its caches") {
+  const auto seconds_before_moving = [](double memory_share) {
+    ScriptedCase one;
+    one.seconds = always(0.001);
+    one.memory_share = memory_share;
+    one.has_spare_cpu = true;
+    double left_at = 0;
+    one.contention = [&](double now) {
+      left_at = now;
+      return 0.8;
+    };
+    one.measure({.warmup = 0});
+    return left_at;
+  };
+  CHECK(seconds_before_moving(0) == Approx(0.005).margin(0.002));
+  CHECK(seconds_before_moving(0.9) == Approx(0.021).margin(0.003));
 }
 
 TEST_CASE("when patience runs out the case is noisy, and says why") {
