@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "measure/team.hpp"
-#include "run/tensor_case.hpp"
+#include "run/tensor/tensor_case.hpp"
 #include "suite/suite.hpp"
 
 int main(int argc, char** argv) {

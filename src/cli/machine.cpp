@@ -8,8 +8,8 @@
 #include "base/json_fields.hpp"
 #include "machine/peak_rates.hpp"
 #include "results/units.hpp"
-#include "run/host.hpp"
 #include "run/peaks.hpp"
+#include "run/supervisor/host.hpp"
 
 namespace tbench {
 namespace {

@@ -6,7 +6,8 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "cli/arguments.hpp"
-#include "run/requests.hpp"
+#include "run/supervisor/interrupts.hpp"
+#include "run/worker/serve.hpp"
 
 namespace {
 

@@ -7,8 +7,9 @@
 #include "cli/case_files.hpp"
 #include "cli/outputs.hpp"
 #include "cli/selection.hpp"
-#include "run/planner.hpp"
-#include "run/waiting.hpp"
+#include "run/process/waiting.hpp"
+#include "run/supervisor/interrupts.hpp"
+#include "run/supervisor/planner.hpp"
 
 namespace tbench {
 namespace {

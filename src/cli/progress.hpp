@@ -5,7 +5,7 @@
 #include <string>
 #include <thread>
 
-#include "run/supervisor.hpp"
+#include "run/supervisor/supervisor.hpp"
 
 namespace tbench {
 

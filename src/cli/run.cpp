@@ -13,7 +13,9 @@
 #include "cli/resume.hpp"
 #include "cli/selection.hpp"
 #include "results/units.hpp"
-#include "run/supervisor.hpp"
+#include "run/supervisor/host_names.hpp"
+#include "run/supervisor/interrupts.hpp"
+#include "run/supervisor/supervisor.hpp"
 
 namespace tbench {
 namespace {

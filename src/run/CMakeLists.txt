@@ -1,5 +1,5 @@
-tbench_library(run LINKS tbench_suite tbench_check tbench_results tbench_cpu tbench_cuda_loader tbench_user_kernel
-                         re2::re2)
+tbench_library(run FOLDERS command process supervisor tensor worker
+  LINKS tbench_suite tbench_check tbench_results tbench_cpu tbench_cuda_loader tbench_user_kernel re2::re2)
 
 add_executable(tbench_keeper keeper/main.cpp)
 target_include_directories(tbench_keeper PRIVATE ..)
@@ -23,5 +23,6 @@ if(OPEN_MPI_FOUND)
 else()
   message(STATUS "Open MPI was not found: cases with several ranks are left out, with their tests")
 endif()
-set_source_files_properties(launcher.cpp PROPERTIES COMPILE_DEFINITIONS "TBENCH_MPI_PREFIX=\"${OPEN_MPI_PREFIX}\"")
+set_source_files_properties(process/launcher.cpp PROPERTIES
+                            COMPILE_DEFINITIONS "TBENCH_MPI_PREFIX=\"${OPEN_MPI_PREFIX}\"")
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS "TBENCH_VERSION=\"${PROJECT_VERSION}\"")

@@ -18,7 +18,9 @@ std::optional<std::string> take_message(std::string& received) {
   for (size_t end = received.find('\n'); end != std::string::npos; end = received.find('\n')) {
     const std::string line = received.substr(0, end);
     received.erase(0, end + 1);
-    if (const size_t start = line.find(kMarker); start != std::string::npos) return line.substr(start + kMarker.size());
+    // The marker alone is not enough: a banner may greet "root@tbench ".
+    const size_t start = line.find(std::string(kMarker) + "{\"");
+    if (start != std::string::npos) return line.substr(start + kMarker.size());
   }
   return std::nullopt;
 }

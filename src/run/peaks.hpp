@@ -1,9 +1,6 @@
 #pragma once
 
-#include <optional>
-
 #include "base/params.hpp"
-#include "results/result.hpp"
 
 namespace tbench {
 
@@ -18,8 +15,5 @@ enum class PeakSource {
 ///   peaks: for one thread and then for all, {threads, gflops (f32), gbps (main memory), caches: [{bytes, gbps}]}
 /// It starts neither OpenMP nor CUDA, so the supervisor may call it.
 Params describe_machine_with_peaks(PeakSource source);
-
-/// The value for `Result::roofline` of a judged case; absent where the machine's peaks say nothing of it.
-std::optional<double> roofline_share(const Result& result, const Params& machine);
 
 }  // namespace tbench

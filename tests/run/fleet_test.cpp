@@ -3,8 +3,9 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
-#include "run/host.hpp"
-#include "run/outliers.hpp"
+#include "run/supervisor/host.hpp"
+#include "run/supervisor/host_names.hpp"
+#include "run/supervisor/outliers.hpp"
 #include "support/files.hpp"
 
 using namespace tbench;

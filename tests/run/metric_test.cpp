@@ -1,11 +1,11 @@
-#include "run/metric.hpp"
+#include "run/command/metric.hpp"
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <nlohmann/json.hpp>
 
-#include "run/output_text.hpp"
+#include "run/process/output_text.hpp"
 
 using namespace tbench;
 using Catch::Matchers::ContainsSubstring;

@@ -1,0 +1,137 @@
+#include "run/command/command_case.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "base/error.hpp"
+#include "machine/topology.hpp"
+#include "measure/team.hpp"
+#include "run/command/metric.hpp"
+#include "run/process/launcher.hpp"
+
+namespace tbench {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr Seconds kLeastTeardownTimeout{10};
+constexpr Seconds kGrace{2};
+
+Descriptor open_log(const fs::path& path) {
+  std::error_code error;
+  fs::create_directories(path.parent_path(), error);
+  Descriptor log(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+  if (!log.is_open()) throw Error("cannot write the log {}: {}", path.string(), std::strerror(errno));
+  return log;
+}
+
+void add_costs(Execution& execution, const KeeperReport& report, size_t earlier_runs) {
+  execution.peak_memory = std::max(execution.peak_memory.value_or(0), report.peak_memory);
+  execution.cpu_time = (execution.cpu_time.value_or(0) * earlier_runs + report.cpu_seconds * 1e6) / (earlier_runs + 1);
+}
+
+}  // namespace
+
+Seconds teardown_timeout(const Params& params) {
+  return params.has("teardown") ? std::max(Seconds(params.number("timeout")), kLeastTeardownTimeout) : Seconds(0);
+}
+
+CommandCase::CommandCase(Params params, CommandSettings settings, int cancel)
+    : params_(std::move(params)),
+      settings_(std::move(settings)),
+      cancel_(cancel),
+      time_left_(params_.number("timeout")) {
+  if (params_.has("cpus")) run_on(plan_team(params_).cpus);
+  if (params_.has("log")) log_ = open_log(params_.text("log") + settings_.log_suffix);
+}
+
+CommandCase::~CommandCase() { tear_down(); }
+
+void CommandCase::prepare() {
+  if (params_.has("setup")) setup_ = run_step("setup");
+  const int64_t warmup = params_.has("warmup") ? params_.integer("warmup") : 0;
+  for (int64_t i = 0; i < warmup; ++i) run_step("command");
+}
+
+void CommandCase::run(Result& result) {
+  std::optional<MetricReader> reader;
+  if (params_.has("metric")) reader.emplace(params_.mapping("metric"));
+  const auto process = run_step("command", [&](std::string_view output) {
+    if (reader) reader->read(output);
+  });
+  process->stop();
+
+  add_costs(result.execution, process->report(), result.measurement.values.size());
+  if (!reader) {
+    result.measurement.values.push_back(process->report().seconds * 1e6);
+    return;
+  }
+  try {
+    const auto [value, text] = reader->finish();
+    result.measurement.values.push_back(value);
+    result.execution.matched.push_back(text);
+  } catch (const Error& error) {
+    throw Error("{}{}", error.what(), process->last_lines());
+  }
+}
+
+std::vector<std::string> CommandCase::tear_down() {
+  std::vector<std::string> warnings;
+  if (!std::exchange(torn_down_, true) && params_.has("teardown")) {
+    cancel_ = -1;
+    time_left_ = teardown_timeout(params_);
+    try {
+      run_step("teardown");
+    } catch (const Error& error) {
+      warnings.emplace_back(error.what());
+    }
+  }
+  setup_.reset();
+  if (log_error_ != 0) warnings.push_back(fmt::format("the log is cut short: {}", std::strerror(log_error_)));
+  return warnings;
+}
+
+ProcessSpec CommandCase::spec_of(const std::string& key) const {
+  ProcessSpec spec{.arguments = key == "command" ? settings_.launcher : settings_.setup_launcher,
+                   .environment = environment_of(params_)};
+  const auto own = params_.is_text(key) ? std::vector<std::string>{"sh", "-c", params_.text(key)} : params_.texts(key);
+  spec.arguments.insert(spec.arguments.end(), own.begin(), own.end());
+  if (params_.has("cwd")) {
+    spec.folder = params_.text("cwd");
+    if (std::error_code error; !fs::is_directory(spec.folder, error)) {
+      throw Error("`cwd` is no folder: {}", spec.folder.string());
+    }
+  }
+  return spec;
+}
+
+std::unique_ptr<KeptProcess> CommandCase::run_step(const std::string& key, const KeptProcess::Listener& listener) {
+  const Moment deadline = now() + time_left_;
+  auto process = std::make_unique<KeptProcess>(spec_of(key), kGrace, [this, listener](std::string_view output) {
+    keep_output(output);
+    if (listener) listener(output);
+  });
+  const std::optional<int> ready = wait_for_any({process->end_descriptor(), cancel_}, deadline);
+  time_left_ = deadline - now();
+
+  std::string failure = "was interrupted";
+  if (!ready) {
+    const double limit = key == "teardown" ? teardown_timeout(params_).count() : params_.number("timeout");
+    failure = fmt::format("timed out: the `timeout` of {:g} s is used up", limit);
+  } else if (ready == process->end_descriptor()) {
+    const Exit exit = Exit::from_wait_status(process->report().wait_status);
+    if (exit.ok()) return process;
+    failure = exit.text();
+  }
+  process->stop();
+  throw Error("the {} {}{}", key, failure, process->last_lines());
+}
+
+void CommandCase::keep_output(std::string_view output) {
+  if (log_.is_open() && !write_all(log_.get(), output)) log_error_ = errno;
+  if (settings_.echo) write_all(STDERR_FILENO, output);
+}
+
+}  // namespace tbench

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/descriptor.hpp"
+#include "base/params.hpp"
+#include "results/result.hpp"
+#include "run/process/kept_process.hpp"
+
+namespace tbench {
+
+struct CommandSettings {
+  /// Go before the command, and before `setup` and `teardown`: `mpiexec` and its arguments, or nothing.
+  std::vector<std::string> launcher;
+  std::vector<std::string> setup_launcher;
+  /// Ends the name of the `log`, so that hosts do not share one.
+  std::string log_suffix;
+  /// Copies the output to stderr.
+  bool echo = false;
+
+  static void fields(auto& self, auto&& field) {
+    field("launcher", self.launcher);
+    field("setup_launcher", self.setup_launcher);
+    field("log_suffix", self.log_suffix);
+    field("echo", self.echo);
+  }
+};
+
+/// The time that `teardown` has of its own, since it also runs when the case's `timeout` is used up.
+Seconds teardown_timeout(const Params& params);
+
+/// A `command` case inside its worker. Whatever fails throws an Error that ends in the last lines of output.
+class CommandCase {
+ public:
+  /// Data on the descriptor `cancel` ends whatever runs, but for the teardown.
+  CommandCase(Params params, CommandSettings settings, int cancel);
+  /// Tears down, if that is still to do.
+  ~CommandCase();
+
+  /// Runs `setup`, whose background processes live until the teardown is over, and the warm-up.
+  void prepare();
+  /// One repeat: adds its value, and what it cost, to `result`.
+  void run(Result& result);
+  /// Returns warnings.
+  std::vector<std::string> tear_down();
+
+ private:
+  std::unique_ptr<KeptProcess> run_step(const std::string& key, const KeptProcess::Listener& listener = {});
+  ProcessSpec spec_of(const std::string& key) const;
+  void keep_output(std::string_view output);
+
+  Params params_;
+  CommandSettings settings_;
+  int cancel_;
+  Seconds time_left_;
+  Descriptor log_;
+  std::atomic<int> log_error_ = 0;
+  bool torn_down_ = false;
+  std::unique_ptr<KeptProcess> setup_;
+};
+
+}  // namespace tbench

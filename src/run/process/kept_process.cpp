@@ -1,0 +1,80 @@
+#include "run/process/kept_process.hpp"
+
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "run/process/output_text.hpp"
+
+namespace tbench {
+namespace {
+
+constexpr size_t kTailBytes = 8192;
+
+}  // namespace
+
+KeptProcess::KeptProcess(ProcessSpec spec, Seconds grace, Listener listener) : program_(spec.arguments.at(0)) {
+  Channel control = two_way_channel();
+  Channel output = pipe_from_child();
+  spec.descriptors.try_emplace(STDOUT_FILENO, output.theirs.get());
+  spec.descriptors[STDERR_FILENO] = output.theirs.get();
+  spec.descriptors[kKeeperDescriptor] = control.theirs.get();
+  spec.arguments.insert(spec.arguments.begin(),
+                        {module_folder() / "keeper", fmt::format("{:.0f}", grace.count() * 1e3)});
+  keeper_.emplace(spec);
+  control_ = std::move(control.ours);
+  output_ = std::move(output.ours);
+  reader_ = std::thread([this, listener = std::move(listener)] { read_output(listener); });
+}
+
+void KeptProcess::read_output(const Listener& listener) {
+  std::string chunk;
+  const auto pass_on = [&] {
+    chunk.clear();
+    if (!read_some(output_.get(), chunk)) return false;
+    if (listener) listener(chunk);
+    tail_ += chunk;
+    if (tail_.size() > kTailBytes) tail_.erase(0, tail_.size() - kTailBytes);
+    return true;
+  };
+  while (wait_for_any({stopped_.ours.get(), output_.get()}, Moment::max()) == output_.get()) {
+    if (!pass_on()) return;
+  }
+  // The pipe may have been handed to a process that is not ours, so its end is not waited for.
+  int left = 0;
+  ioctl(output_.get(), FIONREAD, &left);
+  while (left > 0 && pass_on()) left -= chunk.size();
+}
+
+const KeeperReport& KeptProcess::report() {
+  if (!report_) {
+    wait_for_any({control_.get()}, Moment::max());
+    KeeperReport received;
+    if (recv(control_.get(), &received, sizeof received, MSG_WAITALL) != sizeof received) {
+      stop();
+      throw Error("the process that started {} {}{}", program_, keeper_->wait().text(), last_lines());
+    }
+    report_ = received;
+  }
+  if (report_->start_error != 0) throw Error("cannot start {}: {}", program_, std::strerror(report_->start_error));
+  return *report_;
+}
+
+void KeptProcess::stop() {
+  if (!reader_.joinable()) return;
+  shutdown(control_.get(), SHUT_WR);
+  keeper_->wait();
+  stopped_.theirs.close();
+  reader_.join();
+}
+
+std::string KeptProcess::last_lines() const {
+  const std::string lines = last_lines_of(tail_);
+  return lines.empty() ? "" : "; its last output:" + lines;
+}
+
+}  // namespace tbench

@@ -1,0 +1,19 @@
+#pragma once
+
+// Timing a command, or the commands of a `versus` group.
+
+#include <span>
+#include <vector>
+
+#include "run/supervisor/open_case.hpp"
+
+namespace tbench {
+
+/// Runs the repeats: one run of each command in a round, and each round in the order opposite to the last, which
+/// cancels a drift.
+void run_commands(std::vector<OpenCase*> cases);
+
+/// For finished cases: gives each its speed-up over the baseline, if that is among them.
+void add_command_speedups(std::span<OpenCase* const> cases);
+
+}  // namespace tbench

@@ -1,0 +1,67 @@
+#include "run/supervisor/group.hpp"
+
+#include <algorithm>
+#include <list>
+#include <nlohmann/json.hpp>
+
+#include "base/dtype.hpp"
+#include "results/verdict.hpp"
+#include "run/supervisor/command_turns.hpp"
+#include "run/supervisor/outliers.hpp"
+#include "run/supervisor/roofline.hpp"
+#include "run/supervisor/versus.hpp"
+
+namespace tbench {
+namespace {
+
+/// As NCCL's tests define it: what each link carries in a ring, so that the figure does not depend on the rank count.
+double bus_bandwidth(const Result& result, int64_t ranks) {
+  const double bytes =
+      element_count(result.work.output_shapes.at(0)) * size_of(dtype_named(result.params.text("dtype")));
+  return bytes * 2 * (ranks - 1) / ranks / *seconds_per_iteration(result) / 1e9;
+}
+
+void give_verdict(Result& result, const Params& machine) {
+  const int64_t ranks = std::max<int64_t>(result.execution.ranks.size(), 1);
+  if (result.work.images) express_as_images_per_second(result, *result.work.images * ranks);
+  judge(result);
+  if (!was_measured(result) || result.params.has("command")) return;
+  name_slow_ranks(result);
+  if (!result.params.has("op") || result.params.text("op") != "allreduce") {
+    result.roofline = roofline_share(result, machine);
+  } else if (ranks > 1) {
+    result.execution.bus_bandwidth = bus_bandwidth(result, ranks);
+  } else {
+    result.warnings.emplace_back("with one rank an allreduce is only a copy; set `ranks`, or `scope: cluster`");
+  }
+}
+
+}  // namespace
+
+std::vector<Result> run_group(std::span<const Case* const> members, std::span<const Host> hosts,
+                              std::span<const CaseSettings> settings) {
+  std::list<OpenCase> owned;
+  std::vector<OpenCase*> cases;
+  cases.reserve(members.size());
+  for (size_t i = 0; i < members.size(); ++i) cases.push_back(&owned.emplace_back(*members[i], hosts, settings[i]));
+
+  if (members[0]->is_command()) {
+    run_commands(cases);
+  } else if (cases.size() > 1) {
+    measure_in_turns(cases);
+  } else {
+    cases[0]->take_timing("measure");
+  }
+
+  std::erase_if(cases, [](OpenCase* one) { return !one->finish(); });
+  if (members[0]->is_command()) add_command_speedups(cases);
+  drop_baseless_speedups(cases);
+  for (OpenCase* one : cases) give_verdict(one->result, hosts[0].machine);
+
+  std::vector<Result> results;
+  results.reserve(owned.size());
+  for (OpenCase& one : owned) results.push_back(std::move(one.result));
+  return results;
+}
+
+}  // namespace tbench

@@ -1,0 +1,121 @@
+#include "run/supervisor/host.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "base/error.hpp"
+#include "run/peaks.hpp"
+#include "run/supervisor/worker_handle.hpp"
+
+namespace tbench {
+namespace {
+
+constexpr Seconds kQuestionTimeout{120};
+
+Json ask_host(const std::string& host, std::string_view request, const Json& arguments,
+              const std::map<std::string, std::string>& environment = {}) {
+  return Worker({.job = {{host}}, .environment = environment, .timeout = kQuestionTimeout}).ask(request, arguments);
+}
+
+void describe_remote(Host& host, bool with_peaks) {
+  try {
+    host.machine = Params(ask_host(host.name, "machine", {{"peaks", with_peaks}}));
+  } catch (const Error& error) {
+    host.unreachable = error.what();
+  }
+}
+
+bool may_use_cpu(const Case& one) { return !one.is_command() && !one.params.text("device").starts_with("cuda"); }
+
+bool asks_about_gpus(const Case& one) {
+  const Params& params = one.params;
+  if (params.is_text("ranks") || (params.has("require") && params.mapping("require").has("gpus"))) return true;
+  // What a command uses is unknown, so the GPUs are described where there seem to be some.
+  return one.is_command() ? std::filesystem::exists("/dev/nvidiactl") : params.text("device") != "cpu";
+}
+
+int gpu_count(const Params& machine) { return machine.has("gpus") ? machine.json().at("gpus").size() : 0; }
+
+/// The host's machine as a case sees it, whose `env` may hide GPUs or lead to their libraries.
+Params machine_for(const Params& params, const Host& host, bool gpus_matter) {
+  return gpus_matter && params.has("env") ? with_gpus(host.machine, host.name, environment_of(params)) : host.machine;
+}
+
+std::string name_in_messages(const Host& host) { return host.name.empty() ? "this machine" : "host " + host.name; }
+
+std::string why_no_gpu(const Params& machine) { return machine.has("no_gpu") ? ": " + machine.text("no_gpu") : ""; }
+
+void check_require(const Params& require, const Params& machine, const Host& host) {
+  const auto check = [&](std::string_view key, int64_t present, double scale, std::string_view unit, std::string more) {
+    if (!require.has(key) || present >= require.integer(key)) return;
+    throw Error("`require` asks for {}: {:.6g}{}, and {} has {:.6g}{}{}", key, require.integer(key) / scale, unit,
+                name_in_messages(host), present / scale, unit, more);
+  };
+  const auto count = [&](std::string_view key) { return machine.has(key) ? machine.integer(key) : 0; };
+  check("gpus", gpu_count(machine), 1, "", why_no_gpu(machine));
+  check("cores", count("cores"), 1, "", "");
+  check("memory", count("memory"), 1e9, "GB", "");
+}
+
+}  // namespace
+
+Host meet_host(const std::string& name, std::span<const Case> cases, bool may_measure_peaks) {
+  Host host{.name = name};
+  const bool with_peaks = may_measure_peaks && std::ranges::any_of(cases, may_use_cpu);
+  if (name.empty()) {
+    host.machine = describe_machine_with_peaks(with_peaks ? PeakSource::cache_first : PeakSource::cache_only);
+  } else {
+    describe_remote(host, with_peaks);
+  }
+  if (!host.unreachable && std::ranges::any_of(cases, asks_about_gpus)) host.machine = with_gpus(host.machine, name);
+  return host;
+}
+
+void check_reachable(Host& host) {
+  if (host.name.empty() || host.unreachable) return;
+  Host again{.name = host.name};
+  describe_remote(again, false);
+  host.unreachable = again.unreachable;
+}
+
+Params with_gpus(const Params& machine, const std::string& host,
+                 const std::map<std::string, std::string>& environment) {
+  Json described = machine.json();
+  described.erase("no_gpu");
+  try {
+    described.update(ask_host(host, "gpus", Json::object(), environment), /*merge_objects=*/true);
+  } catch (const Error& error) {
+    described["gpus"] = Json::array();
+    described["no_gpu"] = error.what();
+  }
+  return Params(std::move(described));
+}
+
+Slots slots_for(const Params& params, const Host& host) {
+  if (host.unreachable) throw Error("host {} is unreachable: {}", host.name, *host.unreachable);
+  const Params require = params.has("require") ? params.mapping("require") : Params();
+  const Params machine = machine_for(params, host, params.is_text("ranks") || require.has("gpus"));
+  check_require(require, machine, host);
+  if (!params.is_text("ranks")) return {host.name, static_cast<int>(params.integer("ranks"))};
+  if (gpu_count(machine) > 0) return {host.name, gpu_count(machine)};
+  if (params.has("device") && params.text("device") == "auto") return {host.name, 1};
+  throw Unsupported("`ranks: gpus` finds no GPU on {}{}", name_in_messages(host), why_no_gpu(machine));
+}
+
+std::vector<Case> one_for_each_gpu(std::vector<Case> cases, std::span<const Host> hosts) {
+  std::vector<Case> expanded;
+  expanded.reserve(cases.size());
+  for (Case& one : cases) {
+    if (one.is_command() || one.params.text("device") != "cuda:each") {
+      expanded.push_back(std::move(one));
+      continue;
+    }
+    int count = 1;  // with no GPU, the case on the first one says why
+    for (const Host& host : hosts) count = std::max(count, gpu_count(machine_for(one.params, host, !host.unreachable)));
+    for (int gpu = 0; gpu < count; ++gpu) expanded.push_back(variant_of(one, "device", fmt::format("cuda:{}", gpu)));
+  }
+  return expanded;
+}
+
+}  // namespace tbench

@@ -1,0 +1,95 @@
+#include "run/supervisor/ledger.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "results/result_json.hpp"
+
+namespace tbench {
+namespace {
+
+constexpr Seconds kUsualDelay{0.8};
+constexpr int kPausePerSaveTime = 10;
+
+}  // namespace
+
+Ledger::Ledger(Results heading, std::filesystem::path file) : results_(std::move(heading)), file_(std::move(file)) {
+  if (!file_.empty()) saver_ = std::thread([this] { save_when_due(); });
+}
+
+Ledger::~Ledger() { stop_saving(); }
+
+void Ledger::enter(Place place, Result result) {
+  const std::lock_guard lock(mutex_);
+  insert(place, std::move(result));
+  if (file_.empty()) return;
+  unsaved_ = true;
+  // Between two cases is the best time, since the other thread would save while the next one is timed.
+  if (now() >= saved_at_ + save_time_ * kPausePerSaveTime) save();
+  changed_.notify_one();
+}
+
+void Ledger::restore(Place place, Result result) {
+  const std::lock_guard lock(mutex_);
+  insert(place, std::move(result));
+}
+
+bool Ledger::has(Place place) const {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::binary_search(places_, place);
+}
+
+Results Ledger::close() {
+  stop_saving();
+  return std::move(results_);
+}
+
+void Ledger::insert(Place place, Result result) {
+  const auto found = std::ranges::lower_bound(places_, place);
+  const auto slot = results_.cases.begin() + (found - places_.begin());
+  if (found != places_.end() && *found == place) {
+    *slot = std::move(result);
+  } else {
+    places_.insert(found, place);
+    results_.cases.insert(slot, std::move(result));
+  }
+}
+
+void Ledger::save() {
+  const Moment start = now();
+  try {
+    save_results(results_, file_);
+  } catch (const std::exception& error) {
+    if (!std::exchange(warned_, true))
+      fmt::print(stderr, "tbench: {}; the run goes on and tries again\n", error.what());
+  }
+  unsaved_ = false;
+  saved_at_ = now();
+  save_time_ = saved_at_ - start;
+}
+
+void Ledger::save_when_due() {
+  std::unique_lock lock(mutex_);
+  while (!closed_) {
+    const Moment due = saved_at_ + std::max(kUsualDelay, save_time_ * kPausePerSaveTime);
+    if (!unsaved_) {
+      changed_.wait(lock);
+    } else if (now() < due) {
+      changed_.wait_for(lock, due - now());
+    } else {
+      save();
+    }
+  }
+}
+
+void Ledger::stop_saving() {
+  if (!saver_.joinable()) return;
+  {
+    const std::lock_guard lock(mutex_);
+    closed_ = true;
+  }
+  changed_.notify_one();
+  saver_.join();
+}
+
+}  // namespace tbench

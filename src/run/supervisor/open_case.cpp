@@ -1,0 +1,122 @@
+#include "run/supervisor/open_case.hpp"
+
+#include "base/json_fields.hpp"
+#include "results/result_json.hpp"
+#include "run/case_result.hpp"
+#include "run/command/command_case.hpp"
+
+namespace tbench {
+namespace {
+
+/// A command's worker keeps the case's deadline itself, and needs a moment beyond it to end what still runs.
+constexpr Seconds kCommandMargin{15};
+
+}  // namespace
+
+OpenCase::OpenCase(const Case& one, std::span<const Host> hosts, CaseSettings settings)
+    : result(blank_result(one)), settings_(std::move(settings)) {
+  try {
+    std::vector<Slots> job;
+    for (const Host& host : hosts) job.push_back(slots_for(one.params, host));
+    if (one.is_command()) {
+      set_up_command(job);
+    } else {
+      prepare_tensors(job);
+    }
+  } catch (const std::exception& failure) {
+    record_failure(result, failure);
+    worker_.reset();
+  }
+}
+
+void OpenCase::prepare_tensors(const std::vector<Slots>& job) {
+  ranks_ = total_ranks(job);
+  worker_ = std::make_unique<Worker>(WorkerSpec{.job = job,
+                                                .environment = environment_of(result.params),
+                                                .timeout = Seconds(result.params.number("timeout")),
+                                                .fixed_addresses = true,
+                                                .echo = settings_.verbose});
+  take_check(ask("prepare", {{"params", result.params.json()}, {"tensor_folder", settings_.tensor_folder.string()}}));
+}
+
+/// The worker is one process, on the case's host if there is only one, and has `mpiexec` start the command's ranks.
+void OpenCase::set_up_command(const std::vector<Slots>& job) {
+  const auto environment = environment_of(result.params);
+  CommandSettings command{.echo = settings_.verbose};
+  Slots place;
+  if (job.size() == 1) {
+    place.host = job[0].host;
+    command.launcher = launcher_for({{.count = job[0].count}}, environment);
+    if (!place.host.empty()) command.log_suffix = "." + place.host;
+  } else {
+    std::vector<Slots> once_on_each = job;
+    for (Slots& slots : once_on_each) slots.count = 1;
+    command.launcher = launcher_for(job, environment);
+    command.setup_launcher = launcher_for(once_on_each, environment);
+  }
+  const Seconds grace = teardown_timeout(result.params) + kCommandMargin;
+  worker_ = std::make_unique<Worker>(WorkerSpec{
+      .job = {place}, .timeout = Seconds(result.params.number("timeout")), .grace = grace, .echo = settings_.verbose});
+  ask("set_up", {{"params", result.params.json()}, {"settings", json_of(command)}});
+}
+
+std::optional<Json> OpenCase::ask(std::string_view request, const Json& arguments) {
+  if (!is_open()) return std::nullopt;
+  try {
+    return worker_->ask(request, arguments);
+  } catch (const std::exception& failure) {
+    record_failure(result, failure);
+  }
+  if (result.params.has("command")) tear_down_command();
+  worker_.reset();
+  return std::nullopt;
+}
+
+void OpenCase::take_timing(std::string_view request) {
+  const std::optional<Json> reply = ask(request, Json::object());
+  if (!reply) return;
+  Result timed = result_from_json(*reply);
+  result.measurement = std::move(timed.measurement);
+  add_warnings(result, timed.warnings);
+}
+
+bool OpenCase::finish() {
+  if (!is_open()) return false;
+  if (result.params.has("command")) {
+    tear_down_command();
+  } else {
+    take_check(ask("finish", {{"profile", settings_.profile}}));
+  }
+  const bool is_fit = is_open() && !result.reason;
+  worker_.reset();
+  return is_fit;
+}
+
+/// The reply also holds the values of the runs that succeeded.
+void OpenCase::tear_down_command() {
+  try {
+    Result ran = result_from_json(worker_->ask("tear_down", Json::object()));
+    result.measurement = {.values = std::move(ran.measurement.values), .method = "plain", .iterations = 1};
+    result.execution = std::move(ran.execution);
+    add_warnings(result, ran.warnings);
+  } catch (const std::exception& failure) {
+    if (!result.reason) record_failure(result, failure);
+  }
+}
+
+void OpenCase::take_check(const std::optional<Json>& reply) {
+  if (!reply) return;
+  Result checked = result_from_json(*reply);
+  result.work = std::move(checked.work);
+  result.execution = std::move(checked.execution);
+  add_warnings(result, checked.warnings);
+  if (checked.status != Status::wrong) return;
+  result.status = Status::wrong;
+  result.reason = checked.reason;
+  result.work.check.status = "wrong";  // perhaps on another rank than the one whose work this is
+  result.measurement = {};             // the time of wrong work is no result
+  result.speedup.reset();
+  worker_.reset();
+}
+
+}  // namespace tbench

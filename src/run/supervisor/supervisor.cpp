@@ -1,0 +1,127 @@
+#include "run/supervisor/supervisor.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "run/supervisor/at_once.hpp"
+#include "run/supervisor/group.hpp"
+#include "run/supervisor/interrupts.hpp"
+#include "run/supervisor/outliers.hpp"
+
+namespace tbench {
+namespace {
+
+bool is_one_job(const Case& one) { return one.params.text("scope") == "cluster"; }
+
+/// How many results a case has.
+size_t site_count(const Case& one, std::span<const Host> hosts) { return is_one_job(one) ? 1 : hosts.size(); }
+
+/// Runs a group on one host, or as one job of all `hosts`.
+std::vector<Result> run_at_site(std::span<const Case> cases, const std::vector<size_t>& group, std::span<Host> hosts,
+                                const CaseSettings& common) {
+  const std::string host = is_one_job(cases[group[0]]) ? "" : hosts[0].name;
+  std::vector<const Case*> members;
+  std::vector<CaseSettings> settings;
+  for (const size_t number : group) {
+    members.push_back(&cases[number]);
+    settings.push_back(common);
+    if (!common.tensor_folder.empty())
+      settings.back().tensor_folder /= std::filesystem::path(std::to_string(number)) / host;
+  }
+  std::vector<Result> results = run_group(members, hosts, settings);
+  for (Result& result : results) {
+    if (!host.empty()) result.execution.host = host;
+  }
+  return results;
+}
+
+/// Where `results` hold an error, finds out whether a host was lost, and says so in them.
+void blame_lost_hosts(std::span<Result> results, std::span<Host> hosts) {
+  const auto has_error = [](const Result& result) { return result.status == Status::error; };
+  if (std::ranges::none_of(results, has_error) ||
+      std::ranges::any_of(hosts, [](const Host& host) { return host.unreachable.has_value(); }))
+    return;
+  at_once(hosts.size(), [&](size_t host) { check_reachable(hosts[host]); });
+  for (const Host& host : hosts) {
+    for (Result& result : results) {
+      if (host.unreachable && has_error(result)) result.reason = "host " + host.name + " was lost; " + *result.reason;
+    }
+  }
+}
+
+void run_everywhere(std::span<const Case> cases, const std::vector<size_t>& group, std::span<Host> hosts,
+                    const CaseSettings& settings, Ledger& ledger, const RunListener& listener) {
+  const Case& first = cases[group[0]];
+  const size_t sites = site_count(first, hosts);
+  std::vector<std::vector<Result>> by_member(group.size(), std::vector<Result>(sites));
+  at_once(sites, [&](size_t site) {
+    const std::span<Host> used = is_one_job(first) ? hosts : hosts.subspan(site, 1);
+    std::vector<Result> results = run_at_site(cases, group, used, settings);
+    blame_lost_hosts(results, used);
+    for (size_t member = 0; member < group.size(); ++member) {
+      ledger.enter({group[member], site}, results[member]);  // now, since another host may hang
+      by_member[member][site] = std::move(results[member]);
+    }
+  });
+
+  for (size_t member = 0; member < group.size(); ++member) {
+    for (const size_t site : gate_slow_hosts(by_member[member])) {
+      ledger.enter({group[member], site}, by_member[member][site]);
+    }
+    if (listener.finished) listener.finished(by_member[member]);
+  }
+}
+
+}  // namespace
+
+std::vector<Host> meet_hosts(const std::vector<std::string>& names, std::span<const Case> cases) {
+  std::vector<Host> hosts(std::max<size_t>(names.size(), 1));
+  at_once(hosts.size(), [&](size_t i) { hosts[i] = meet_host(names.empty() ? "" : names[i], cases, true); });
+  return hosts;
+}
+
+void restore_results(std::vector<Result> earlier, std::span<const Case> cases, std::span<const Host> hosts,
+                     Ledger& ledger) {
+  std::map<std::string_view, size_t> numbers;
+  for (size_t number = 0; number < cases.size(); ++number) numbers[cases[number].id] = number;
+  for (Result& result : earlier) {
+    const auto number = numbers.find(result.id);
+    if (number == numbers.end()) continue;
+    const size_t site = is_one_job(cases[number->second])
+                            ? 0
+                            : std::ranges::find(hosts, result.execution.host.value_or(""), &Host::name) - hosts.begin();
+    if (site < hosts.size()) ledger.restore({number->second, site}, std::move(result));
+  }
+}
+
+std::vector<std::vector<size_t>> groups_to_run(std::span<const Case> cases, std::span<const Host> hosts,
+                                               const Ledger& ledger) {
+  std::vector<std::vector<size_t>> groups;
+  std::map<std::string_view, size_t> group_of_baseline;
+  for (size_t number = 0; number < cases.size(); ++number) {
+    const std::optional<Versus>& versus = cases[number].versus;
+    const size_t group =
+        versus ? group_of_baseline.try_emplace(versus->baseline, groups.size()).first->second : groups.size();
+    if (group == groups.size()) groups.emplace_back();
+    groups[group].push_back(number);
+  }
+  const auto is_done = [&](size_t number) {
+    for (size_t site = 0; site < site_count(cases[number], hosts); ++site) {
+      if (!ledger.has({number, site})) return false;
+    }
+    return true;
+  };
+  std::erase_if(groups, [&](const std::vector<size_t>& group) { return std::ranges::all_of(group, is_done); });
+  return groups;
+}
+
+void run_cases(std::span<const Case> cases, std::span<Host> hosts, const CaseSettings& settings, Ledger& ledger,
+               const RunListener& listener) {
+  for (const std::vector<size_t>& group : groups_to_run(cases, hosts, ledger)) {
+    throw_if_interrupted();
+    if (listener.starting) listener.starting(cases[group[0]]);
+    run_everywhere(cases, group, hosts, settings, ledger, listener);
+  }
+}
+
+}  // namespace tbench

@@ -1,0 +1,18 @@
+#pragma once
+
+// `versus`: variants, each in a worker of its own, are timed in short rounds by turns. What disturbs one round
+// disturbs its neighbours too, and so drops out of their ratio.
+
+#include <span>
+
+#include "run/supervisor/open_case.hpp"
+
+namespace tbench {
+
+/// Gives each open case its measurement, and its speed-up over the group's baseline. One that closes costs only itself.
+void measure_in_turns(std::span<OpenCase* const> variants);
+
+/// For the cases that are still fit after their last check: without the baseline among them, no speed-up holds.
+void drop_baseless_speedups(std::span<OpenCase* const> fit);
+
+}  // namespace tbench

@@ -1,0 +1,32 @@
+#include "run/tensor/describe_work.hpp"
+
+namespace tbench {
+
+Work describe_work(const Workload& workload, const Plan& plan, int threads) {
+  const Graph& graph = workload.graph;
+  const Cost cost = cost_of(graph);
+  const bool on_host = plan.device.starts_with("cpu");
+  Work work{.flops = cost.flops,
+            .bytes = cost.bytes,
+            .parameters = cost.parameters,
+            .planned_memory = on_host ? plan.host_bytes : plan.device_bytes};
+  if (workload.images > 0) work.images = workload.images;
+  if (on_host) work.threads = threads;
+  if (!plan.device_name.empty()) work.device_name = plan.device_name;
+  if (!plan.library_hash.empty()) work.library_hash = plan.library_hash;
+  for (const TensorId output : graph.outputs) {
+    if (graph.tensors[output].overwrites == kNone) work.output_shapes.push_back(graph.tensors[output].shape);
+  }
+  int64_t group = 0;
+  for (const Step& step : plan.steps) {
+    if (!step.timed) continue;
+    if (step.nodes.empty()) work.placement.push_back({step.label, plan.device, step.kernel, group, true});
+    for (const NodeId id : step.nodes) {
+      if (graph.nodes[id].timed) work.placement.push_back({graph.nodes[id].name, plan.device, step.kernel, group});
+    }
+    ++group;
+  }
+  return work;
+}
+
+}  // namespace tbench

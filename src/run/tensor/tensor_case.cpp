@@ -1,0 +1,209 @@
+#include "run/tensor/tensor_case.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "base/error.hpp"
+#include "check/check.hpp"
+#include "machine/limits.hpp"
+#include "run/tensor/choose_backend.hpp"
+#include "run/tensor/describe_work.hpp"
+#include "run/tensor/gather.hpp"
+#include "run/tensor/graph_runnable.hpp"
+#include "run/tensor/profile.hpp"
+
+namespace tbench {
+namespace {
+
+std::string gigabytes(int64_t bytes) { return fmt::format("{:.2f} GB", bytes / 1e9); }
+
+/// How far `values` are from `expected`, as a share of the latter's length.
+double relative_distance(std::span<const float> values, std::span<const float> expected) {
+  double distance = 0;
+  double length = 0;
+  for (size_t index = 0; index < values.size(); ++index) {
+    if (!std::isfinite(expected[index])) continue;
+    distance += std::pow(values[index] - expected[index], 2.0);
+    length += std::pow(expected[index], 2.0);
+  }
+  return distance == 0 ? 0 : std::sqrt(distance / length);
+}
+
+}  // namespace
+
+std::optional<int64_t> memory_for_each_of(int processes) {
+  const std::optional<int64_t> available = available_memory();
+  return available ? std::optional(*available / processes) : std::nullopt;
+}
+
+struct TensorCase::State {
+  State(const Params& params, const TensorCaseOptions& options)
+      : params(params),
+        options(options),
+        workload(build_workload(params, options.rank_count)),
+        sources(workload, params, options.ranks != nullptr ? options.ranks->rank() : 0, options.rank_count),
+        executable(compile_for_case(graph, params, options)) {
+    require_memory(executable->plan().host_bytes);
+  }
+
+  void require_memory(int64_t bytes) const {
+    if (options.available_memory && bytes > *options.available_memory) {
+      throw Error("the case needs {} of memory, and {} is available; use smaller sizes", gigabytes(bytes),
+                  gigabytes(*options.available_memory));
+    }
+  }
+
+  /// Runs the nodes before a `part` once, for inputs like those that it meets in the whole graph.
+  void run_lead_in() {
+    const Graph& lead_in = *workload.lead_in;
+    const auto before = compile_for_case(lead_in, params.with("impl", "auto").with("feed", "resident"), options);
+    require_memory(before->plan().host_bytes + check_memory(lead_in, before->plan()));
+    before->allocate();
+    before->load(sources.of(lead_in));
+    before->run(1);
+    for (const TensorId output : lead_in.outputs)
+      sources.set_computed(lead_in.tensors[output].name, read_output(lead_in, *before, output));
+  }
+
+  std::optional<std::string> run_check() {
+    CheckOptions check{.seed = static_cast<uint64_t>(params.integer("seed")), .ranks = options.ranks};
+    if (params.has("tolerance")) check.tolerance = params.number("tolerance");
+    executable->load(sources.of(graph));
+    outcome = check_executable(graph, *executable, sources.of(graph), check);
+    return outcome->failure;
+  }
+
+  std::vector<size_t> on_all_ranks(size_t mine) const {
+    return options.ranks != nullptr ? gather_values(*options.ranks, mine) : std::vector{mine};
+  }
+
+  bool on_any_rank(bool mine) const { return std::ranges::count(on_all_ranks(mine), 1) != 0; }
+
+  std::vector<float> output(TensorId tensor) const { return read_output(graph, *executable, tensor); }
+
+  std::optional<std::string> check_trained_weights() const {
+    size_t combined = 0;
+    for (const TensorId tensor : graph.outputs) {
+      if (options.ranks != nullptr && graph.tensors[tensor].overwrites != kNone)
+        combined = combined * 31 + fingerprint(output(tensor));
+    }
+    const std::vector<size_t> all = on_all_ranks(combined);
+    const auto other = std::ranges::find_if(all, [&](size_t theirs) { return theirs != all[0]; });
+    if (other == all.end()) return std::nullopt;
+    return fmt::format("after training, rank {} has other weights than rank 0", other - all.begin());
+  }
+
+  /// Runs the first iteration again the way that timing runs it, on poisoned outputs.
+  void repeat_first_iteration() {
+    if (graph.pass == Pass::train || !sources.walking_inputs(graph).empty()) runnable->restart();
+    for (const size_t step : runnable->timed_steps()) executable->poison(step);
+    executable->run(1);
+  }
+
+  /// Where the outputs are not bit for bit what was checked, which kernels that add in any order may cause.
+  std::optional<std::string> check_changed_outputs() {
+    // A training step magnifies such differences in its weights beyond any bound, so only its loss is compared.
+    const std::span compared(graph.outputs.data(), graph.pass == Pass::train ? 1 : graph.outputs.size());
+    std::vector<std::vector<float>> timed;
+    for (const TensorId tensor : compared) timed.push_back(output(tensor));
+    if (const auto failure = run_check()) return "after timing, " + *failure;
+    for (size_t index = 0; index < compared.size(); ++index) {
+      if (relative_distance(timed[index], output(compared[index])) <= (graph.dtype == DType::f32 ? 1e-3 : 5e-2))
+        continue;
+      return fmt::format("{} is right when the kernels run one by one, and differs when they run as they are timed",
+                         graph.tensors[compared[index]].name);
+    }
+    return std::nullopt;
+  }
+
+  const Params params;
+  const TensorCaseOptions options;
+  const Workload workload;
+  const Graph& graph = workload.graph;
+  CaseSources sources;
+  std::unique_ptr<Executable> executable;
+  std::optional<GraphRunnable> runnable;
+  std::optional<CheckOutcome> outcome;
+  bool wrong = false;
+  std::vector<ProfileEntry> profile;
+};
+
+TensorCase::TensorCase(const Params& params, const TensorCaseOptions& options)
+    : state_(std::make_unique<State>(params, options)) {}
+
+TensorCase::~TensorCase() = default;
+
+std::optional<std::string> TensorCase::prepare() {
+  State& state = *state_;
+  const bool checks = state.params.flag("check");
+  const Plan& plan = state.executable->plan();
+  // With no check, one tensor at a time still passes through floats.
+  const int64_t largest = std::ranges::max(state.graph.tensors, {}, &Tensor::elements).elements() * sizeof(float);
+  state.require_memory(plan.host_bytes + (checks ? check_memory(state.graph, plan) : largest));
+  if (state.workload.lead_in) state.run_lead_in();
+  state.executable->allocate();
+  state.runnable.emplace(state.graph, *state.executable, state.sources, state.params.text("cache") == "cold");
+  if (checks) {
+    state.wrong = state.run_check().has_value();
+    return state.outcome->failure;
+  }
+  state.runnable->restart();
+  state.executable->run(1);
+  return std::nullopt;
+}
+
+void TensorCase::save_tensors(const std::filesystem::path& folder) {
+  const Graph& graph = state_->graph;
+  const auto save = [&](std::string_view prefix, const std::vector<TensorId>& tensors, const SourceValues& values) {
+    size_t index = 0;
+    const auto next_file = [&] { return folder / fmt::format("{}{}.npy", prefix, index++); };
+    for (const TensorId tensor : tensors) write_npy(next_file(), graph.tensors[tensor].shape, values(tensor));
+    while (std::filesystem::remove(next_file())) continue;  // an earlier case's would pass for this one's
+  };
+  save("in", graph.sources(), state_->sources.of(graph));
+  save("out", graph.outputs, [&](TensorId output) { return state_->output(output); });
+}
+
+Runnable& TensorCase::runnable() { return *state_->runnable; }
+
+std::optional<std::string> TensorCase::recheck() {
+  State& state = *state_;
+  if (state.graph.pass == Pass::train && state.on_any_rank(state.runnable->has_diverged())) {
+    throw Error("training diverged, so timed steps worked on NaN or infinity; lower `learning_rate`");
+  }
+  if (!state.outcome) return std::nullopt;
+  std::optional<std::string> failure = state.graph.pass == Pass::train ? state.check_trained_weights() : std::nullopt;
+  if (!failure) {
+    state.repeat_first_iteration();
+    const auto unchanged = [&](TensorId output, size_t checked) {
+      return fingerprint(state.output(output)) == checked;
+    };
+    if (state.on_any_rank(!std::ranges::equal(state.graph.outputs, state.outcome->fingerprints, unchanged)))
+      failure = state.check_changed_outputs();
+  }
+  state.wrong = failure.has_value();
+  return failure;
+}
+
+void TensorCase::profile() {
+  State& state = *state_;
+  state.profile = profile_steps(state.graph, state.executable->plan(), *state.runnable,
+                                [&](bool more) { return state.on_any_rank(more); });
+}
+
+Work TensorCase::work() const {
+  const State& state = *state_;
+  Work work = describe_work(state.workload, state.executable->plan(), state.options.threads);
+  if (state.outcome) work.check = {state.wrong ? "wrong" : "ok", state.outcome->compared, state.outcome->worst};
+  work.profile = state.profile;
+  return work;
+}
+
+std::vector<std::string> TensorCase::warnings() const {
+  std::vector<std::string> all = state_->executable->plan().warnings;
+  if (state_->outcome) all.insert(all.end(), state_->outcome->warnings.begin(), state_->outcome->warnings.end());
+  return all;
+}
+
+}  // namespace tbench

@@ -1,0 +1,44 @@
+#pragma once
+
+// The worker's side: what it can be asked, and what it keeps between requests.
+
+#include <optional>
+#include <string_view>
+
+#include "base/params.hpp"
+#include "measure/host_session.hpp"
+#include "measure/schedule.hpp"
+#include "measure/team.hpp"
+#include "results/result.hpp"
+#include "run/command/command_case.hpp"
+#include "run/tensor/tensor_case.hpp"
+#include "run/worker/ranks.hpp"
+
+namespace tbench {
+
+struct WorkerState {
+  /// Null unless there are several ranks. Then every rank gets each request, and the first one's reply is sent.
+  Job* job = nullptr;
+  /// Has data when the supervisor hangs up in the middle of a request.
+  int supervisor = -1;
+
+  // From "prepare" to "finish".
+  Params params;
+  Team team;
+  Schedule schedule;
+  /// With ranks, it gives the time of the slowest.
+  Runnable* runnable = nullptr;
+  std::optional<TimedRanks> ranks;
+  std::optional<TensorCase> tensor_case;
+  std::optional<Lockstep> lockstep;
+  std::optional<HostSession> rounds;  ///< of `versus`
+
+  // From "set_up" to "tear_down".
+  std::optional<CommandCase> command_case;
+  Result command_result;
+};
+
+/// Throws what the request throws.
+Json answer_request(WorkerState& state, std::string_view request, const Json& arguments);
+
+}  // namespace tbench
