@@ -10,6 +10,3 @@ target_link_options(tbench PRIVATE LINKER:--enable-new-dtags)
 target_link_options(tbench PRIVATE LINKER:--as-needed)
 set_target_properties(tbench PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 add_dependencies(product tbench)
-
-# CLI11 takes long to optimise, and runs once.
-set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
