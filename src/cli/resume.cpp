@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -20,10 +21,12 @@ std::optional<std::string> other_suite(const Results& earlier, std::span<const C
   for (const Result& result : earlier.cases) {
     const auto found = by_id.find(result.id);
     if (found == by_id.end()) return fmt::format("its case {} is not among those to run", result.id);
-    // An id leaves out how a case is measured and judged.
-    if (found->second->reproduce != result.reproduce) {
-      return fmt::format("its case {} is now {}", result.reproduce, found->second->reproduce);
-    }
+    const Case& now = *found->second;
+    if (now.name == result.name && now.params.json() == result.params.json()) continue;
+    // An id leaves out how a case is measured and judged, and both it and this line leave out the values in `env`.
+    if (now.reproduce != result.reproduce) return fmt::format("its case {} is now {}", result.reproduce, now.reproduce);
+    if (now.params.json().value("env", Json()) != result.params.json().value("env", Json()))
+      return fmt::format("a variable in the `env` of its case {} now has another value", result.id);
   }
   return std::nullopt;
 }

@@ -131,10 +131,21 @@ class Tally {
   std::map<std::array<std::string, 3>, size_t> counts_;
 };
 
+/// A value that the line for `--case` does not spell out came from a variable, and may be a secret.
+std::string environment_text(const Result& result) {
+  Json variables = member(result.params.json(), "env");
+  for (Json& value : variables) {
+    if (result.reproduce.find("${") != std::string::npos && result.reproduce.find(text_of(value)) == std::string::npos)
+      value = "(from a variable)";
+  }
+  return text_of(variables);
+}
+
 void tally_keys(Tally& tally, const Results& base, const RunComparison& run, const CaseComparison& pair,
                 std::span<const std::string> ignore) {
   const auto value_in = [](const Results& results, const Result& result, const std::string& key) {
     if (key == "host") return result.execution.host.value_or("none");
+    if (key == "env") return environment_text(result);
     // With no cap, a case has the machine's own instruction set.
     const std::string absent = key == "isa" ? text_of(member(machine_of(results, result).json(), key), "auto") : "auto";
     return text_of(member(result.params.json(), key), absent);

@@ -31,17 +31,19 @@ std::string flow_text(const Json& value) {
   return fmt::format("{{{}}}", fmt::join(parts, ", "));
 }
 
-/// `key` is null below a mapping whose keys are the user's own.
+/// `key` is null below a mapping whose keys are the user's own, other than `env`.
 std::string flow_text(const Yaml& written, const CaseKey* key) {
   if (written.is_scalar()) {
-    const bool verbatim = key && key->type->trait == ValueType::verbatim;
+    // A variable in `env` may hold a secret, and this text goes to logs and reports.
+    const bool verbatim = key && (key->type->trait == ValueType::verbatim || key->type == &kEnvironment);
     return flow_scalar(verbatim ? written.text : escape_variables(text_of(written)));
   }
   std::vector<std::string> parts;
   parts.reserve(written.items.size() + written.entries.size());
   for (const Yaml* item : written.items) parts.push_back(flow_text(*item, key));
   for (const auto& [name, value] : written.entries) {
-    parts.push_back(flow_scalar(name->text) + ": " + flow_text(*value, key ? find_key(key->fields, name->text) : key));
+    const CaseKey* inner = key && key->type != &kEnvironment ? find_key(key->fields, name->text) : key;
+    parts.push_back(flow_scalar(name->text) + ": " + flow_text(*value, inner));
   }
   return written.is_list() ? fmt::format("[{}]", fmt::join(parts, ", "))
                            : fmt::format("{{{}}}", fmt::join(parts, ", "));
@@ -50,7 +52,7 @@ std::string flow_text(const Yaml& written, const CaseKey* key) {
 std::string label_of(const Setting& setting) {
   const auto& [key, written, value, identity, label, yaml] = setting;
   if (value.is_null()) return std::string(key->null_word);
-  if (key->type->trait == ValueType::paths) return plain_text(identity, *key);
+  if (key->type->trait == ValueType::paths || key->type == &kEnvironment) return plain_text(identity, *key);
   // A percentage or a duration keeps its unit, and `kernel: 3` does not become 3x3.
   if (value.is_number_float()) return std::string(trimmed(text_of(*written)));
   if (value.is_array() && written->is_scalar() && written->text == value.front().dump()) return written->text;

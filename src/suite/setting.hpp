@@ -18,7 +18,7 @@ struct Setting {
   Json identity;
   /// For its name.
   std::string label;
-  /// For its reproduction line: YAML that means the same in the current folder, whatever the environment.
+  /// For its reproduction line: YAML that means the same in the current folder. Only `env` keeps its `${NAME}`.
   std::string yaml;
 };
 
