@@ -139,10 +139,10 @@ class Checker {
     compared_ += std::min(compared, std::ssize(actual));
     if (wrong > 0) {
       const Estimate expected = reference.at(first_wrong);
-      fail(fmt::format("{}{} is {}{}, expected {:.9g} ± {:.2g}; {} of {} compared elements are wrong (kernel {})",
+      fail(fmt::format("{}{} is {}{}, expected {:.9g} ± {:.2g}; {} of {} compared elements are wrong (kernel {}{})",
                        tensor.name, position_text(first_wrong, tensor.shape), actual[first_wrong],
                        std::isnan(actual[first_wrong]) ? " or unwritten" : "", expected.value, expected.error, wrong,
-                       compared, step.kernel));
+                       compared, step.kernel, tensor.image && graph_.layout == Layout::nhwc ? ", layout nhwc" : ""));
     } else if (outcome_.warnings.empty() && not_finite > 0) {
       outcome_.warnings.push_back(fmt::format(
           "{} holds NaN or infinity, rightly for these inputs; times may differ from those of ordinary numbers",

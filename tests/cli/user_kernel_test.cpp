@@ -65,21 +65,23 @@ TEST_CASE("a user's kernel that is wrong anywhere, or at any time, is wrong") {
                                {"relu_ahead", kRelu, "wrong"},
                                {"does_nothing", kRelu, "wrong"},
                                {"copy", kRelu, "wrong"},
+                               {"copy", "op: relu, shape: 2x3x5x7", "wrong", "layout nhwc"},
                                {"copy", "op: relu, shape: 64, pass: backward", "wrong"}});
   CHECK(run.code == 1);
 }
 
 TEST_CASE("a user's kernel that misbehaves is an error, even in an optional case") {
-  const CliRun run = run_rows({{"crashes", kOptionalRelu, "error", "SIGSEGV"},
-                               {"exits", kOptionalRelu, "error"},
-                               {"hangs", "op: relu, shape: 8, timeout: 500ms", "error", "time"},
-                               {"fails", kOptionalRelu, "error", "returned 7"},
-                               {"declines_later", kOptionalRelu, "error", "after it had done the case"},
-                               {"relu_writes_after", kOptionalRelu, "error", "past the end of outputs[0]"},
-                               {"relu_writes_before", kOptionalRelu, "error", "before the start of outputs[0]"},
-                               {"relu_in_place", kOptionalRelu, "error", "wrote to inputs[0]"},
-                               {"absent", kOptionalRelu, "error", "no symbol 'absent'"},
-                               {"relu", kRelu, "pass"}});
+  const CliRun run =
+      run_rows({{"crashes", kOptionalRelu, "error", "SIGSEGV"},
+                {"exits", kOptionalRelu, "error"},
+                {"hangs", "op: relu, shape: 8, timeout: 500ms", "error", "time"},
+                {"fails", kOptionalRelu, "error", "returned 7"},
+                {"declines_later", kOptionalRelu, "error", "after it had done the case"},
+                {"relu_writes_after", kOptionalRelu, "error", "past the end of outputs[0] (100000, f32)"},
+                {"relu_writes_before", kOptionalRelu, "error", "before the start of outputs[0]"},
+                {"relu_in_place", kOptionalRelu, "error", "wrote to inputs[0]"},
+                {"absent", kOptionalRelu, "error", "no symbol 'absent'"},
+                {"relu", kRelu, "pass"}});
   CHECK(run.code == 3);
 }
 

@@ -80,7 +80,10 @@ KernelLibrary load_kernel(std::string_view impl) {
   };
   tbench_kernel* run = find(symbol);
   if (run == nullptr) {
-    throw Error("{} has no symbol '{}'; 'nm -D --defined-only' lists what it exports", path.string(), symbol);
+    throw Error(
+        "{} has no symbol '{}'; check the name, and that it is TBENCH_EXPORT and not static ('nm -D --defined-only' "
+        "lists what is exported)",
+        path.string(), symbol);
   }
   return {.symbol = symbol,
           .label = fmt::format("{}:{}", path.filename().string(), symbol),

@@ -170,8 +170,9 @@ class UserExecutable final : public Executable {
   std::string describe(size_t buffer) const {
     const size_t argument = buffer < arguments() ? buffer : fed_[buffer - arguments()];
     const size_t inputs = call_.input_count();
-    return fmt::format("{}[{}] ({})", argument < inputs ? "inputs" : "outputs",
-                       argument < inputs ? argument : argument - inputs, shape_text(tensor(argument).shape));
+    return fmt::format("{}[{}] ({}, {})", argument < inputs ? "inputs" : "outputs",
+                       argument < inputs ? argument : argument - inputs, shape_text(tensor(argument).shape),
+                       name_of(tensor(argument).dtype));
   }
 
   const Graph& graph_;
