@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <ranges>
 
@@ -50,6 +51,15 @@ std::string id_with(std::string_view id, std::string_view key, std::string_view 
   IdParts parts = split(id);
   parts.values[key] = value;
   return join(parts);
+}
+
+std::vector<std::string> differing_keys(std::string_view one, std::string_view other) {
+  const IdParts left = split(one), right = split(other);
+  if (left.head != right.head) return {};
+  std::map<std::string_view, std::string_view> unshared;
+  std::ranges::set_symmetric_difference(left.values, right.values, std::inserter(unshared, unshared.end()));
+  const auto keys = std::views::keys(unshared);
+  return {keys.begin(), keys.end()};
 }
 
 }  // namespace tbench

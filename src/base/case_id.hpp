@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace tbench {
 
@@ -15,5 +16,8 @@ std::string id_without(std::string_view id, std::span<const std::string> keys);
 
 /// The id with `key` set to `value`, which must be fit for an id.
 std::string id_with(std::string_view id, std::string_view key, std::string_view value);
+
+/// The keys without which the two ids would be the same, sorted. None if their heads differ.
+std::vector<std::string> differing_keys(std::string_view one, std::string_view other);
 
 }  // namespace tbench

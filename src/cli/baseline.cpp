@@ -1,7 +1,5 @@
 #include "cli/baseline.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <map>
 #include <set>
@@ -11,6 +9,7 @@
 #include "results/differences.hpp"
 #include "results/matching.hpp"
 #include "results/verdict.hpp"
+#include "suite/suite.hpp"
 
 namespace tbench {
 namespace {
@@ -20,18 +19,12 @@ constexpr size_t kTakesToFail = 3;
 /// After this many, a case in doubt stays in doubt.
 constexpr size_t kMostTakes = 5;
 
-bool matches(const std::string& glob, const std::string& text) {
-  return glob == text || fnmatch(glob.c_str(), text.c_str(), 0) == 0;
-}
-
 void keep_selected(Results& baseline, std::span<const Case> cases, std::span<const std::string> filters) {
   if (filters.empty()) return;
   std::set<std::string_view> ids;
   for (const Case& one : cases) ids.insert(one.id);
   std::erase_if(baseline.cases, [&](const Result& result) {
-    const auto selects = [&](const std::string& glob) {
-      return matches(glob, result.name) || matches(glob, result.id);
-    };
+    const auto selects = [&](const std::string& glob) { return filter_selects(glob, result.name, result.id); };
     return !ids.contains(result.id) && std::ranges::none_of(filters, selects);
   });
 }
@@ -159,14 +152,13 @@ Comparison gate_against(const Baseline& baseline, Results& results, std::span<co
   }
   takes.keep_first_failures();
 
-  RunComparison run = compare_runs(baseline.results, results, baseline.options);
-  run.label = results.label.empty() ? "this run" : results.label;
-  for (const CaseComparison& compared : run.cases) {
+  Comparison comparison = compare_with(baseline, results);
+  for (const CaseComparison& compared : comparison.runs.front().cases) {
     if (compared.verdict != Verdict::slower && compared.verdict != Verdict::unsure) continue;
     miss_gate(takes.own(compared), Gate::regression, compared.verdict == Verdict::slower ? Status::fail : Status::noisy,
               verdict_reason(compared, baseline.options.threshold));
   }
-  return {"baseline", &baseline.results, baseline.options, {std::move(run)}};
+  return comparison;
 }
 
 }  // namespace tbench

@@ -22,11 +22,6 @@ struct BaselineFlags {
 /// The options that fill `flags`, which must outlive them.
 std::vector<Option> baseline_options(BaselineFlags& flags);
 
-struct Baseline {
-  Results results;
-  CompareOptions options;
-};
-
 /// For before anything runs; nothing without --baseline. It leaves out the cases that `filters` left out of the suite,
 /// and warns on stderr if `machine` is of another kind. Throws a UsageError, also if no case is in common.
 std::optional<Baseline> load_baseline(const BaselineFlags& flags, std::span<const Case> cases,

@@ -11,7 +11,6 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "report/report.hpp"
-#include "report/trace.hpp"
 
 namespace tbench {
 namespace {
@@ -24,8 +23,6 @@ struct FileFormat {
   bool for_plans = false;
   bool for_comparisons = true;
 };
-
-std::string trace_report(const Report& report) { return render_trace(*report.results); }
 
 constexpr FileFormat kFileFormats[] = {
     {"--json", &Outputs::json, json_report, "Write everything as JSON", true},

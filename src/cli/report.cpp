@@ -16,9 +16,18 @@ struct ReportArguments {
   Outputs outputs;
 };
 
+Comparison saved_comparison(const SavedRun& saved, const std::string& file) {
+  try {
+    return compare_with(*saved.baseline, saved.results);
+  } catch (const UsageError& error) {
+    throw UsageError("the baseline in {} and its cases: {}", file, error.what());
+  }
+}
+
 int report(const ReportArguments& flags) {
   check_outputs(flags.outputs, std::vector<std::filesystem::path>{flags.file});
-  Results results = load_results(flags.file);
+  SavedRun saved = load_run(flags.file);
+  Results& results = saved.results;
   const auto has_profile = [](const Result& result) { return !result.work.profile.empty(); };
   if (flags.outputs.trace && std::ranges::none_of(results.cases, has_profile)) {
     throw UsageError("--trace: {} has no profile. Run the suite with --profile", flags.file);
@@ -26,6 +35,9 @@ int report(const ReportArguments& flags) {
   if (flags.label) results.label = *flags.label;
   if (is_plan(results)) {
     write_plan(flags.outputs, results);
+  } else if (saved.baseline) {
+    const Comparison comparison = saved_comparison(saved, flags.file);
+    write_outputs(flags.outputs, results, &comparison);
   } else {
     write_outputs(flags.outputs, results);
   }

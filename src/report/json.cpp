@@ -53,7 +53,7 @@ struct ComparisonEntry {
 }  // namespace
 
 std::string json_report(const Report& report) {
-  if (report.results) return results_text(*report.results);
+  if (report.results) return results_text(*report.results, report.comparison);
   return json_text(json_of(ComparisonEntry{*report.comparison}), 2) + '\n';
 }
 

@@ -1,111 +1,14 @@
 #include "report/report.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
-#include <cctype>
+#include <iterator>
 
-#include "report/cells.hpp"
+#include "report/headings.hpp"
 #include "report/sections.hpp"
-#include "results/units.hpp"
 #include "results/verdict.hpp"
 
 namespace tbench {
 namespace {
-
-using Parts = std::vector<std::string>;
-
-std::string joined(Parts parts, std::string_view separator) {
-  std::erase(parts, "");
-  return fmt::format("{}", fmt::join(parts, separator));
-}
-
-std::string title_text(const Report& report) {
-  const Results& results = report.results ? *report.results : *report.comparison->base;
-  const std::string suite = results.suite.empty() ? "tbench" : results.suite;
-  return report.results && !results.label.empty() ? fmt::format("{} ({})", suite, results.label) : suite;
-}
-
-std::string subtitle_text(const Report& report) {
-  if (!report.results) {
-    Parts labels;
-    for (const RunComparison& run : report.comparison->runs) labels.push_back(run.label);
-    return fmt::format("{} against {}", joined(labels, ", "), report.comparison->base_label);
-  }
-  const Params& machine = report.results->machine;
-  const auto text = [&](std::string_view key) { return machine.is_text(key) ? machine.text(key) : ""; };
-  const size_t hosts = report.results->hosts.keys().size();
-  return joined(
-      {hosts > 0 ? count_text(hosts, "host") : joined({text("cpu"), text("isa")}, ", "), report.results->started},
-      ", ");
-}
-
-std::string results_summary(const Report& report) {
-  static constexpr std::pair<Status, std::string_view> kWords[] = {
-      {Status::planned, "planned"}, {Status::pass, "passed"}, {Status::fail, "failed"},    {Status::wrong, "wrong"},
-      {Status::error, "in error"},  {Status::noisy, "noisy"}, {Status::skipped, "skipped"}};
-  const std::vector<Result>& cases = report.results->cases;
-  Parts parts{count_text(cases.size(), "case")};
-  for (const auto& [status, word] : kWords) {
-    const auto count = std::ranges::count(cases, status, &Result::status);
-    const bool forgiven = status == Status::noisy && report.allow_noisy;
-    if (count > 0) parts.push_back(fmt::format("{} {}{}", count, word, forgiven ? " (allowed)" : ""));
-  }
-  const bool nothing_ran = !report.is_plan && std::ranges::all_of(cases, [](const Result& result) {
-    return result.status == Status::skipped;
-  });
-  if (nothing_ran) parts.emplace_back("nothing was measured");
-  if (!report.is_plan && !report.results->complete) parts.emplace_back("and the run stopped before its end");
-  return joined(parts, ", ");
-}
-
-std::string run_summary(const RunComparison& run) {
-  Parts parts;
-  for (size_t index = 0; index < enum_names(Verdict{}).size(); ++index) {
-    const auto verdict = static_cast<Verdict>(index);
-    const auto count = std::ranges::count(run.cases, verdict, &CaseComparison::verdict);
-    if (count > 0) parts.push_back(fmt::format("{} {}", count, name_of(verdict)));
-  }
-  if (run.geomean) parts.push_back("geometric mean " + ratio_text(*run.geomean));
-  return joined(parts, ", ");
-}
-
-std::string summary_text(const Report& report) {
-  if (!report.comparison) return results_summary(report);
-  const std::vector<RunComparison>& runs = report.comparison->runs;
-  if (report.results)
-    return fmt::format("{}; against the baseline {}", results_summary(report), run_summary(runs.front()));
-  Parts parts;
-  for (const RunComparison& run : runs) parts.push_back((runs.size() > 1 ? run.label + ": " : "") + run_summary(run));
-  return joined(parts, "; ");
-}
-
-/// With no gate nothing passes or fails, so the headline is the most telling verdict.
-Cell ungated_headline(const Comparison& comparison) {
-  for (const Verdict verdict : {Verdict::broken, Verdict::missing, Verdict::slower, Verdict::unsure, Verdict::faster}) {
-    for (const RunComparison& run : comparison.runs) {
-      if (std::ranges::count(run.cases, verdict, &CaseComparison::verdict) == 0) continue;
-      std::string word(name_of(verdict));
-      for (char& letter : word) letter = static_cast<char>(std::toupper(letter));
-      return {word, tone_of(verdict)};
-    }
-  }
-  return {"SAME", Tone::good};
-}
-
-Cell headline(const Report& report) {
-  if (report.is_plan)
-    return {"PLAN",
-            std::ranges::count(report.results->cases, Status::error, &Result::status) > 0 ? Tone::bad : Tone::good};
-  if (!report.results && !report.comparison->options.gated) return ungated_headline(*report.comparison);
-  const int code = exit_code(report);
-  if (code == 1) return {"FAIL", Tone::bad};
-  if (report.results && !report.results->complete) return {"INCOMPLETE", Tone::doubtful};
-  if (code == 3) return {"ERROR", Tone::bad};
-  if (code == 4) return {report.results ? "NOISY" : "UNSURE", Tone::doubtful};
-  return {"PASS", Tone::good};
-}
 
 void append(std::vector<Section>& sections, std::vector<Section> more) {
   std::ranges::move(more, std::back_inserter(sections));

@@ -34,8 +34,9 @@ std::string markdown_report(const Report& report);
 std::string html_report(const Report& report);
 void require_chart_library();
 
-/// These two need `results`.
+/// These three need `results`.
 std::string autotest_report(const Report& report);
 std::string tf_report(const Report& report);
+std::string trace_report(const Report& report);
 
 }  // namespace tbench

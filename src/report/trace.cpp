@@ -1,15 +1,17 @@
-#include "report/trace.hpp"
+// Chrome's trace events, which Perfetto opens: a track for each profiled case, with its kernels end to end.
 
-#include <nlohmann/json.hpp>
+#include "base/json_fields.hpp"
+#include "report/cells.hpp"
+#include "report/report.hpp"
 
 namespace tbench {
 
-std::string render_trace(const Results& results) {
+std::string trace_report(const Report& report) {
   Json events = Json::array();
   int track = 0;
-  for (const Result& result : results.cases) {
+  for (const Result& result : report.results->cases) {
     if (result.work.profile.empty()) continue;
-    const std::string title = result.execution.host ? result.name + " on " + *result.execution.host : result.name;
+    const std::string title = title_of(result);
     events.push_back({{"ph", "M"}, {"pid", 1}, {"tid", ++track}, {"name", "thread_name"}, {"args", {{"name", title}}}});
     double start = 0;  // microseconds
     for (const ProfileEntry& entry : result.work.profile) {
@@ -24,7 +26,7 @@ std::string render_trace(const Results& results) {
       start += entry.time;
     }
   }
-  return Json{{"traceEvents", events}}.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(Json{{"traceEvents", events}}) + "\n";
 }
 
 }  // namespace tbench

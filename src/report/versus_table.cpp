@@ -98,7 +98,13 @@ Section versus_section(const std::vector<Group>& groups) {
 
 std::vector<Section> versus_sections(const Results& results) {
   std::vector<Section> sections;
-  for (const std::vector<Group>& groups : tables_of(groups_of(results))) sections.push_back(versus_section(groups));
+  const auto has_speedup = [](const Group& group) {
+    return std::ranges::any_of(group, [](const Result* member) { return is_rival(*member); });
+  };
+  for (const std::vector<Group>& groups : tables_of(groups_of(results))) {
+    // With no speed-up, it would only repeat the statuses.
+    if (std::ranges::any_of(groups, has_speedup)) sections.push_back(versus_section(groups));
+  }
   return sections;
 }
 

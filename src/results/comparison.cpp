@@ -92,6 +92,14 @@ std::vector<std::string> warnings_of(const Results& base, const RunComparison& r
                     count_text(std::ranges::count_if(run.cases, methods_differ), "case"),
                     first->before->measurement.method, first->after->measurement.method));
   }
+  const auto doubts = std::ranges::count_if(run.cases, [](const CaseComparison& compared) {
+    return compared.verdict == Verdict::unsure && compared.before->status == Status::noisy;
+  });
+  if (doubts > 0) {
+    warnings.push_back(
+        fmt::format("the base was itself noisy in {} that ended unsure; take it again on a quiet machine",
+                    count_text(doubts, "case")));
+  }
   if (!base.complete) warnings.emplace_back("the base was interrupted, so cases that it never reached count as new");
   if (!run.results->complete)
     warnings.emplace_back("the run was interrupted, so cases that it never reached count as missing");
@@ -121,11 +129,18 @@ RunComparison compare_runs(const Results& base, const Results& other, const Comp
       compared.causes = causes_of_change(*compared.before, *compared.after, estimate);
     ratios.push_back(estimate.speedup.ratio);
   }
+  explain_changed_ids(run.cases);
   std::ranges::stable_sort(run.cases, {}, &CaseComparison::rank);
   if (!ratios.empty()) run.geomean = geometric_mean(ratios);
   run.differences = run_differences(base, run, options.ignore);
   run.warnings = warnings_of(base, run);
   return run;
+}
+
+Comparison compare_with(const Baseline& baseline, const Results& results) {
+  RunComparison run = compare_runs(baseline.results, results, baseline.options);
+  run.label = results.label.empty() ? "this run" : results.label;
+  return {"baseline", &baseline.results, baseline.options, {std::move(run)}};
 }
 
 size_t typical_take(const Results& base, const Results& other, const CaseComparison& compared) {

@@ -70,8 +70,21 @@ struct Comparison {
   std::vector<RunComparison> runs;
 };
 
-/// Throws a UsageError if the runs have no case in common.
+/// What `run --baseline` holds a run against. The run's file keeps it, so that a later report gives the same verdict.
+struct Baseline {
+  Results results;
+  CompareOptions options{.gated = true};
+
+  static void fields(auto& self, auto&& field) {
+    field("threshold", self.options.threshold);
+    field("ignore", self.options.ignore);
+    Results::fields(self.results, field);
+  }
+};
+
+/// Both throw a UsageError if the runs have no case in common. What they return points into their arguments.
 RunComparison compare_runs(const Results& base, const Results& other, const CompareOptions& options);
+Comparison compare_with(const Baseline& baseline, const Results& results);
 
 /// Which measurement of `after` stands best for them all: 0 for its own, or else 1 and the index of a retake.
 size_t typical_take(const Results& base, const Results& other, const CaseComparison& compared);

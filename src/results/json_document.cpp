@@ -44,8 +44,17 @@ class Builder {
       throw UsageError("{} is cut short: it ends in the middle of its JSON. Copy it again, or run the suite again",
                        origin_);
     }
-    throw UsageError("{}:{}: this is not JSON, so it is no results file. `tbench run SUITE --json FILE` writes one",
-                     origin_, 1 + std::ranges::count(text_.substr(0, position - 1), '\n'));
+    const std::string_view read = text_.substr(0, position - 1);
+    const auto line = 1 + std::ranges::count(read, '\n');
+    if (text_.find("\"tbench-results\"") == text_.npos) {
+      throw UsageError("{}:{}: this is not JSON, so it is no results file. `tbench run SUITE --json FILE` writes one",
+                       origin_, line);
+    }
+    constexpr size_t kAround = 20;
+    throw UsageError(
+        "{}:{}: these results are not valid JSON near {:?}. JSON has no NaN, Infinity, comments or trailing commas, "
+        "and no text around it",
+        origin_, line, text_.substr(read.size() - std::min(read.size(), kAround), 2 * kAround));
   }
 
  private:

@@ -1,6 +1,7 @@
 #include "results/matching.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
@@ -92,6 +93,22 @@ std::vector<CaseComparison> match_cases(const Results& base, const Results& othe
                      other.cases.front().id, remedy(base, other, ignore));
   }
   return std::move(matcher).finish();
+}
+
+void explain_changed_ids(std::span<CaseComparison> pairs) {
+  std::unordered_map<std::string_view, const Result*> added;
+  for (const CaseComparison& pair : pairs) {
+    if (!pair.before) added.emplace(pair.after->name, pair.after);
+  }
+  for (CaseComparison& pair : pairs) {
+    if (pair.after) continue;
+    const auto namesake = added.find(pair.before->name);
+    if (namesake == added.end()) continue;
+    const std::vector<std::string> keys = differing_keys(pair.before->id, namesake->second->id);
+    if (keys.empty()) continue;
+    pair.causes.push_back(fmt::format("a new case of this name differs in {}; --ignore {} matches across that",
+                                      fmt::join(keys, ", "), fmt::join(keys, ",")));
+  }
 }
 
 }  // namespace tbench

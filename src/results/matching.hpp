@@ -12,4 +12,7 @@ namespace tbench {
 /// `after` only. Every case of either run is in at least one pair. Throws a UsageError if no pair has both.
 std::vector<CaseComparison> match_cases(const Results& base, const Results& other, std::span<const std::string> ignore);
 
+/// Where a missing case and a new one share their name, gives the missing one a cause: the keys in which they differ.
+void explain_changed_ids(std::span<CaseComparison> pairs);
+
 }  // namespace tbench

@@ -1,6 +1,8 @@
 #include "results/result_json.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -30,6 +32,28 @@ void append_case(std::string& text, const Result& result) {
   text += "\n    }";
 }
 
+/// A line for each key but `cases`.
+void append_heading(std::string& text, const auto& run, std::string_view indent) {
+  run.fields(run, [&]<class Member>(std::string_view key, const Member& member) {
+    if constexpr (!std::is_same_v<Member, std::vector<Result>>) {
+      const Json value = json_of(member);
+      if (key != "hosts" || !value.empty()) text += fmt::format("{}\"{}\": {},\n", indent, key, json_text(value));
+    }
+  });
+}
+
+void append_baseline(std::string& text, Baseline baseline) {
+  text += ",\n  \"baseline\": {\n";
+  append_heading(text, baseline, "    ");
+  text += "    \"cases\": [";
+  std::string_view separator = "\n      ";
+  for (Result& result : baseline.results.cases) {
+    result.measurement.samples = {};
+    text.append(std::exchange(separator, ",\n      ")).append(result_text(result));
+  }
+  text += "\n    ]\n  }";
+}
+
 /// Cuts out the samples as `append_case` writes them, which is many times faster than parsing their numbers.
 /// A file that another tool has laid out anew keeps them, and only loads more slowly.
 std::string without_samples(std::string_view text) {
@@ -53,7 +77,10 @@ void check_format(const Json& json, std::string_view origin) {
     throw UsageError("{} is JSON, but no results file: its \"format\" is not \"{}\"", origin, kFormatName);
   }
   const Json version = json.value("version", Json());
-  if (!version.is_number_integer() || version < 1) throw UsageError("{} is damaged: it has no valid version", origin);
+  if (!version.is_number() || version < 1 || version != std::trunc(version.get<double>())) {
+    throw UsageError("{} is damaged: it has no valid version; {:.40} should be a whole number from 1", origin,
+                     json_text(version));
+  }
   if (version > kResultsVersion) {
     throw UsageError("{} has results of version {}, and this tbench reads up to version {}. Use a newer tbench", origin,
                      json_text(version), kResultsVersion);
@@ -68,6 +95,18 @@ void check_required_keys(const Json& json) {
       if (!item.contains(key)) throw Error("cases[{}] has no \"{}\"", index, key);
     }
     ++index;
+  }
+}
+
+/// A Results or a Baseline. Throws a UsageError.
+template <class Run>
+Run read_run(const Json& json, std::string_view origin) {
+  try {
+    auto run = json_as<Run>(json);
+    check_required_keys(json);
+    return run;
+  } catch (const Error& error) {
+    throw UsageError("{} is damaged: {}", origin, error.what());
   }
 }
 
@@ -92,37 +131,37 @@ Result result_from_text(std::string_view text) {
   return result_from_json(json);
 }
 
-std::string results_text(const Results& results) {
+std::string results_text(const Results& results, const Comparison* against) {
   std::string text = fmt::format("{{\n  \"format\": \"{}\",\n  \"version\": {},\n", kFormatName, kResultsVersion);
-  Results::fields(results, [&]<class Member>(std::string_view key, const Member& member) {
-    if constexpr (!std::is_same_v<Member, std::vector<Result>>) {
-      const Json value = json_of(member);
-      if (key != "hosts" || !value.empty()) text += fmt::format("  \"{}\": {},\n", key, json_text(value));
-    }
-  });
+  append_heading(text, results, "  ");
   text += "  \"cases\": [";
   for (const Result& result : results.cases) {
     text += &result == results.cases.data() ? "\n" : ",\n";
     append_case(text, result);
   }
-  return text += "\n  ]\n}\n";
+  text += "\n  ]";
+  if (against) append_baseline(text, {*against->base, against->options});
+  return text += "\n}\n";
 }
 
 Results results_from_text(std::string_view text, std::string_view origin, WithSamples samples) {
   const Json json = samples == WithSamples::yes ? parse_json_document(text, origin)
                                                 : parse_json_document(without_samples(text), origin);
   check_format(json, origin);
-  try {
-    auto results = json_as<Results>(json);
-    check_required_keys(json);
-    return results;
-  } catch (const Error& error) {
-    throw UsageError("{} is damaged: {}", origin, error.what());
-  }
+  return read_run<Results>(json, origin);
 }
 
 Results load_results(const std::filesystem::path& path, WithSamples samples) {
   return results_from_text(as_utf8(read_file(path)), path.string(), samples);
+}
+
+SavedRun load_run(const std::filesystem::path& path) {
+  const Json json = parse_json_document(as_utf8(read_file(path)), path.string());
+  check_format(json, path.string());
+  SavedRun run{read_run<Results>(json, path.string())};
+  if (const auto found = json.find("baseline"); found != json.end() && !found->is_null())
+    run.baseline = read_run<Baseline>(*found, "the baseline in " + path.string());
+  return run;
 }
 
 void save_results(const Results& results, const std::filesystem::path& path) {
@@ -136,6 +175,10 @@ Json results_schema() {
   schema["properties"]["format"] = {{"const", kFormatName}};
   schema["properties"]["version"] = {{"const", kResultsVersion}};
   schema["properties"]["cases"]["items"]["required"] = {"id", "status"};
+  Json baseline = json_schema_of<Baseline>();
+  baseline["required"] = Json::array({"cases"});
+  baseline["properties"]["cases"] = {{"$ref", "#/properties/cases"}};
+  schema["properties"]["baseline"] = std::move(baseline);
   return schema;
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "results/comparison.hpp"
 #include "results/result.hpp"
 
 namespace tbench {
@@ -19,8 +21,8 @@ Result result_from_text(std::string_view text);
 Json result_json(const Result& result);
 Result result_from_json(const Json& json);
 
-/// The content of a results file.
-std::string results_text(const Results& results);
+/// The content of a results file. Of `against`, which is from `run --baseline`, it keeps the Baseline without samples.
+std::string results_text(const Results& results, const Comparison* against = nullptr);
 
 /// Samples are most of a file, and only charts need them.
 enum class WithSamples { no, yes };
@@ -28,6 +30,15 @@ enum class WithSamples { no, yes };
 /// Throws a UsageError that names `origin` and says whether it is cut short, of a newer version or something else.
 Results results_from_text(std::string_view text, std::string_view origin, WithSamples samples = WithSamples::yes);
 Results load_results(const std::filesystem::path& path, WithSamples samples = WithSamples::yes);
+
+/// All that a results file holds.
+struct SavedRun {
+  Results results;
+  std::optional<Baseline> baseline;
+};
+
+/// Throws as `load_results` does.
+SavedRun load_run(const std::filesystem::path& path);
 
 /// Replaces the file in one step, so that an older one is never left half-written.
 void save_results(const Results& results, const std::filesystem::path& path);

@@ -38,6 +38,9 @@ struct Suite {
   std::vector<std::filesystem::path> files;
 };
 
+/// Whether a glob of `filters` keeps the case with this name and id.
+bool filter_selects(const std::string& glob, const std::string& name, const std::string& id);
+
 /// Reads, validates and expands. Throws one UsageError with a line for each mistake, `file:line:column: key: ...`.
 Suite load_suite(const Selection& selection);
 

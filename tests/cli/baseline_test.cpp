@@ -6,6 +6,7 @@
 #include <catch2/generators/catch_generators_all.hpp>
 #include <catch2/matchers/catch_matchers_all.hpp>
 #include <cmath>
+#include <map>
 
 #include "support/cli.hpp"
 #include "support/files.hpp"
@@ -48,7 +49,9 @@ class Bench {
   Json json(const std::string& file) const { return Json::parse(text(file)); }
   void write(const std::string& file, std::string_view content) const { folder_.write(file, content); }
 
-  CliRun tbench(const Arguments& arguments) const { return tbench_cli(arguments, {.folder = folder_.path()}); }
+  CliRun tbench(const Arguments& arguments, const std::map<std::string, std::string>& environment = {}) const {
+    return tbench_cli(arguments, {.environment = environment, .folder = folder_.path()});
+  }
 
   CliRun run(const std::string& file, const Arguments& flags = {}) const {
     Arguments arguments{"run", "suite.yaml", "--json", file};
@@ -164,6 +167,66 @@ TEST_CASE("report writes what the run wrote") {
   CHECK(again.out.find('\x1b') == std::string::npos);
   for (const std::string kind : {"csv", "xml", "md"}) CHECK(bench.text("1." + kind) == bench.text("2." + kind));
   CHECK(bench.text("2.json") == bench.text("r.json"));
+}
+
+TEST_CASE("report writes what a run against a baseline wrote") {
+  const Bench bench;
+  bench.take_baseline();
+  std::string verdict;
+  SECTION("a missing case") {
+    bench.write_suite({"a"});
+    verdict = "1 missing";
+  }
+  SECTION("a broken case") {
+    bench.write("b.txt", "no number\n");
+    verdict = "1 broken";
+  }
+  SECTION("a slower case") {
+    bench.script("a", {130});
+    bench.script("b", {110});
+    verdict = "1 slower, 1 same";
+  }
+  const CliRun run = bench.run("r.json", {"--baseline", "base.json", "--max-regression", "20%", "--csv", "1.csv",
+                                          "--junit", "1.xml", "--markdown", "1.md"});
+  bench.write("base.json", "gone");
+  const CliRun again = bench.tbench(
+      {"report", "r.json", "--csv", "2.csv", "--junit", "2.xml", "--markdown", "2.md", "--json", "2.json"});
+  CHECK_THAT(again.out, ContainsSubstring("\nFAIL: ") && ContainsSubstring(verdict));
+  CHECK(again.out == run.out);
+  for (const std::string kind : {"csv", "xml", "md"}) CHECK(bench.text("1." + kind) == bench.text("2." + kind));
+  CHECK(bench.text("2.json") == bench.text("r.json"));
+
+  bench.run("next.json", {"--baseline", "r.json"});
+  CHECK(!bench.json("next.json").at("baseline").contains("baseline"));
+}
+
+TEST_CASE("no report shows the value of a variable in env") {
+  const Bench bench;
+  const auto suite = [](std::string_view mode) {
+    return fmt::format(R"(cases: [{{command: 'test $(expr length "$T") = 7', repeats: 1, limit: {{max: 1e-3}},
+                                    env: [{{T: "${{SECRET}}", MODE: {}}}, {{T: "x${{SECRET}}"}}]}}])",
+                       mode);
+  };
+  const auto tbench = [&](const Arguments& arguments, const std::string& secret = "hunter2") {
+    return bench.tbench(arguments, {{"SECRET", secret}});
+  };
+  bench.write("a.yaml", suite("old"));
+  bench.write("b.yaml", suite("new"));
+  tbench({"run", "a.yaml", "--json", "a.json"});
+  const CliRun run = tbench({"run", "b.yaml", "--baseline", "a.json", "--ignore", "env", "--json", "b.json", "--csv",
+                             "r.csv", "--junit", "r.xml", "--markdown", "r.md"});
+  CHECK_THAT(run.out, ContainsSubstring(R"(T: "${SECRET}")") && ContainsSubstring(R"("MODE":"new")"));
+  for (const std::string& text : {run.out, run.err, bench.text("r.csv"), bench.text("r.xml"), bench.text("r.md")})
+    CHECK_THAT(text, !ContainsSubstring("hunter2"));
+
+  tbench({"run", "--case", bench.json("b.json")["cases"][0]["reproduce"], "--json", "c.json"});
+  CHECK(bench.json("c.json")["cases"][0]["id"] == bench.json("b.json")["cases"][0]["id"]);
+  CHECK(bench.json("c.json")["cases"][0]["gate"] == "limit");
+
+  CHECK(tbench({"run", "a.yaml", "--json", "a.json", "--resume"}).code == 1);
+  const CliRun changed = tbench({"run", "a.yaml", "--json", "a.json", "--resume"}, "other");
+  CHECK(changed.code == 2);
+  CHECK_THAT(changed.err, ContainsSubstring("now has another value") && !ContainsSubstring("hunter2"));
 }
 
 TEST_CASE("bad use of results files is refused before anything runs") {

@@ -196,6 +196,26 @@ TEST_CASE("cases match across an ignored key, and by host") {
   CHECK(verdicts_of(compare_runs(f32, ab, {})) == Lines{"f32a same", "f32b same"});
 }
 
+TEST_CASE("a case that is missing because a key changed names the key") {
+  Results base = made_run({made_case("a"), made_case("b"), made_case("c")});
+  Results other = made_run({made_case("a"), made_case("b")});
+  base.cases[1].id = "matmul/k=b/m=1/n=2";
+  other.cases[1].id = "matmul/dtype=bf16/k=b/m=1/n=3";
+  const RunComparison run = compare_runs(base, other, {});
+  CHECK(run.cases[0].causes ==
+        std::vector<std::string>{"a new case of this name differs in dtype, n; --ignore dtype,n matches across that"});
+  CHECK(run.cases[1].verdict == Verdict::missing);
+  CHECK(run.cases[1].causes.empty());
+}
+
+TEST_CASE("a doubt that a noisy base causes is laid at its door") {
+  Results base = made_run({made_case("a", {90, 100, 110})});
+  const Results other = made_run({made_case("a")});
+  CHECK(compare_runs(base, other, {}).warnings.empty());
+  base.cases[0].status = Status::noisy;
+  CHECK_THAT(compare_runs(base, other, {}).warnings.at(0), ContainsSubstring("the base was itself noisy in 1 case"));
+}
+
 TEST_CASE("a changed case says what changed in it") {
   Result before = made_case("a", 100);
   before.roofline = 0.9;

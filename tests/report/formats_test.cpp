@@ -112,6 +112,8 @@ TEST_CASE("versus has a row for each op and a column for each variant") {
                                                      "exp              100.0 us   25.00 us  4.00x (3.90 to 4.10)\n"
                                                      "neg              10.00 us   10.00 us  1.00x (0.98 to 1.02)\n"
                                                      "geometric mean                        2.00x\n"));
+  const Results unraced = made_run({variant("exp", "simd", 25), variant("exp", "libm", 100)});
+  CHECK_THAT(table_of({&unraced}), !ContainsSubstring("Versus"));
 }
 
 TEST_CASE("hosts, ranks, the placement and the profile are listed") {

@@ -111,6 +111,9 @@ TEST_CASE("a file that is no results file is refused with its cause") {
       {R"({"format": "tbench-comparison", "version": 1})", "is a comparison"},
       {start + "2}", "version 2, and this tbench reads up to version 1"},
       {start + R"("1"})", "no valid version"},
+      {start + "1.5}", "1.5 should be a whole number"},
+      {start + R"(1, "cases": [{"average": NaN}]})", "not valid JSON near"},
+      {"a log line\n" + good, "f.json:1: these results are not valid JSON near \"a log line"},
       {start + "1}", R"(has no "cases")"},
       {start + R"(1, "cases": [{"id": "a"}]})", R"(cases[0] has no "status")"},
       {start + R"(1, "cases": [{"values": [1, "2"]}]})", R"(cases[0].values[1] should be a number, not "2")"},
@@ -127,6 +130,7 @@ TEST_CASE("a file that is no results file is refused with its cause") {
 
 TEST_CASE("unknown keys, a byte order mark and another layout do no harm") {
   Json json = Json::parse(results_text(made_run({made_case("a")})));
+  json["version"] = 1.0;
   json["later"] = {1, 2};
   json["cases"][0]["check"]["later"] = true;
   json["cases"][0]["bytes"] = 1e4;
