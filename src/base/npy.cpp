@@ -62,6 +62,15 @@ std::string_view value_of(std::string_view header, std::string_view key) {
   return trimmed(header.substr(colon + 1));
 }
 
+/// For a type that cannot be read, by NumPy's letter for its kind.
+std::string_view cause_for(std::string_view code) {
+  if (code.starts_with('O')) return "holds Python objects, such as a dict or a ragged list; save one array of numbers";
+  if (code.starts_with('U') || code.starts_with('S')) return "is text; save numbers, and a class as its index";
+  if (code.starts_with('c')) return "is complex; save its real part";
+  if (code.starts_with('V')) return "is not NumPy's own, as bfloat16 is not; convert it with astype('float32')";
+  return "is no boolean, integer or float of 16, 32 or 64 bits; convert it with astype('float32')";
+}
+
 void read_type(std::string_view header, NpyArray& array) {
   std::string_view text = value_of(header, "descr");
   if (!text.starts_with('\'') && !text.starts_with('"'))
@@ -70,8 +79,7 @@ void read_type(std::string_view header, NpyArray& array) {
   const std::string_view code = text.substr(std::min(text.find_first_not_of("<>|="), text.size()));
   const auto* type = std::ranges::find(kTypes, code, &ElementType::code);
   if (type == std::end(kTypes)) {
-    throw UsageError("its dtype {:?} is no boolean, integer or real type; convert it with astype('float32')",
-                     text.substr(0, 20));
+    throw UsageError("its dtype {:?} {}", text.substr(0, 20), cause_for(code));
   }
   array.element_size = type->size;
   array.convert = text.starts_with('>') ? type->big : type->little;
@@ -95,10 +103,26 @@ Shape read_shape(std::string_view header) {
   return shape.empty() ? Shape{1} : shape;
 }
 
+/// The first bytes of what people bring in its place.
+constexpr std::pair<std::string_view, std::string_view> kOtherFormats[] = {
+    {"PK", "a zip archive (.npz or .pt); save one array with numpy.save"},
+    {"version https://git-lfs", "a Git LFS pointer; run `git lfs pull`"},
+    {"\x1F\x8B", "compressed with gzip; unpack it"},
+    {"\xFD"
+     "7zXZ",
+     "compressed with xz; unpack it"},
+    {"\x28\xB5\x2F\xFD", "compressed with zstd; unpack it"},
+    {"\x89HDF", "an HDF5 file; save one array with numpy.save"},
+    {"\x80\x02", "a pickle; save one array with numpy.save"},
+    {"\x80\x04", "a pickle; save one array with numpy.save"},
+    {"\x80\x05", "a pickle; save one array with numpy.save"},
+};
+
 /// Removes everything before the data from `bytes`.
 std::string_view take_header(std::string_view& bytes) {
-  if (bytes.starts_with("PK")) throw UsageError("it is a zip archive (.npz or .pt); save one array with numpy.save");
-  if (bytes.starts_with("version https://git-lfs")) throw UsageError("it is a Git LFS pointer; run `git lfs pull`");
+  for (const auto& [start, format] : kOtherFormats) {
+    if (bytes.starts_with(start)) throw UsageError("it is {}", format);
+  }
   if (!kMagic.starts_with(bytes.substr(0, kMagic.size())))
     throw UsageError("it is no .npy file; save it with numpy.save");
   if (bytes.size() < 12) throw UsageError("it is cut off inside its header");
@@ -109,6 +133,8 @@ std::string_view take_header(std::string_view& bytes) {
   std::memcpy(&length, &bytes[8], start - 8);
   if (bytes.size() < start + length) throw UsageError("it is cut off inside its header");
   const std::string_view header = bytes.substr(start, length);
+  // The header's newline has grown by a byte, so every element would be read from the wrong place.
+  if (header.ends_with('\r')) throw UsageError("its line ends were converted, as if it were text; copy it as binary");
   bytes.remove_prefix(start + length);
   return header;
 }
@@ -117,8 +143,9 @@ std::string_view take_header(std::string_view& bytes) {
 
 NpyArray parse_npy(std::string_view bytes) {
   const std::string_view header = take_header(bytes);
-  NpyArray array{.shape = read_shape(header), .data = bytes};
-  read_type(header, array);
+  NpyArray array{.data = bytes};
+  read_type(header, array);  // first, since a record may have a field named shape
+  array.shape = read_shape(header);
   const int64_t needed = element_count(array.shape) * array.element_size;
   if (std::ssize(bytes) < needed) {
     throw UsageError("it is cut off: {} needs {} bytes of data, and there are {}", shape_text(array.shape), needed,

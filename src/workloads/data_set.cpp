@@ -26,6 +26,7 @@ std::string remedy_for(Shape file, bool channels_last, const Tensor& tensor) {
     move_channels_forward(file);
     if (fits(file, tensor)) return "its channels come last, so write {file: ..., layout: nhwc}";
   }
+  if (tensor.role == Role::input && file.size() < tensor.shape.size()) return "it has too few axes, so reshape it";
   return tensor.role == Role::input ? "only its first axis may be longer"
                                     : "a weight's file must have exactly its shape";
 }

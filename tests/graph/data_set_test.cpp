@@ -14,10 +14,12 @@ using Floats = std::vector<float>;
 
 namespace {
 
-std::string npy(std::string_view type, std::string_view shape, std::string_view data, bool fortran = false) {
+std::string npy(std::string_view type, std::string_view shape, std::string_view data, bool fortran = false,
+                char version = 1) {
   const std::string header =
       fmt::format("{{'descr': {}, 'fortran_order': {}, 'shape': ({}), }}\n", type, fortran ? "True" : "False", shape);
-  return std::string("\x93NUMPY\x01\x00", 8) + static_cast<char>(header.size()) + '\0' + header + std::string(data);
+  const std::string length = static_cast<char>(header.size()) + std::string(version == 1 ? 1 : 3, '\0');
+  return std::string("\x93NUMPY") + version + '\0' + length + header + std::string(data);
 }
 
 template <class T>
@@ -39,6 +41,8 @@ TEST_CASE("every usual dtype, byte order and memory order reads alike") {
   const Floats expected{1, 2, 3, 4, 5, 6};
   for (const std::string& file : {
            npy("'<f4'", "2, 3", bytes_of<float>({1, 2, 3, 4, 5, 6})),
+           npy("'<f4'", "2, 3", bytes_of<float>({1, 2, 3, 4, 5, 6}), false, 2),
+           npy("'<f4'", "2, 3", bytes_of<float>({1, 4, 2, 5, 3, 6}), true, 3),
            npy("'>f8'", "2, 3", bytes_of<double>({1, 2, 3, 4, 5, 6}, true)),
            npy("'<f2'", "2, 3", bytes_of<uint16_t>({0x3c00, 0x4000, 0x4200, 0x4400, 0x4500, 0x4600})),
            npy("'|u1'", "2L, 3L", bytes_of<uint8_t>({1, 2, 3, 4, 5, 6})),
@@ -72,8 +76,15 @@ TEST_CASE("a file that cannot be used says why") {
       {"", "it is empty"},
       {"PK\x03\x04 and so on", ".npz"},
       {"1,2,3\n4,5,6\n7,8,9\n", "no .npy file"},
-      {npy("'|O'", "2, 3", ""), "astype"},
-      {npy("[('a', '<f4')]", "2, 3", ""), "records"},
+      {"\x1F\x8B\x08", "gzip"},
+      {"\x80\x04\x95", "pickle"},
+      {std::string(good).insert(good.find('\n'), "\r"), "line ends were converted"},
+      {npy("'|O'", "2, 3", ""), "Python objects"},
+      {npy("'<V2'", "2, 3", ""), "bfloat16"},
+      {npy("'<c8'", "2, 3", ""), "complex"},
+      {npy("'<f16'", "2, 3", ""), "astype"},
+      {npy("'<f4'", "6,", std::string(24, '\0')), "too few axes"},
+      {npy("[('shape', '<f4')]", "2, 3", ""), "records"},
       {npy("'<f4'", "0, 3", ""), "array is empty"},
       {npy("'<f4'", "99999999999, 99999999999", ""), "2^56"},
       {npy("'<f4'", "3, 2", std::string(24, '\0')), "holds 3x2, which does not fit the 2x3 of 'x'"},
