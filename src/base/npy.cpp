@@ -67,7 +67,7 @@ std::string_view cause_for(std::string_view code) {
   if (code.starts_with('O')) return "holds Python objects, such as a dict or a ragged list; save one array of numbers";
   if (code.starts_with('U') || code.starts_with('S')) return "is text; save numbers, and a class as its index";
   if (code.starts_with('c')) return "is complex; save its real part";
-  if (code.starts_with('V')) return "is not NumPy's own, as bfloat16 is not; convert it with astype('float32')";
+  if (code.starts_with('V')) return "is an add-on type, such as bfloat16; convert it with astype('float32')";
   return "is no boolean, integer or float of 16, 32 or 64 bits; convert it with astype('float32')";
 }
 

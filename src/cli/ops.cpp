@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <memory>
 
+#include "run/supervisor/planner.hpp"
 #include "suite/key_reference.hpp"
-#include "suite/scalars.hpp"
+#include "suite/suite.hpp"
+#include "suite/words.hpp"
+#include "workloads/workload.hpp"
 
 namespace tbench {
 namespace {
@@ -17,13 +20,6 @@ struct OpsFlags {
   std::optional<std::string> name;
   bool markdown = false;
 };
-
-/// Every op and model has a kernel on both devices, so this holds for all of them.
-constexpr std::string_view kSupport =
-    "Devices and dtypes\n"
-    "  cpu   f32, and bf16 and f16 where the CPU has them\n"
-    "  cuda  f32, tf32, bf16, f16\n"
-    "  `tbench plan` says whether this machine can do a case.\n";
 
 /// Breaks `text` at spaces, and indents all lines but the first.
 std::string wrapped(std::string_view text, size_t indent) {
@@ -58,7 +54,7 @@ void print_subjects(std::string_view title, Kind kind) {
   std::vector<std::string_view> plain;
   for (const KeyTable& table : key_tables()) {
     if (table.kind != kind) continue;
-    if (signature_of(table) == "shape") {
+    if (has_only_a_shape(table)) {
       plain.push_back(table.subject);
     } else {
       print_line(table.subject, help_of(table));
@@ -72,8 +68,51 @@ void print_subjects(std::string_view title, Kind kind) {
 void print_overview() {
   print_subjects("Ops, with their keys and defaults", Kind::op);
   print_subjects("Models", Kind::model);
-  fmt::print("{}\n`tbench ops NAME` explains every key of an op or model, or of `expr`, `graph` or `command`.\n",
-             kSupport);
+  fmt::print("Devices and dtypes\n");
+  for (const char* key : {"device", "dtype"}) {
+    print_line(key, listed(key_table(Kind::expr, "").find(key)->key->choices, "and"));
+  }
+  fmt::print(
+      "\n`tbench ops NAME` gives every key and input of an op or model, or of `expr`, `graph` or `command`, and the\n"
+      "devices and dtypes that can run it here.\n");
+}
+
+/// Under the names that `data` takes, and in the order that a user's kernel gets them. A network's weights are too
+/// many.
+void print_inputs(const std::string& example, Kind kind) {
+  const Graph graph = build_workload(load_suite({.cases = {example}}).cases.front().params).graph;
+  const bool is_network = kind == Kind::model || kind == Kind::graph;
+  std::vector<std::string> inputs;
+  for (const Tensor& tensor : graph.tensors) {
+    if (is_network ? tensor.role != Role::input : !tensor.is_source()) continue;
+    inputs.push_back(fmt::format("{} ({})", tensor.name, shape_text(tensor.shape)));
+  }
+  print_line("inputs, in order", fmt::format("{}", fmt::join(inputs, ", ")));
+}
+
+/// Asks the backends, since what they can do depends on the CPU, the GPU and their libraries.
+void print_support(const std::string& example, const KeyTable& table) {
+  const std::string dtypes = fmt::format("[{}]", fmt::join(table.find("dtype")->key->choices, ", "));
+  for (const std::string device : {"cpu", "cuda"}) {
+    const Suite suite = load_suite({.cases = {example}, .overrides = {{"device", device}, {"dtype", dtypes}}});
+    std::vector<std::string> able;
+    const std::vector<Result> plans = plan_cases(suite.cases, meet_host("", suite.cases, false), "");
+    for (const Result& plan : plans) {
+      if (plan.status == Status::planned) able.push_back(plan.params.text("dtype"));
+    }
+    print_line(device + " here",
+               able.empty() ? "none: " + plans.front().reason.value_or("") : fmt::format("{}", fmt::join(able, ", ")));
+  }
+}
+
+void print_example(const KeyTable& table) {
+  const std::string example = example_of(table);
+  fmt::print("Example: tbench run --case '{}'\n", example);
+  if (table.kind != Kind::command) {
+    print_inputs(example, table.kind);
+    print_support(example, table);
+  }
+  fmt::print("\n");
 }
 
 void print_subject(const std::string& name) {
@@ -84,7 +123,7 @@ void print_subject(const std::string& name) {
   fmt::print("{}: {}\n\n", table.subject, help_of(table));
   const std::vector<KeyLine> own = lines_of(table.kind == Kind::graph ? kind_key(Kind::graph).fields : table.own_keys);
   if (!own.empty()) print_keys({"Its own keys", own});
-  if (table.kind != Kind::command) fmt::print("{}\n", kSupport);
+  print_example(table);
   for (const KeyGroup& group : run_key_groups(&table)) print_keys(group);
 }
 
@@ -107,7 +146,7 @@ Command ops_command() {
   return {
       .name = "ops",
       .help = "List ops and models with their keys, defaults, dtypes and devices.",
-      .examples = {"tbench ops", "tbench ops conv2d  # every key that such a case takes"},
+      .examples = {"tbench ops", "tbench ops conv2d  # its keys and inputs, and the dtypes that can run it here"},
       .options = {{"NAME", &flags->name, "NAME", "An op, a model, or one of expr, graph and command"},
                   {"--markdown", &flags->markdown, "", "Print the whole reference as Markdown"}},
       .run = [flags] { return ops(*flags); },

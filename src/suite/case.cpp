@@ -1,7 +1,9 @@
 #include "suite/case.hpp"
 
 #include <algorithm>
+#include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/case_id.hpp"
 #include "suite/yaml.hpp"
@@ -16,7 +18,9 @@ bool replace(std::string& text, std::string_view from, std::string_view to) {
   return start != std::string::npos;
 }
 
-}  // namespace
+bool differs_in(const Case& one, std::string_view key) {
+  return one.versus && std::ranges::count(one.versus->keys, key) > 0;
+}
 
 Case variant_of(const Case& original, std::string_view key, std::string_view value) {
   const std::string old_value = original.params.text(key);
@@ -32,13 +36,55 @@ Case variant_of(const Case& original, std::string_view key, std::string_view val
   }
   if (!variant.versus) return variant;
   Versus& versus = *variant.versus;
-  if (std::ranges::count(versus.keys, key) > 0) {
+  if (differs_in(variant, key)) {
     replace(versus.label, fmt::format("{}={}", key, old_value), fmt::format("{}={}", key, value));
   } else {
     versus.baseline = id_with(versus.baseline, key, value);
     if (!replace(versus.group, fmt::format("_{}_{}", key, old_value), suffix)) versus.group += suffix;
   }
   return variant;
+}
+
+/// A variant may equal a case that the suite spells out, and then takes the next free `#N`.
+void make_ids_unique(std::span<Case> cases, const std::vector<size_t>& variants, std::set<std::string> taken,
+                     std::string_view key) {
+  std::map<std::string, std::string> new_ids;
+  for (const size_t index : variants) {
+    Case& variant = cases[index];
+    std::string id = variant.id;
+    int ordinal = 1;
+    while (!taken.insert(id).second) id = fmt::format("{}#{}", id.substr(0, id.find('#')), ++ordinal);
+    if (ordinal > 1 && differs_in(variant, key)) variant.versus->label += fmt::format(" #{}", ordinal);
+    new_ids[variant.id] = id;
+    variant.id = id;
+  }
+  for (const size_t index : variants) {
+    Case& variant = cases[index];
+    if (!variant.versus || differs_in(variant, key)) continue;
+    const auto found = new_ids.find(variant.versus->baseline);
+    if (found != new_ids.end()) variant.versus->baseline = found->second;
+  }
+}
+
+}  // namespace
+
+std::vector<Case> with_variants(std::vector<Case> cases, std::string_view key, const ValuesFor& values_for) {
+  std::vector<Case> all;
+  all.reserve(cases.size());
+  std::vector<size_t> variants;
+  std::set<std::string> unchanged_ids;
+  for (Case& one : cases) {
+    const std::vector<std::string> values = values_for(one);
+    for (const std::string& value : values) {
+      variants.push_back(all.size());
+      all.push_back(variant_of(one, key, value));
+    }
+    if (!values.empty()) continue;
+    unchanged_ids.insert(one.id);
+    all.push_back(std::move(one));
+  }
+  make_ids_unique(all, variants, std::move(unchanged_ids), key);
+  return all;
 }
 
 }  // namespace tbench

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -39,9 +40,10 @@ struct Case {
   bool is_baseline() const { return versus && versus->baseline == id; }
 };
 
-/// The case that a sweep would have given had it set `key` to the word `value`: `cuda:each` becomes `cuda:0` so.
-/// Id, name, reproduction line and `versus` follow. Where the id should stay as asked for, as when `device: auto` is
-/// settled, change `params` alone.
-Case variant_of(const Case& original, std::string_view key, std::string_view value);
+using ValuesFor = std::function<std::vector<std::string>(const Case&)>;
+
+/// Replaces each case by those that a sweep of `key` over its words would have given: `cuda:each` becomes `cuda:0` and
+/// `cuda:1` so. Id, name, reproduction line and `versus` follow. A case that is given no words stays as it is.
+std::vector<Case> with_variants(std::vector<Case> cases, std::string_view key, const ValuesFor& values_for);
 
 }  // namespace tbench

@@ -19,7 +19,10 @@ bool advance(std::vector<size_t>& indices, const Grid& grid) {
   return false;
 }
 
-bool trains(const Draft& draft) { return draft.find("pass") && draft.find("pass")->value == "train"; }
+/// A grid that sweeps `pass` takes `learning_rate`, but only some of its points do.
+bool is_idle(std::string_view key, const Draft& draft) {
+  return key == "learning_rate" && !(draft.find("pass") && draft.find("pass")->value == "train");
+}
 
 void add_points(const Grid& grid, size_t entry, std::vector<Ordered>& points) {
   std::vector<size_t> indices(grid.axes.size());
@@ -31,7 +34,7 @@ void add_points(const Grid& grid, size_t entry, std::vector<Ordered>& points) {
       draft.settings.push_back(grid.axes[axis].values[indices[axis]]);
     }
     // Where `pass` is swept too, the passes that don't train come once, whatever the learning rates.
-    if (const Setting* rate = draft.find("learning_rate"); rate && !trains(draft)) {
+    if (const Setting* rate = draft.find("learning_rate"); rate && is_idle(rate->key->name, draft)) {
       if (rate != grid.find("learning_rate")->values.front()) continue;
       std::erase(draft.settings, rate);
     }
@@ -50,7 +53,7 @@ std::set<std::string_view> varying_keys(std::span<const Draft> drafts) {
     for (const Draft& draft : drafts) {
       const Setting* setting = draft.find(key);
       const KeyTable::Row* row = setting ? nullptr : draft.grid->table->find(key);
-      if (!setting && (!row || (key == "learning_rate" && !trains(draft)))) continue;
+      if (!setting && (!row || is_idle(key, draft))) continue;
       const Json& value = setting ? setting->identity : row->fallback;
       if (!first) first = &value;
       if (value != *first) varying.insert(key);
@@ -82,7 +85,7 @@ Params params_of(const Draft& draft) {
   auto& members = params.get_ref<Json::object_t&>();
   members.reserve(table.rows.size());
   for (const auto& [key, effect, fallback] : table.rows) {
-    if (key->name == "name" || (key->name == "learning_rate" && !trains(draft))) continue;
+    if (key->name == "name" || is_idle(key->name, draft)) continue;
     const Setting* setting = draft.find(key->name);
     Json value = setting ? setting->value : fallback;
     if (!setting && !key->default_from.empty()) value = derived_default(*key, params.at(key->default_from));
@@ -102,6 +105,10 @@ std::string origin_of(const Place& place) {
 const Setting* Draft::find(std::string_view key) const {
   const auto found = std::ranges::find_if(settings, [&](const Setting* setting) { return setting->key->name == key; });
   return found == settings.end() ? nullptr : *found;
+}
+
+Json Draft::value_of(std::string_view key) const {
+  return key == "name" && find(key) ? find(key)->value : made.params.json().value(key, Json());
 }
 
 std::vector<Draft> drafts_of(std::span<const Grid> grids, size_t entry) {
@@ -128,7 +135,10 @@ std::string name_of(const Draft& draft, std::span<const std::string> left_out) {
   std::string name = draft.stem ? draft.stem->label : std::string(draft.grid->table->subject);
   if (draft.stem && is_left_out(draft.stem)) name = draft.stem->key->name;
   for (const Setting* setting : draft.varying) {
-    if (!is_left_out(setting)) name += fmt::format("_{}_{}", setting->key->name, setting->label);
+    if (is_left_out(setting)) continue;
+    // An unnamed command or graph starts with its key already.
+    if (draft.stem || name != setting->key->name) name += fmt::format("_{}", setting->key->name);
+    name += "_" + setting->label;
   }
   return name;
 }

@@ -23,6 +23,8 @@ struct Draft {
 
   /// Null when the key was not given.
   const Setting* find(std::string_view key) const;
+  /// As given, or else by default; null if the case has none.
+  Json value_of(std::string_view key) const;
 };
 
 /// The cases of one entry in order, the key written first varying slowest. Each has its params, name, origin and

@@ -107,7 +107,8 @@ Json normalised_graph(const Setting& setting) {
   return graph;
 }
 
-/// The keys that enter the id and are not at their defaults.
+}  // namespace
+
 Json distinctive_keys(const Draft& draft) {
   const KeyTable& table = *draft.grid->table;
   Json keys = Json::object();
@@ -128,8 +129,6 @@ Json distinctive_keys(const Draft& draft) {
   if (table.kind == Kind::op && shape) normalise_axes(keys, table.subject, shape->value.size());
   return keys;
 }
-
-}  // namespace
 
 std::string id_of(const Draft& draft) {
   const KeyTable& table = *draft.grid->table;

@@ -33,6 +33,16 @@ void add_lines(std::vector<KeyLine>& lines, const CaseKey& key, const std::strin
   }
 }
 
+/// Values that suit one another in every op and model.
+std::string_view sample_of(const CaseKey& key) {
+  if (key.type == &kShape) return "2x16x8x8";
+  if (key.type == &kSizes) return "2x1024";
+  if (key.type == &kAxes) return "[0, 2, 3, 1]";
+  if (key.type == &kPair) return "3";
+  if (key.type == &kFlag) return "true";
+  return key.name == "heads" ? "2" : "32";
+}
+
 /// Markdown would take `*` for emphasis and `|` for the end of a cell.
 std::string escaped(std::string_view text) {
   std::string safe;
@@ -50,8 +60,6 @@ std::string markdown_table(std::span<const KeyLine> lines) {
   }
   return table;
 }
-
-bool has_only_a_shape(const KeyTable& table) { return table.own_keys.size() == 1; }
 
 std::string subject_sections(Kind kind) {
   std::string text;
@@ -112,6 +120,20 @@ std::string signature_of(const KeyTable& table) {
                                        : fmt::format("{}={}", key.name, fallback));
   }
   return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+bool has_only_a_shape(const KeyTable& table) { return table.own_keys.size() == 1 && table.own_keys[0].name == "shape"; }
+
+std::string example_of(const KeyTable& table) {
+  if (table.kind == Kind::command) return "{command: sleep 0.1}";
+  if (table.kind == Kind::graph) return "{graph: {inputs: {x: 8x64}, nodes: [{op: linear, features: 32}, {op: relu}]}}";
+  std::string example =
+      fmt::format("{{{}: {}", kind_key(table.kind).name, table.kind == Kind::expr ? "sigmoid(x) * y" : table.subject);
+  for (const CaseKey& key : table.own_keys) {
+    // With its bias, an op shows all the inputs that it can have.
+    if (key.required || key.name == "bias") example += fmt::format(", {}: {}", key.name, sample_of(key));
+  }
+  return example + "}";
 }
 
 std::string reference_page() {

@@ -30,6 +30,9 @@ std::vector<KeyGroup> run_key_groups(const KeyTable* table);
 std::string_view help_of(const KeyTable& table);
 /// Its own keys on one line, such as `m, n, k, batch=1`.
 std::string signature_of(const KeyTable& table);
+bool has_only_a_shape(const KeyTable& table);
+/// A small case of it, for `--case`.
+std::string example_of(const KeyTable& table);
 
 /// All of docs/reference.md.
 std::string reference_page();

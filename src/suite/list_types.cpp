@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "suite/scalars.hpp"
 #include "suite/value_types.hpp"
-#include "suite/variables.hpp"
+#include "suite/words.hpp"
 
 namespace tbench::suite {
 namespace {
@@ -45,7 +45,7 @@ Json read_integers(const Yaml& value, int64_t minimum, const Reading& reading) {
   Json integers = Json::array();
   if (value.is_list()) {
     for (const Yaml* item : value.items) {
-      const bool as_written = reading.for_id && has_variable(item->text);
+      const bool as_written = reading.keeps_as_written(*item);
       integers.push_back(as_written ? Json(item->text) : Json(parse_integer(text_of(*item), minimum)));
     }
     return integers;
@@ -94,7 +94,7 @@ Json read_axes(const Yaml& value, const CaseKey&, const Reading& reading) {
 Json read_cpus(const Yaml& value, const CaseKey&, const Reading& reading) {
   std::set<Json> cpus;
   for (const Yaml* item : value.as_list()) {
-    if (reading.for_id && has_variable(item->text)) {
+    if (reading.keeps_as_written(*item)) {
       cpus.emplace(item->text);
     } else {
       for (const int64_t cpu : parse_cpu_list(text_of(*item))) cpus.emplace(cpu);
@@ -119,7 +119,7 @@ Json read_command(const Yaml& value, const CaseKey&, const Reading&) {
 Json read_names(const Yaml& value, const CaseKey& key, const Reading& reading) {
   Json names = Json::array();
   for (const Yaml* item : value.as_list()) {
-    names.push_back(reading.for_id && has_variable(item->text) ? Json(item->text) : kText.read(*item, key, reading));
+    names.push_back(reading.keeps_as_written(*item) ? Json(item->text) : kText.read(*item, key, reading));
   }
   return names;
 }

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "suite/scalars.hpp"
 #include "suite/value_types.hpp"
+#include "suite/words.hpp"
 
 namespace tbench::suite {
 namespace {

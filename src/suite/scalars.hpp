@@ -1,8 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,11 +25,6 @@ std::vector<int64_t> parse_cpu_list(std::string_view text);
 /// The sizes of `8x64`, `8 X 64`, `8×64` or `(8, 64)`, each still as text.
 std::vector<std::string> split_sizes(std::string_view text);
 
-/// The choice that `text` spells, whatever its letter case and separators, or is a usual other name for.
-std::optional<std::string_view> find_choice(std::string_view text, std::span<const std::string_view> choices);
-std::string_view parse_choice(std::string_view text, std::span<const std::string_view> choices);
-/// The other names that `find_choice` takes for `choice`.
-std::vector<std::string_view> aliases_of(std::string_view choice);
 /// `cpu`, `auto`, `cuda`, `cuda:each` or `cuda:N`.
 std::string parse_device(std::string_view text);
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "suite/key_table.hpp"
-#include "suite/scalars.hpp"
 #include "suite/value_types.hpp"
+#include "suite/words.hpp"
 
 namespace tbench {
 namespace {

@@ -4,32 +4,11 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "suite/scalars.hpp"
-#include "suite/value_types.hpp"
 #include "suite/variables.hpp"
+#include "suite/words.hpp"
 
 namespace tbench::suite {
 namespace {
-
-const ValueType& type_of(KeyType type) {
-  switch (type) {
-      // clang-format off
-    case KeyType::flag: return kFlag;
-    case KeyType::count: return kCount;
-    case KeyType::whole: return kWhole;
-    case KeyType::integer: return kInteger;
-    case KeyType::number: return kPositive;
-    case KeyType::text: return kText;
-    case KeyType::choice: return kChoice;
-    case KeyType::shape: return kShape;
-    case KeyType::sizes: return kSizes;
-    case KeyType::pair: return kPair;
-    case KeyType::padding: return kPadding;
-    case KeyType::axes: return kAxes;
-      // clang-format on
-  }
-  throw Error("a key has an unknown type");
-}
 
 bool is_sweep(const Yaml& written, const CaseKey& key) {
   return written.is_list() && (!key.type->is_sweep || key.type->is_sweep(written));
@@ -39,7 +18,7 @@ Json read_or_throw(const Yaml& value, const CaseKey& key, const Reading& reading
   if (value.is_empty()) throw UsageError("has no value; give it one ({}), or remove it", key.type->description);
   if (value.is_list() && value.items.empty()) throw UsageError("the list is empty; put a value in it, or remove it");
   if (value.is_scalar() && key.type->trait != ValueType::verbatim) {
-    if (reading.for_id && has_variable(value.text)) return value.text;
+    if (reading.keeps_as_written(value)) return value.text;
     if (!key.null_word.empty() && find_choice(text_of(value), {&key.null_word, 1})) return nullptr;
   }
   return key.type->read(value, key, reading);
@@ -57,46 +36,13 @@ std::optional<Json> read_field(const Yaml& value, const CaseKey& key, const Read
 
 }  // namespace
 
-CaseKey case_key(const Key& key) {
-  return {.name = key.name,
-          .type = &type_of(key.type),
-          .default_value = key.default_value,
-          .help = key.help,
-          .choices = key.choices,
-          .default_from = key.default_from,
-          .default_times = key.default_times,
-          .required = key.default_value.empty() && key.default_from.empty() && !key.may_be_absent};
-}
-
-std::vector<CaseKey> case_keys(std::span<const Key> keys) {
-  std::vector<CaseKey> converted;
-  for (const Key& key : keys) converted.push_back(case_key(key));
-  return converted;
-}
-
-std::vector<std::string_view> names_of(std::span<const CaseKey> keys) {
-  std::vector<std::string_view> names;
-  for (const CaseKey& key : keys) names.push_back(key.name);
-  return names;
-}
-
-const CaseKey* find_key(std::span<const CaseKey> keys, std::string_view name) {
-  const auto found = std::ranges::find(keys, name, &CaseKey::name);
-  return found == keys.end() ? nullptr : &*found;
-}
+bool Reading::keeps_as_written(const Yaml& value) const { return for_id && has_variable(value.text); }
 
 Json default_of(const CaseKey& key) {
   if (key.default_value.empty()) return nullptr;
   static const Source kBuiltIn{"built-in default"};
   Mistakes none;
   return read_or_throw({Yaml::Kind::scalar, {&kBuiltIn}, std::string(key.default_value)}, key, {none});
-}
-
-Json derived_default(const CaseKey& key, const Json& other) {
-  if (key.default_times == 1) return other;
-  if (!other.is_number_integer()) return nullptr;
-  // A size this large is refused when the graph is built.
-  return std::min(other.get<int64_t>(), INT64_MAX / key.default_times) * key.default_times;
 }
 
 std::vector<const Yaml*> sweep_values(const Yaml& written, const CaseKey& key) {

@@ -3,80 +3,22 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 
-#include "base/case_id.hpp"
+#include "suite/baselines.hpp"
 
 namespace tbench::suite {
 namespace {
 
 using Keys = std::vector<std::string>;
 
-Keys versus_keys(const Draft& draft) {
-  Keys keys;
-  for (const Setting* setting : draft.grid->versus) keys.emplace_back(setting->key->name);
-  return keys;
-}
-
 Place versus_place(const Draft& draft) { return draft.find("versus")->written->place; }
-
-Json value_of(const Draft& draft, const std::string& key) {
-  return key == "name" && draft.find(key) ? draft.find(key)->value : draft.made.params.json().value(key, Json());
-}
-
-/// What a draft has in common with its baseline, closest kin first: all that is written in one entry; the id within
-/// one entry; the id. Each starts with `values`, which are those of `keys`.
-std::array<std::string, 3> kinships(const Draft& draft, Keys keys, const Json& values) {
-  if (std::ranges::count(keys, "pass") > 0) keys.emplace_back("learning_rate");
-  const std::string& full_id = draft.made.id;
-  const std::string id = id_without(full_id.substr(0, full_id.find('#')), keys);
-  std::string written;
-  for (const Setting* setting : draft.settings) {
-    const std::string_view key = setting->key->name;
-    if (key != "name" && std::ranges::count(keys, key) == 0) written += fmt::format("{}: {}\n", key, setting->yaml);
-  }
-  // The order of a mapping's keys must not count, and plain_text sorts them.
-  const std::string head = plain_text(values, kind_key(Kind::op));
-  return {fmt::format("{}\n{}\n{}", head, draft.entry, written), fmt::format("{}\n{} {}", head, draft.entry, id),
-          fmt::format("{}\n{}", head, id)};
-}
-
-/// Finds baselines in time that is linear in the suite's size.
-class BaselineIndex {
- public:
-  explicit BaselineIndex(std::span<Draft> drafts) : drafts_(drafts) {}
-
-  /// Null when there is none.
-  Draft* baseline_of(const Draft& draft) {
-    const Keys keys = versus_keys(draft);
-    const std::map<std::string, Draft*>& index = index_for(keys);
-    for (const std::string& kinship : kinships(draft, keys, draft.made.params.json()["versus"])) {
-      if (const auto found = index.find(kinship); found != index.end()) return found->second;
-    }
-    return nullptr;
-  }
-
- private:
-  const std::map<std::string, Draft*>& index_for(const Keys& keys) {
-    const auto [found, is_new] = indices_.try_emplace(keys);
-    for (Draft& draft : is_new ? drafts_ : std::span<Draft>()) {
-      Json values = Json::object();
-      for (const std::string& key : keys) values[key] = value_of(draft, key);
-      for (std::string& kinship : kinships(draft, keys, values)) found->second.try_emplace(std::move(kinship), &draft);
-    }
-    return found->second;
-  }
-
-  std::span<Draft> drafts_;
-  std::map<Keys, std::map<std::string, Draft*>> indices_;
-};
 
 std::string label_of(const Draft& draft, const Keys& keys) {
   Keys parts;
   for (const std::string& key : keys) {
     const Setting* setting = draft.find(key);
-    const Json value = value_of(draft, key);
+    const Json value = draft.value_of(key);
     const KeyTable::Row* row = draft.grid->table->find(key);
     const std::string text = setting                   ? setting->label
                              : row && !value.is_null() ? plain_text(value, *row->key)

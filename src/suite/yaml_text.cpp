@@ -1,6 +1,9 @@
 #include "suite/yaml_text.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <optional>
 #include <ranges>
 #include <vector>
@@ -28,6 +31,21 @@ void even_out_line_ends(std::string& text) {
   text.resize(length);
   // Padding and the end-of-file mark of DOS.
   text.erase(text.find_last_not_of(std::string_view("\0\x1A", 2)) + 1);
+}
+
+/// JSON writes an emoji as two escapes, which YAML does not join.
+void decode_surrogate_pairs(std::string& json) {
+  static const RE2 kPairOrBackslash(R"((\\u[dD][89abAB]..\\u....)|\\\\)");
+  std::string decoded;
+  size_t done = 0;
+  std::string_view rest = json;
+  for (std::string_view pair; RE2::FindAndConsume(&rest, kPairOrBackslash, &pair);) {
+    if (pair.empty()) continue;
+    const size_t start = pair.data() - json.data();
+    decoded += json.substr(done, start - done) + nlohmann::json::parse(fmt::format("\"{}\"", pair)).get<std::string>();
+    done = start + pair.size();
+  }
+  json = decoded + json.substr(done);
 }
 
 void mask_variables(std::string& text) {
@@ -106,6 +124,7 @@ std::string prepared_for_parsing(std::string text, const Source& source) {
     check_characters(line, place, is_json);
     check_brackets(line, place, depth);
   }
+  if (is_json && nlohmann::json::accept(text)) decode_surrogate_pairs(text);
   mask_variables(text);
   return text;
 }
@@ -120,6 +139,7 @@ Mistake syntax_mistake(std::string_view text, Place place, std::string_view comp
   int number = 0;
   for (const std::string_view line : lines_of(text)) {
     if (++number > place.line) break;
+    if (trimmed(line).starts_with("//")) return {{place.source, number, 1}, "a comment starts with `#`, and not `//`"};
     const size_t tab = line.find('\t');
     if (number >= place.line - 1 && tab < line.find_first_not_of(" \t-") && !trimmed(line).empty()) {
       return tab_mistake({place.source, number, static_cast<int>(tab) + 1});

@@ -62,6 +62,17 @@ TEST_CASE("ops lists keys with their defaults") {
   CHECK_THAT(unknown.err, ContainsSubstring("did you mean matmul?"));
 }
 
+TEST_CASE("ops lists an op's inputs, and the dtypes that the backend takes") {
+  const auto described = [](const char* op) {
+    return tbench_cli({"ops", op}, {.environment = {{"ONEDNN_MAX_CPU_ISA", "SSE41"}}}).out;
+  };
+  CHECK_THAT(described("conv2d"), ContainsSubstring("x (2x16x8x8), weight (32x16x3x3), bias (32)\n"));
+  CHECK_THAT(described("relu"), ContainsSubstring("cpu here            f32, bf16, f16\n"));
+#ifdef __x86_64__
+  CHECK_THAT(described("matmul"), ContainsSubstring("cpu here            f32\n"));
+#endif
+}
+
 TEST_CASE("the suite's schema refers only to what it defines") {
   const Json schema = Json::parse(tbench_cli({"schema", "suite"}).out);
   CHECK(schema["$defs"]["keys"]["properties"].contains("filters"));

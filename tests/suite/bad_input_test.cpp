@@ -178,6 +178,7 @@ TEST_CASE("a bad file is refused with the cause") {
       {R"({"format": "tbench-results", "version": 1, "cases": [{"id": )", {"a results file"}},
       {"cases: [{op: relu, shape: 8}]\n---\ncases: []\n", {"suite.yaml:3:1:", "a second YAML document"}},
       {"cases: [{op: relu, shape: 8]\n", {"not valid YAML", "close each `{`"}},
+      {"// mine\n{\"cases\": []}", {"suite.yaml:1:1:", "a comment starts with `#`"}},
       {",", {"not valid YAML"}},
       {"cases: [{name: gr\xF6\xDF"
        "e, op: relu, shape: 8}]",
@@ -238,6 +239,11 @@ TEST_CASE("a file gives the same cases however it was saved") {
     CHECK(read.reproduce == expected.reproduce);
     CHECK(read.id == expected.id);
   }
+}
+
+TEST_CASE("JSON's escapes are read as JSON means them") {
+  const auto cases = cases_of(R"({"cases": [{"name": "\u00e9 \ud83d\ude00 \\ud83d\\ude00", "command": "date"}]})");
+  CHECK(cases.at(0).name == R"(é 😀 \ud83d\ude00)");
 }
 
 TEST_CASE("a locale with a decimal comma changes no number") {

@@ -16,6 +16,12 @@ namespace {
 constexpr const char* kRace =
     "cases: [{op: [relu, exp], shape: 8, impl: [simd, libm], versus: {impl: libm}, max_regression: 5%}]";
 
+std::vector<Case> on_two_gpus(const std::string& text) {
+  return with_variants(cases_from(text), "device", [](const Case& one) {
+    return one.params.text("device") == "cuda:each" ? Texts{"cuda:0", "cuda:1"} : Texts{};
+  });
+}
+
 }  // namespace
 
 TEST_CASE("sweeps multiply in written order, and what varies names the case") {
@@ -36,6 +42,7 @@ TEST_CASE("sweeps multiply in written order, and what varies names the case") {
       {"{expr: [pow(x, 2), x * x], shape: 8}", {"pow(x, 2)", "x * x"}},
       {"{command: [echo, a]}", {"command"}},
       {"{name: echo, command: [[echo, a], [echo, b]]}", {"echo_command_echo a", "echo_command_echo b"}},
+      {"{command: [[echo, a], [echo, b]]}", {"command_echo a", "command_echo b"}},
       {"{command: date, env: [{A: 1}, {A: 2}]}", {"command_env_A=1", "command_env_A=2"}},
       {"{op: linear, shape: 2x2, features: 2, pass: [forward, train], learning_rate: [0.1, 0.2]}",
        {"linear_pass_forward", "linear_pass_train_learning_rate_0.1", "linear_pass_train_learning_rate_0.2"}},
@@ -169,16 +176,49 @@ TEST_CASE("`--set` drops a versus on its key, and --filter keeps the baselines t
 }
 
 TEST_CASE("a variant is the case that a sweep would have given") {
-  const auto with_device = [](const char* device) {
-    return cases_from(
-        fmt::format("{{op: relu, shape: 8, fuse: [false, true], versus: {{fuse: false}}, device: {}}}", device));
-  };
-  const Case swept = with_device("['cuda:0', 'cuda:1']").at(3);
-  const Case variant = variant_of(with_device("'cuda:each'").at(1), "device", "cuda:1");
+  const std::string race = "{op: relu, shape: 8, fuse: [false, true], versus: {fuse: false}, device: ";
+  const Case swept = cases_from(race + "['cuda:0', 'cuda:1']}").at(3);
+  const Case variant = on_two_gpus(race + "'cuda:each'}").at(3);
   CHECK(variant.id == swept.id);
   CHECK(variant.name == swept.name);
   CHECK(variant.reproduce == swept.reproduce);
   CHECK(variant.params.json().dump() == swept.params.json().dump());
   CHECK(variant.versus->baseline == swept.versus->baseline);
   CHECK(variant.versus->group == swept.versus->group);
+}
+
+TEST_CASE("a variant that the suite also spells out gets an id of its own") {
+  const std::string devices = "{op: relu, shape: 8, device: ['cuda:each', 'cuda:0'], ";
+  const std::string first = "relu/device=cuda:0/shape=8";
+  const auto gpus = on_two_gpus(devices + "versus: {device: 'cuda:0'}}");
+  CHECK(each(gpus, &Case::id) == Texts{first + "#2", "relu/device=cuda:1/shape=8", first});
+  CHECK(gpus.at(0).versus->baseline == first);
+  CHECK(gpus.at(0).versus->label == "device=cuda:0 #2");
+
+  const auto races = on_two_gpus(devices + "fuse: [true, false], versus: {fuse: true}}");
+  CHECK(races.at(2).id == "relu/device=cuda:0/fuse=false/shape=8#2");
+  CHECK(races.at(2).versus->baseline == first + "#2");
+  CHECK(races.at(5).versus->baseline == first);
+}
+
+TEST_CASE("versus finds its baseline under any spelling that an id takes for the same") {
+  const std::string pool = "op: maxpool2d, shape: 1x1x8x8, kernel: 3, ";
+  for (const std::string& keys : Texts{
+           pool + "padding: [same, valid], versus: {padding: 0}",
+           pool + "padding: [same, 0], versus: {padding: valid}",
+           pool + "padding: [valid, 0], versus: {padding: 0}",
+           "op: softmax, shape: 2x3, axis: [0, 1], versus: {axis: -1}",
+           "op: softmax, shape: 2x3, axis: [1, 0], versus: {axis: -2}",
+           "op: sum, shape: 2x3x4, axes: [[1], [0, 2]], versus: {axes: [-1, 0]}",
+           "op: sum, shape: 2x3, each: [{axes: 0}, {}], versus: {axes: [0, 1]}",
+           "expr: [x + x, x * 2], shape: 8, versus: {expr: x*2.0}",
+           "model: resnet18, part: [layer2, layer1], versus: {part: layer1..layer1}",
+       }) {
+    CAPTURE(keys);
+    const auto cases = cases_from("{" + keys + "}");
+    CHECK(cases.at(0).versus->baseline == cases.at(1).id);
+    CHECK(cases.at(1).is_baseline());
+  }
+  CHECK_THAT(refusal_of({.cases = {"{op: softmax, shape: 2x3x4, axis: [0, 1], versus: {axis: -1}}"}}),
+             ContainsSubstring("no case has {axis: -1}"));
 }

@@ -126,6 +126,13 @@ TEST_CASE("an id without some keys matches cases across them") {
   CHECK(id_without("expr=x+1/shape=8", Texts{"expr"}) == "/shape=8");
 }
 
+TEST_CASE("the example of every op, model and kind is a valid case of it") {
+  for (const suite::KeyTable& table : suite::key_tables()) {
+    CAPTURE(suite::example_of(table));
+    CHECK(case_from(suite::example_of(table)).id.starts_with(table.subject));
+  }
+}
+
 TEST_CASE("the reference page is current") {
   INFO("write it again with: scripts/tbench ops --markdown > docs/reference.md");
   CHECK((file_text(source_folder() / "docs/reference.md") == suite::reference_page()));

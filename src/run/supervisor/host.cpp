@@ -104,18 +104,14 @@ Slots slots_for(const Params& params, const Host& host) {
 }
 
 std::vector<Case> one_for_each_gpu(std::vector<Case> cases, std::span<const Host> hosts) {
-  std::vector<Case> expanded;
-  expanded.reserve(cases.size());
-  for (Case& one : cases) {
-    if (one.is_command() || one.params.text("device") != "cuda:each") {
-      expanded.push_back(std::move(one));
-      continue;
-    }
+  return with_variants(std::move(cases), "device", [&](const Case& one) {
+    std::vector<std::string> devices;
+    if (one.is_command() || one.params.text("device") != "cuda:each") return devices;
     int count = 1;  // with no GPU, the case on the first one says why
     for (const Host& host : hosts) count = std::max(count, gpu_count(machine_for(one.params, host, !host.unreachable)));
-    for (int gpu = 0; gpu < count; ++gpu) expanded.push_back(variant_of(one, "device", fmt::format("cuda:{}", gpu)));
-  }
-  return expanded;
+    for (int gpu = 0; gpu < count; ++gpu) devices.push_back(fmt::format("cuda:{}", gpu));
+    return devices;
+  });
 }
 
 }  // namespace tbench
