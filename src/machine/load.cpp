@@ -26,10 +26,11 @@ double others_seconds() {
 
 }  // namespace
 
-LoadMeter::LoadMeter()
-    : start_(std::chrono::steady_clock::now()),
+LoadMeter::LoadMeter(std::filesystem::path root)
+    : root_(std::move(root)),
+      start_(std::chrono::steady_clock::now()),
       others_seconds_(others_seconds()),
-      throttled_seconds_(throttled_seconds()) {}
+      throttled_seconds_(throttled_seconds(root_)) {}
 
 std::optional<double> LoadMeter::others() const {
   const double period = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
@@ -39,7 +40,7 @@ std::optional<double> LoadMeter::others() const {
 
 std::optional<double> LoadMeter::throttled() const {
   if (!throttled_seconds_) return std::nullopt;
-  return std::max(0.0, throttled_seconds().value_or(0) - *throttled_seconds_);
+  return std::max(0.0, throttled_seconds(root_).value_or(0) - *throttled_seconds_);
 }
 
 }  // namespace tbench

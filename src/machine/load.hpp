@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <filesystem>
 #include <optional>
 
 namespace tbench {
@@ -8,7 +9,8 @@ namespace tbench {
 /// Measures, from its construction on, what else the machine does.
 class LoadMeter {
  public:
-  LoadMeter();
+  /// The cgroup's files are looked for below `root`.
+  explicit LoadMeter(std::filesystem::path root = "/");
 
   /// The mean number of CPUs that other processes have kept busy; absent while too little time has passed to tell.
   std::optional<double> others() const;
@@ -16,6 +18,7 @@ class LoadMeter {
   std::optional<double> throttled() const;
 
  private:
+  std::filesystem::path root_;
   std::chrono::steady_clock::time_point start_;
   double others_seconds_;
   std::optional<double> throttled_seconds_;

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "machine/limits.hpp"
+#include "machine/load.hpp"
 #include "measure/lost_time.hpp"
 #include "measure/team.hpp"
 #include "support/files.hpp"
@@ -37,6 +38,10 @@ TEST_CASE("cgroup v2 limits are the least of all ancestors'") {
   CHECK(*throttled_seconds(root.path()) == Catch::Approx(1.5));
   CHECK(total_memory(root.path()) == 1000);
   CHECK(available_memory(root.path()) == 600);
+
+  const LoadMeter during_a_case(root.path());
+  root.write("sys/fs/cgroup/jobs/cpu.stat", "nr_throttled 9\nthrottled_usec 1750000\n");
+  CHECK(during_a_case.throttled().value_or(0) == Catch::Approx(0.25));
 }
 
 TEST_CASE("cgroup v1 limits are found in a container, which sees only its own subtree") {
