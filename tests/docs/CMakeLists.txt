@@ -1,0 +1,1 @@
+tbench_tests(docs LINKS tbench_cli NEEDS product)
