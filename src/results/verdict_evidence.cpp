@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "stats/disturbance.hpp"
 
@@ -12,16 +13,22 @@ namespace {
 /// A trifle must not excuse a case merely because that was close to its threshold already.
 constexpr double kLeastShareExplained = 0.25;
 
+/// Without its CPU for more of the time than this, a repeat says nothing of the code: even its whole slices start cold,
+/// and a team can wait a turn of the scheduler at each barrier, which is a thousand times what a small kernel takes.
+constexpr double kStarved = 1.0 / 3;
+
+std::string shared_cpu_cause(const Evidence& repeat) {
+  return fmt::format(
+      "the CPU was shared, and the case was without it for {:.0f}% of a repeat; stop the other work, or pick idle "
+      "`cpus`",
+      std::max(repeat.lost, repeat.crowding) * 100);
+}
+
 std::string chief_cause(const Evidence& slower, const Evidence& faster) {
   const Disturbance by = disturbance_between(slower, faster);
   const double chief =
       std::max({by.lost_cpu, by.crowding, by.shared_core, by.unseen, by.clock, by.memory, by.memory_jitter});
-  if (chief == by.lost_cpu || chief == by.crowding) {
-    return fmt::format(
-        "the CPU was shared, and the case was without it for {:.0f}% of a repeat; stop the other work, or pick idle "
-        "`cpus`",
-        std::max(slower.lost, slower.crowding) * 100);
-  }
+  if (chief == by.lost_cpu || chief == by.crowding) return shared_cpu_cause(slower);
   if (chief == by.shared_core) {
     return fmt::format(
         "the core was shared, and its witness ran {:.0f}% slower than when it is quiet; run it again, or raise "
@@ -57,6 +64,7 @@ std::optional<std::string> excuse_for_spread(const Result& result) {
 
   // What is left of the gap between two repeats once the machine's part is taken off the slower one.
   const auto unexplained = [&](size_t slower, size_t faster) {
+    if (evidence[slower].crowding > kStarved) return -std::numeric_limits<double>::infinity();
     const double factor = disturbance_between(evidence[slower], evidence[faster]).total();
     return lower_is_faster ? values[slower] / factor - values[faster] : values[faster] - values[slower] * factor;
   };
@@ -70,14 +78,17 @@ std::optional<std::string> excuse_for_spread(const Result& result) {
     const double left = std::max(unexplained(i, fastest), unexplained(slowest, i));
     if (left > *result.threshold * *result.average) return std::nullopt;
   }
+  if (evidence[slowest].crowding > kStarved) return shared_cpu_cause(evidence[slowest]);
   return chief_cause(evidence[slowest], evidence[fastest]);
 }
 
 std::optional<std::string> excuse_for_slowness(const Result& result, double factor) {
   if (!is_witnessed(result.measurement)) return std::nullopt;
   const std::vector<Evidence>& evidence = result.measurement.evidence;
-  const auto disturbance = [](const Evidence& repeat) { return disturbance_between(repeat, {}).total(); };
+  const Evidence& most_lost = *std::ranges::max_element(evidence, {}, &Evidence::lost);
+  if (result.work.threads > 1 && most_lost.lost > kStarved) return shared_cpu_cause(most_lost);
 
+  const auto disturbance = [](const Evidence& repeat) { return disturbance_between(repeat, {}).total(); };
   double sum = 0;
   for (const Evidence& repeat : evidence) sum += disturbance(repeat);
   if (sum / static_cast<double>(evidence.size()) < factor) return std::nullopt;

@@ -12,6 +12,10 @@ constexpr double kMemoryGain = 2;
 constexpr double kJitterGain = 0.5;
 /// A process that takes turns on the CPU leaves cold caches even to the slices that it does not interrupt.
 constexpr double kCrowdingGain = 0.1;
+/// A kernel that also needs the core's caches and vector units was seen to lose four times as much as the probe, but a
+/// hardware thread keeps about half of its core.
+constexpr double kContentionGain = 5;
+constexpr double kHalfOfACore = 2;
 /// Keeps the factor finite.
 constexpr double kMostLost = 0.99;
 
@@ -24,13 +28,14 @@ double excess(std::optional<double> larger, std::optional<double> smaller) {
 
 Disturbance disturbance_between(const Evidence& slower, const Evidence& faster) {
   // What `faster` lost or shared is not credited: the same reading costs a kernel little one moment and much the next.
-  return {.lost_cpu = 1 / (1 - std::min(slower.lost, kMostLost)),
-          .crowding = 1 + kCrowdingGain * slower.crowding,
-          .shared_core = 1 + slower.contention,
-          .unseen = 1 + slower.unseen,
-          .clock = 1 + excess(faster.clock, slower.clock),
-          .memory = 1 + kMemoryGain * slower.memory_share * excess(slower.memory_pass, faster.memory_pass),
-          .memory_jitter = 1 + kJitterGain * slower.memory_share * slower.memory_jitter};
+  return {
+      .lost_cpu = 1 / (1 - std::min(slower.lost, kMostLost)),
+      .crowding = 1 + kCrowdingGain * slower.crowding,
+      .shared_core = std::max(1 + slower.contention, std::min(1 + kContentionGain * slower.contention, kHalfOfACore)),
+      .unseen = 1 + slower.unseen,
+      .clock = 1 + excess(faster.clock, slower.clock),
+      .memory = 1 + kMemoryGain * slower.memory_share * excess(slower.memory_pass, faster.memory_pass),
+      .memory_jitter = 1 + kJitterGain * slower.memory_share * slower.memory_jitter};
 }
 
 }  // namespace tbench

@@ -56,14 +56,31 @@ TEST_CASE("values without a positive, finite average are an error") {
 TEST_CASE("evidence excuses a spread only where it is large enough, and in the right place") {
   const Evidence quiet, shared{.contention = 0.3}, trifle{.lost = 0.005};
   CHECK(judged({100, 100, 120}, kFivePercent, {quiet, quiet, shared}).status == noisy);
-  CHECK(judged({100, 100, 160}, kFivePercent, {quiet, quiet, shared}).status == fail);
+  CHECK(judged({100, 100, 145}, kFivePercent, {quiet, quiet, {.contention = 0.1}}).status == noisy);
+  CHECK(judged({100, 100, 145}, kFivePercent, {quiet, quiet, {.contention = 0.04}}).status == fail);
+  CHECK(judged({100, 100, 230}, kFivePercent, {quiet, quiet, shared}).status == fail);
   CHECK(judged({100, 100, 120}, kFivePercent, {shared, quiet, quiet}).status == fail);
   CHECK(judged({100, 115, 120}, kFivePercent, {quiet, quiet, shared}).status == fail);
-  CHECK(judged({100, 100, 107}, kFivePercent, {quiet, quiet, {.crowding = 0.7}}).status == noisy);
-  CHECK(judged({100, 100, 120}, kFivePercent, {quiet, quiet, {.crowding = 0.7}}).status == fail);
+  CHECK(judged({100, 100, 107}, kFivePercent, {quiet, quiet, {.crowding = 0.3}}).status == noisy);
+  CHECK(judged({100, 100, 120}, kFivePercent, {quiet, quiet, {.crowding = 0.3}}).status == fail);
   CHECK(judged({100, 100, 105.3}, kFivePercent, {quiet, quiet, trifle}).status == fail);
   CHECK(judged({100, 100, 80}, kFivePercent, {quiet, quiet, shared}, Better::higher).status == noisy);
   CHECK(judged({100, 100, 120}, kFivePercent, {quiet, quiet, shared}, Better::higher).status == fail);
+}
+
+TEST_CASE("a repeat that was starved of its CPU proves nothing, however slow it was") {
+  const Evidence quiet, starved{.contention = 0.4, .lost = 0.7, .crowding = 0.7};
+  const Result stalled = judged({2, 2, 20000}, kFivePercent, {quiet, quiet, starved});
+  CHECK(stalled.status == noisy);
+  CHECK_THAT(*stalled.reason, ContainsSubstring("without it for 70% of a repeat"));
+  CHECK(judged({100, 100, 150}, kFivePercent, {quiet, quiet, {.crowding = 0.5}}).status == noisy);
+  CHECK(judged({100, 100, 150}, kFivePercent, {{.crowding = 0.5}, quiet, quiet}).status == fail);
+
+  Result limited = judged({20000}, R"({"limit": {"max": 3}})", {starved});
+  CHECK(limited.status == fail);
+  limited.work.threads = 2;
+  judge(limited);
+  CHECK(limited.status == noisy);
 }
 
 TEST_CASE("memory excuses a kernel only as far as it spends its time there") {

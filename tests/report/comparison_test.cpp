@@ -101,7 +101,7 @@ TEST_CASE("a disturbance excuses only as much as it can explain") {
   };
   CHECK(verdict(calm, 115) == Verdict::slower);
   CHECK(verdict({.contention = 0.2, .clock = 3}, 115) == Verdict::unsure);
-  CHECK(verdict({.contention = 0.2, .clock = 3}, 140) == Verdict::slower);
+  CHECK(verdict({.contention = 0.05, .clock = 3}, 140) == Verdict::slower);
   CHECK(verdict({.lost = 0.2, .clock = 3}, 115) == Verdict::unsure);
   CHECK(verdict({.clock = 2.6}, 115) == Verdict::unsure);
   CHECK(verdict({.clock = 3, .memory_pass = 58, .memory_share = 1}, 115) == Verdict::unsure);
@@ -112,7 +112,7 @@ TEST_CASE("a disturbance excuses only as much as it can explain") {
 
 TEST_CASE("a disturbed baseline cannot hide a regression") {
   const Outcome outcome =
-      outcome_of(witnessed(made_case("a", 120), {.contention = 0.2}), witnessed(made_case("a", 120), {}));
+      outcome_of(witnessed(made_case("a", 120), {.contention = 0.04}), witnessed(made_case("a", 120), {}));
   CHECK(outcome.verdict == Verdict::unsure);
   CHECK_THAT(outcome.causes, ContainsSubstring("a shared core can have slowed the base by up to 20%"));
 }
