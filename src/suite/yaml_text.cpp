@@ -108,7 +108,8 @@ std::string_view remedy_for(std::string_view complaint) {
   for (const auto& [words, remedy] : kRemedies) {
     if (complaint.find(words) != std::string_view::npos) return remedy;
   }
-  return "check the indentation here and on the line above, and quote any value that holds `: ` or starts with a sign";
+  return "check the indentation here and on the line above, put `{ }` around several keys on one line, and quote any "
+         "value that holds `: ` or starts with a sign";
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "check/check.hpp"
+#include "run/tensor/gather.hpp"
 
 namespace tbench {
 namespace {
@@ -13,11 +14,13 @@ constexpr int64_t kMostTrainingSteps = 200;
 
 }  // namespace
 
-GraphRunnable::GraphRunnable(const Graph& graph, Executable& executable, const CaseSources& sources, bool cold_cache)
+GraphRunnable::GraphRunnable(const Graph& graph, Executable& executable, const CaseSources& sources, bool cold_cache,
+                             Ranks* ranks)
     : graph_(graph),
       executable_(executable),
       sources_(sources),
       cold_cache_(cold_cache),
+      ranks_(ranks),
       walking_inputs_(sources.walking_inputs(graph)) {
   const std::vector<Step>& steps = executable.plan().steps;
   for (size_t step = 0; step < steps.size(); ++step) {
@@ -57,6 +60,8 @@ int64_t GraphRunnable::begin_iterations(int64_t wanted) {
     run_untimed_steps();
   }
   if (cold_cache_) executable_.evict_caches();
+  // A barrier: a rank that was done with all this early would time its wait for the others.
+  if (ranks_ != nullptr) gather_values(*ranks_, 0);
   return count;
 }
 

@@ -10,7 +10,8 @@ namespace tbench {
 /// set, cold caches, and the return of trained weights to their start.
 class GraphRunnable : public Runnable {
  public:
-  GraphRunnable(const Graph& graph, Executable& executable, const CaseSources& sources, bool cold_cache);
+  /// `ranks` is null in a single process.
+  GraphRunnable(const Graph& graph, Executable& executable, const CaseSources& sources, bool cold_cache, Ranks* ranks);
 
   /// Back to the seeded weights and the first batch.
   void restart();
@@ -37,6 +38,7 @@ class GraphRunnable : public Runnable {
   Executable& executable_;
   const CaseSources& sources_;
   bool cold_cache_;
+  Ranks* ranks_;
   std::vector<TensorId> walking_inputs_;
   std::vector<size_t> timed_steps_;
   int64_t batch_ = 0;

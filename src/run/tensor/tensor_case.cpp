@@ -143,7 +143,8 @@ std::optional<std::string> TensorCase::prepare() {
   state.require_memory(plan.host_bytes + (checks ? check_memory(state.graph, plan) : largest));
   if (state.workload.lead_in) state.run_lead_in();
   state.executable->allocate();
-  state.runnable.emplace(state.graph, *state.executable, state.sources, state.params.text("cache") == "cold");
+  state.runnable.emplace(state.graph, *state.executable, state.sources, state.params.text("cache") == "cold",
+                         state.options.ranks);
   if (checks) {
     state.wrong = state.run_check().has_value();
     return state.outcome->failure;

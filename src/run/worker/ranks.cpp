@@ -34,7 +34,6 @@ void TimedRanks::sum(std::span<const float> values, std::span<float> sums) {
 double Lockstep::largest(double mine) { return std::ranges::max(gather_values(ranks_, mine)); }
 
 double Lockstep::run(int64_t iterations) {
-  largest(0);  // a barrier: no rank's clock may run while another has yet to arrive
   const Seconds sums_before = ranks_.time_in_sums();
   const double seconds = own_.run(iterations);
   if (!repeats_.empty()) {
