@@ -2,11 +2,13 @@
 
 #include "backends/cpu/kernels/row_math.hpp"
 #include "backends/cpu/kernels/softmax.hpp"
+#include "backends/cpu/simd/targets.hpp"
 
 namespace tbench::cpu {
 namespace {
 
-constexpr int64_t kQueriesPerBlock = 96;
+/// The fastest on each set. Under a causal mask it is also the step of the products' widths.
+int64_t queries_per_block() { return simd::current_isa() == "avx512" ? 64 : 96; }
 
 enum TensorIndex { kQ, kK, kV, kY, kDy, kDq, kDk, kDv };
 enum ProductIndex {
@@ -35,10 +37,11 @@ AttentionKernel::AttentionKernel(const Attention& sizes, DType dtype, bool backw
     : sizes_(sizes), dtype_(dtype), backward_(backward) {
   // Short sequences share a block across heads; long ones are cut alike in each head, which keeps the shapes few.
   const int64_t queries = sizes.heads / sizes.kv_heads * sizes.seq;
-  const int64_t span = std::max<int64_t>(kQueriesPerBlock / sizes.seq, 1) * sizes.seq;
+  const int64_t most = queries_per_block();
+  const int64_t span = std::max<int64_t>(most / sizes.seq, 1) * sizes.seq;
   int64_t product_bytes = 0;
   for (int64_t first = 0; first < queries; first += blocks_.back().queries) {
-    const int64_t count = std::min({kQueriesPerBlock, span - first % span, queries - first});
+    const int64_t count = std::min({most, span - first % span, queries - first});
     const int64_t keys = sizes.visible_keys((first + count - 1) % sizes.seq);
     std::vector<Gemm>& products = products_[{count, keys}];
     if (products.empty()) products = make_products(count, keys);
