@@ -43,9 +43,34 @@ TEST_CASE("every op is right in f32, in each pass and layout, fused or not") {
 TEST_CASE("what the CPU can do in half precision is right") {
   const std::string pass = GENERATE("forward", "backward", "train");
   const std::string dtype = GENERATE("bf16", "f16");
+  const bool fuse = GENERATE(true, false);
+  const Json more{{"pass", pass}, {"dtype", dtype}, {"layout", fuse ? "nhwc" : "nchw"}};
   // The SIMD kernels convert on any CPU; only oneDNN's may be missing.
-  CHECK(check_supported(Json{{"pass", pass}, {"dtype", dtype}}.dump(), {}) >= 50);
+  CHECK(check_supported(more.dump(), {.fuse = fuse}) >= (test::trains_in(dtype) ? test::op_cases().size() : 50));
 }
+
+TEST_CASE("bf16 is right where windows overlap much, and where a packed gradient changes its type") {
+  if (!test::trains_in("bf16")) SKIP("oneDNN has no bf16 kernels for this CPU");
+  const std::string keys =
+      GENERATE(R"({"op": "avgpool2d", "shape": [1, 19, 24, 24], "kernel": [11, 11], "pass": "backward"})",
+               R"({"op": "maxpool2d", "shape": [1, 19, 24, 24], "kernel": [11, 11], "pass": "backward"})",
+               R"({"model": "resnet18", "batch": 2, "image": 32, "classes": 10, "pass": "train"})");
+  INFO(keys);
+  CHECK(Loaded(case_params(keys, R"({"dtype": "bf16"})"), {.fuse = false}).check() == "ok");
+}
+
+#ifdef __x86_64__
+TEST_CASE("half types are moved by generated code, even where the CPU lacks them") {
+  const std::string dtype = GENERATE("bf16", "f16");
+  const auto plan_of = [&](const char* keys) {
+    return Loaded(case_params(keys, Json{{"dtype", dtype}}.dump())).executable->plan();
+  };
+  // A reorder's plain loops go by this name, and not by "ref".
+  CHECK(plan_of(R"({"op": "permute", "shape": [4, 32, 64], "axes": [1, 0, 2]})").steps.at(0).kernel != "simple:any");
+  CHECK(plan_of(R"({"op": "reshape", "shape": [32, 64], "to": [-1]})").steps.at(0).kernel != "simple:any");
+  CHECK(plan_of(R"({"op": "concat", "shape": [32, 64], "axis": 1, "inputs": 2})").warnings.empty());
+}
+#endif
 
 TEST_CASE("each supplier is right in what it offers") {
   const std::string more = GENERATE(R"({"pass": "forward"})", R"({"pass": "backward"})");

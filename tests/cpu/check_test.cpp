@@ -1,10 +1,13 @@
 // The check against the CPU backend made wrong on purpose.
+#include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <cmath>
 #include <functional>
+#include <nlohmann/json.hpp>
 
+#include "base/error.hpp"
 #include "cpu/loaded.hpp"
 #include "support/op_cases.hpp"
 
@@ -21,7 +24,7 @@ class Spoilt : public Executable {
 
   Floats read(size_t step, TensorId tensor) override {
     Floats values = right_.read(step, tensor);
-    spoil_(reads_++, values);
+    if (only == kNone || only == tensor) spoil_(reads_++, values);
     return values;
   }
   double run_step(size_t step) override { return runs ? right_.run_step(step) : 0; }
@@ -36,6 +39,7 @@ class Spoilt : public Executable {
   std::vector<std::span<const std::byte>> host_memory() const override { return {}; }
 
   bool runs = true;
+  TensorId only = kNone;  ///< where set, the other tensors are left right
 
  private:
   Executable& right_;
@@ -61,6 +65,53 @@ TEST_CASE("one element that is a thousandth off is wrong, whatever the op") {
             values[values.size() / 2] += 1e-3F * (1 + std::fabs(values[values.size() / 2]));
           }).failure);
   }
+}
+
+TEST_CASE("in half precision, a result that is some roundings too large is wrong, whatever the op") {
+  const auto [dtype, rounding] = GENERATE(std::pair{"bf16", 0x1p-7F}, std::pair{"f16", 0x1p-10F});
+  const std::string pass = GENERATE("forward", "backward");
+  int tried = 0;
+  for (const std::string& keys : test::op_cases()) {
+    const std::string op = Json::parse(keys).value("op", "");
+    if (pass == "backward" && (op == "ceil" || op == "floor")) continue;  // their gradients are 0
+    // A total's terms cancel, and attention's scores may be rounded before their exponential.
+    const float factor = 1 + rounding * (op == "sum" || op == "attention" ? 32 : 8);
+    INFO(keys << dtype << pass);
+    try {
+      test::Loaded loaded(test::case_params(keys, Json{{"dtype", dtype}, {"pass", pass}}.dump()));
+      Spoilt spoilt(*loaded.executable, [&](int, Floats& values) {
+        for (float& value : values) value *= factor;
+      });
+      spoilt.only = loaded.graph.outputs.front();
+      CHECK(check_executable(loaded.graph, spoilt, loaded.values).failure);
+      ++tried;
+    } catch (const Unsupported&) {
+      continue;
+    }
+  }
+  CHECK(tried >= 50);
+}
+
+TEST_CASE("in bf16, a lost term of a long sum, a lost key and a wrong scale are wrong") {
+  if (!test::trains_in("bf16")) SKIP("oneDNN has no bf16 kernels for this CPU");
+  const auto check_with_second_input = [&](std::string_view keys, const std::function<void(Floats&)>& change) {
+    test::Loaded loaded(test::case_params(keys, R"({"dtype": "bf16"})"));
+    const TensorId input = loaded.graph.nodes[0].inputs[1];
+    Floats values = loaded.values(input);
+    change(values);
+    loaded.executable->write(input, values);
+    return loaded.check();
+  };
+  const auto lose_last_row = [](Floats& values) { std::fill(values.end() - 64, values.end(), 0); };
+  const auto enlarge = [](Floats& values) {
+    for (float& value : values) value *= 1.0625F;
+  };
+  constexpr std::string_view kAttention =
+      R"({"op": "attention", "batch": 1, "heads": 1, "kv_heads": 1, "seq": 64, "kv_seq": 512, "head_dim": 64})";
+  CHECK(check_with_second_input(kAttention, [](Floats&) {}) == "ok");
+  CHECK_THAT(check_with_second_input(kAttention, lose_last_row), ContainsSubstring("elements are wrong"));
+  CHECK_THAT(check_with_second_input(kAttention, enlarge), ContainsSubstring("elements are wrong"));
+  CHECK_THAT(check_with_second_input(kMatmul, lose_last_row), ContainsSubstring("elements are wrong"));
 }
 
 TEST_CASE("a half-precision loss is held to f32, and a reorder may change a zero's sign") {

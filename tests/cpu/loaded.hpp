@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <memory>
+#include <nlohmann/json.hpp>
 #include <string>
 
 #include "backends/cpu/cpu_backend.hpp"
+#include "base/error.hpp"
 #include "check/check.hpp"
+#include "support/op_cases.hpp"
 #include "workloads/workload.hpp"
 
 namespace tbench::test {
@@ -33,5 +36,17 @@ struct Loaded {
   SourceValues values = [this](TensorId source) { return seeded_values(graph.tensors[source], 7); };
   std::unique_ptr<Executable> executable;
 };
+
+/// Whether oneDNN has both directions of a product in `dtype` on this CPU.
+inline bool trains_in(const std::string& dtype) {
+  const Params params = case_params(R"({"op": "linear", "shape": [2, 2], "features": 2, "pass": "backward"})");
+  try {
+    const Graph graph = build_workload(params.with("dtype", dtype)).graph;
+    cpu::compile(graph, {});
+    return true;
+  } catch (const Unsupported&) {
+    return false;
+  }
+}
 
 }  // namespace tbench::test

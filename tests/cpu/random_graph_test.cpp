@@ -48,8 +48,10 @@ Json random_graph(Random& random) {
 
 TEST_CASE("random graphs agree with the reference, fused or not, and again in a second iteration") {
   Random random(2026);
-  for (int round = 0; round < 150; ++round) {
+  for (int round = 0; round < 200; ++round) {
+    const bool half = round >= 150 && test::trains_in("bf16");
     const Json keys{{"graph", random_graph(random)},
+                    {"dtype", half ? "bf16" : "f32"},
                     {"pass", std::array{"forward", "backward", "train"}[round % 3]},
                     {"layout", round % 4 == 0 ? "nchw" : "nhwc"}};
     const bool fuse = round % 5 != 0;

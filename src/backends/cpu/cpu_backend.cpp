@@ -40,7 +40,8 @@ constexpr Suppliers kSuppliers[] = {
     {"layernorm", simd_row_norm, onednn_row_norm},
     {"rmsnorm", simd_row_norm, onednn_row_norm},
     {"layernorm_backward", simd_row_norm_backward, onednn_layernorm_backward},
-    {"rmsnorm_backward", simd_row_norm_backward, nullptr},  // oneDNN 3.13's disagrees with the reference
+    // oneDNN 3.13's is wrong: it subtracts the mean of dy * scale, a term that only layernorm has.
+    {"rmsnorm_backward", simd_row_norm_backward, nullptr},
     {"softmax", simd_softmax, onednn_softmax},
     {"softmax_backward", simd_softmax_backward, onednn_softmax_backward},
     {"cross_entropy", simd_cross_entropy, nullptr},
@@ -103,8 +104,9 @@ void lower_group(Lowering& lowering) {
   }
   const bool multiplies = node.op->terms && node.op->name.find("pool") == std::string::npos;
   if (multiplies && !multiplies_natively(dtype)) {
-    lowering.warn(fmt::format("this CPU has no {} arithmetic, so the kernel {} emulates it in f32", name_of(dtype),
-                              lowering.kernel_name()));
+    const std::string& isa = lowering.options.isa;
+    lowering.warn(fmt::format("this CPU has no {} arithmetic{}, so the kernel {} emulates it in f32", name_of(dtype),
+                              isa.empty() ? "" : fmt::format(" up to `isa: {}`", isa), lowering.kernel_name()));
   }
 }
 

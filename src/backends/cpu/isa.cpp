@@ -57,4 +57,8 @@ bool multiplies_natively(DType dtype) {
   return reaches(Isa::avx2_vnni_2) || reaches(dtype == DType::bf16 ? Isa::avx512_core_bf16 : Isa::avx512_core_fp16);
 }
 
+bool onednn_has_code_for(DType dtype) {
+  return multiplies_natively(dtype) || (dtype == DType::bf16 && reaches(Isa::avx512_core));
+}
+
 }  // namespace tbench::cpu

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <numeric>
 
+#include "backends/cpu/isa.hpp"
+
 namespace tbench::cpu {
 namespace {
 
 void reorder(const Desc& from, const void* source, const Desc& to, void* destination) {
-  dnnl::memory from_memory(from, engine(), const_cast<void*>(source));
-  dnnl::memory to_memory(to, engine(), destination);
+  dnnl::memory from_memory(layout_to_copy(from), engine(), const_cast<void*>(source));
+  dnnl::memory to_memory(layout_to_copy(to), engine(), destination);
   dnnl::reorder(from_memory, to_memory).execute(stream(), from_memory, to_memory);
 }
 
@@ -61,9 +63,24 @@ Desc layout_like(const Desc& model, const Tensor& tensor) {
   // oneDNN cannot change a blocked layout's type, so look for the tag that names it.
   for (int tag = dnnl_a; tag < dnnl_format_tag_last; ++tag) {
     const auto candidate = static_cast<dnnl::memory::format_tag>(tag);
-    if (Desc(dims, model.get_data_type(), candidate, true) == model) return {dims, data_type(tensor.dtype), candidate};
+    const Desc tagged(dims, model.get_data_type(), candidate, true);  // null for a tag of another rank
+    if (tagged && tagged == model) return {dims, data_type(tensor.dtype), candidate};
   }
   throw dnnl::error(dnnl_unimplemented, "a layout has no name");
+}
+
+Desc layout_to_copy(const Desc& layout) {
+  const auto lacks_code = [&](DType dtype) {
+    return layout.get_data_type() == data_type(dtype) && !onednn_has_code_for(dtype);
+  };
+  // Only oneDNN's own kernels ask for blocked layouts, so these types have none.
+  if ((!lacks_code(DType::bf16) && !lacks_code(DType::f16)) || layout.get_ndims() == DNNL_MAX_NDIMS) return layout;
+  Shape dims = layout.get_dims();
+  Shape strides = layout.get_strides();
+  for (int64_t& stride : strides) stride *= 2;
+  dims.push_back(2);
+  strides.push_back(1);
+  return {dims, dnnl::memory::data_type::u8, strides};
 }
 
 Shape axis_order(const Desc& layout) {

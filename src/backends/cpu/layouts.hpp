@@ -26,6 +26,9 @@ Desc any_layout(const Tensor& tensor);
 Desc ordered_layout(const Tensor& tensor, const Shape& order);
 /// The layout of `model` with the tensor's dtype.
 Desc layout_like(const Desc& model, const Tensor& tensor);
+/// The same memory as a copy should be planned on. oneDNN moves a half type that it has no code for with plain loops,
+/// hundreds of times too slowly, so such elements become a last axis of two bytes.
+Desc layout_to_copy(const Desc& layout);
 
 /// The axes of an unblocked layout, outermost first.
 Shape axis_order(const Desc& layout);

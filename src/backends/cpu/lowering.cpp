@@ -106,9 +106,15 @@ Buffer Lowering::reordered(TensorId id, const Desc& layout) {
 void Lowering::emit_reorder(const Buffer& from, const Buffer& to) {
   pending_.scheduled.read_blocks.push_back(from.block);
   pending_.scheduled.written_blocks.push_back(to.block);
+  emit_copy(from, to);
+}
+
+void Lowering::emit_copy(const Buffer& from, const Buffer& to) {
   // Only one side may have the extra axis of a grouped weight, and the other is then row-major.
   const Shape dims = (from.layout.get_ndims() > to.layout.get_ndims() ? from : to).layout.get_dims();
-  const auto seen = [&](const Desc& layout) { return layout.get_dims() == dims ? layout : layout.reshape(dims); };
+  const auto seen = [&](const Desc& layout) {
+    return layout_to_copy(layout.get_dims() == dims ? layout : layout.reshape(dims));
+  };
   emit(dnnl::reorder::primitive_desc(engine(), seen(from.layout), engine(), seen(to.layout), arena_attributes()),
        {{DNNL_ARG_FROM, from}, {DNNL_ARG_TO, to}});
 }

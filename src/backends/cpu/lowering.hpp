@@ -56,6 +56,8 @@ class Lowering {
 
   void emit(const std::string& kernel_name, Binder binder);
   void emit(const dnnl::primitive_desc_base& primitive, Arguments arguments);
+  /// Copies between two buffers whose layouts have the same sizes.
+  void emit_copy(const Buffer& from, const Buffer& to);
   /// Of what the group has emitted so far.
   const std::string& kernel_name() const { return pending_.step.kernel; }
   void warn(std::string warning);

@@ -19,6 +19,8 @@ struct Buffer {
   int block = kNone;
   Desc layout;
   DType dtype = DType::f32;
+
+  Buffer seen_as(const Desc& view) const { return {block, view, dtype}; }
 };
 
 /// Where each block is, once the arena is allocated.

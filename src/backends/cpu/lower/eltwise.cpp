@@ -133,7 +133,7 @@ void onednn_elementwise(Lowering& lowering) {
   const Node& node = lowering.node();
   const Desc layout = lowering.layout_of(node.inputs[0]);
   const Desc result = layout_like(layout, lowering.tensor(node.outputs[0]));
-  if (const auto function = eltwise_of(node)) {
+  if (const auto function = eltwise_of(node); function && result == layout) {
     return lowering.emit(
         dnnl::eltwise_forward::primitive_desc(engine(), dnnl::prop_kind::forward_inference, function->algorithm, layout,
                                               result, function->alpha, function->beta, arena_attributes()),

@@ -6,11 +6,6 @@
 namespace tbench::cpu {
 namespace {
 
-void emit_copy(Lowering& lowering, const Desc& from_view, const Buffer& from, const Desc& to_view, const Buffer& to) {
-  lowering.emit(dnnl::reorder::primitive_desc(engine(), from_view, engine(), to_view, arena_attributes()),
-                {{DNNL_ARG_FROM, from}, {DNNL_ARG_TO, to}});
-}
-
 /// Lets the node's output be its input's memory. An output of the graph gets a copy, or there would be nothing to time.
 bool view_in_place(Lowering& lowering, const Buffer& x, const Desc& layout) {
   if (lowering.graph.is_output(lowering.result())) return false;
@@ -30,7 +25,7 @@ void lower_reshape(Lowering& lowering) {
   const Buffer x = lowering.read_row_major(lowering.node().inputs[0]);
   const Desc layout = row_major_layout(lowering.tensor(lowering.result()));
   if (!view_in_place(lowering, x, layout))
-    emit_copy(lowering, layout, x, layout, lowering.write(lowering.result(), layout));
+    lowering.emit_copy(x.seen_as(layout), lowering.write(lowering.result(), layout));
 }
 
 void lower_permute(Lowering& lowering) {
@@ -41,7 +36,7 @@ void lower_permute(Lowering& lowering) {
   const Desc view = strided_layout(lowering.graph.output(node), strides);
   const Desc layout = lowering.outer_layout(node.outputs[0]);
   if (view == layout && view_in_place(lowering, x, layout)) return;
-  emit_copy(lowering, view, x, layout, lowering.write(node.outputs[0], layout));
+  lowering.emit_copy(x.seen_as(view), lowering.write(node.outputs[0], layout));
 }
 
 void lower_concat(Lowering& lowering) {
@@ -52,23 +47,25 @@ void lower_concat(Lowering& lowering) {
   Arguments arguments;
   std::vector<Desc> layouts;
   for (const TensorId input : node.inputs) {
-    layouts.push_back(order.empty() ? row_major_layout(lowering.tensor(input))
-                                    : ordered_layout(lowering.tensor(input), order));
-    arguments[DNNL_ARG_MULTIPLE_SRC + layouts.size() - 1] = lowering.read(input, layouts.back());
+    const Tensor& tensor = lowering.tensor(input);
+    const Buffer x = lowering.read(input, order.empty() ? row_major_layout(tensor) : ordered_layout(tensor, order));
+    arguments[DNNL_ARG_MULTIPLE_SRC + layouts.size()] = x;
+    layouts.push_back(layout_to_copy(x.layout));
   }
   arguments[DNNL_ARG_DST] = lowering.write(node.outputs[0], layout);
-  lowering.emit(
-      dnnl::concat::primitive_desc(engine(), layout, axis_of(lowering.graph, node), layouts, arena_attributes()),
-      arguments);
+  lowering.emit(dnnl::concat::primitive_desc(engine(), layout_to_copy(layout), axis_of(lowering.graph, node), layouts,
+                                             arena_attributes()),
+                arguments);
 }
 
 void lower_slice(Lowering& lowering) {
   const Node& node = lowering.node();
   const Buffer x = lowering.read(node.inputs[0], unblocked_layout(lowering, node.inputs[0]));
-  Shape start(x.layout.get_ndims(), 0);
-  start[axis_of(lowering.graph, node)] = node.params.integer("start");
   const Buffer y = lowering.write(node.outputs[0], lowering.outer_layout(node.outputs[0]));
-  emit_copy(lowering, x.layout.submemory_desc(y.layout.get_dims(), start), x, y.layout, y);
+  const Desc part = layout_to_copy(y.layout);
+  Shape start(part.get_ndims(), 0);
+  start[axis_of(lowering.graph, node)] = node.params.integer("start");
+  lowering.emit_copy(x.seen_as(layout_to_copy(x.layout).submemory_desc(part.get_dims(), start)), y.seen_as(part));
 }
 
 void lower_allreduce(Lowering& lowering) {

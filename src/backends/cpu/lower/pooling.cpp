@@ -31,12 +31,31 @@ struct Pool {
   }
 
   bool keeps_indices() const { return forward.workspace_desc().get_size() > 0; }
+  bool overlaps() const { return stride[0] < kernel[0] || stride[1] < kernel[1]; }
+
+  dnnl::pooling_backward::primitive_desc backward(const Desc& dx, const Desc& dy) const {
+    return {engine(), algorithm, dx, dy, stride, kernel, {0, 0}, before, after, forward, arena_attributes()};
+  }
 
   Desc x;
   dnnl::algorithm algorithm;
   Shape kernel, stride, before, after;
   dnnl::pooling_forward::primitive_desc forward;
 };
+
+/// oneDNN adds each window's share of an average to dx in dx's own type, which in a half type rounds once a window.
+void emit_gradient_in_f32(Lowering& lowering, const Pool& pool, const Buffer& dy, const Buffer& dx) {
+  const auto wide_twin = [&](const Buffer& buffer) {
+    const Desc layout = layout_like(buffer.layout, {.dtype = DType::f32});
+    return lowering.scratch(layout.get_size()).seen_as(layout);
+  };
+  const Buffer wide_dy = wide_twin(dy);
+  const Buffer wide_dx = wide_twin(dx);
+  lowering.emit_copy(dy, wide_dy);
+  lowering.emit(pool.backward(wide_dx.layout, wide_dy.layout),
+                {{DNNL_ARG_DIFF_DST, wide_dy}, {DNNL_ARG_DIFF_SRC, wide_dx}});
+  lowering.emit_copy(wide_dx, dx);
+}
 
 }  // namespace
 
@@ -52,17 +71,16 @@ void onednn_pool(Lowering& lowering) {
 void onednn_pool_backward(Lowering& lowering) {
   const Node& node = lowering.node();
   const Pool pool(lowering, lowering.graph.nodes[node.forward]);
-  const Desc y = pool.forward.dst_desc();
-  Arguments arguments{{DNNL_ARG_DIFF_DST, lowering.read(node.inputs.back(), y)},
-                      {DNNL_ARG_DIFF_SRC, lowering.write(node.outputs[0], pool.x)}};
+  const Buffer dy = lowering.read(node.inputs.back(), pool.forward.dst_desc());
+  const Buffer dx = lowering.write(node.outputs[0], pool.x);
+  if (node.is("avgpool2d_backward") && is_half(dx.dtype) && pool.overlaps())
+    return emit_gradient_in_f32(lowering, pool, dy, dx);
+  Arguments arguments{{DNNL_ARG_DIFF_DST, dy}, {DNNL_ARG_DIFF_SRC, dx}};
   if (pool.keeps_indices()) {
     arguments[DNNL_ARG_WORKSPACE] = lowering.saved(kIndices);
     lowering.read(node.inputs[0], pool.x);  // for the check, whose reference finds the maxima again
   }
-  lowering.emit(
-      dnnl::pooling_backward::primitive_desc(engine(), pool.algorithm, pool.x, y, pool.stride, pool.kernel, {0, 0},
-                                             pool.before, pool.after, pool.forward, arena_attributes()),
-      arguments);
+  lowering.emit(pool.backward(dx.layout, dy.layout), arguments);
 }
 
 }  // namespace tbench::cpu
