@@ -13,8 +13,8 @@ namespace {
 constexpr double kValueQuantile = 0.1;
 /// The value stands on the best slices; if this share of them was quiet, it was not disturbed.
 constexpr double kEvidenceQuantile = 0.25;
-/// A kernel on a shared core slows by up to half as much as the probe.
-constexpr double kCostOfContention = 0.5;
+/// On average over a long iteration, a kernel on a shared core was seen to lose up to twice as much as the probe.
+constexpr double kCostOfContention = 2;
 constexpr size_t kMostSamples = 100;
 
 double microseconds_each(const Slice& slice) { return slice.seconds * 1e6 / static_cast<double>(slice.iterations); }
