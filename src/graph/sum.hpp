@@ -2,6 +2,7 @@
 
 // The arithmetic that the references share.
 
+#include <cmath>
 #include <cstdint>
 
 #include "graph/reference.hpp"
@@ -13,9 +14,13 @@ struct Sum {
   double value = 0;
   double squares = 0;
   int64_t terms = 0;
+  double last_term = NAN;  ///< that was not zero
+  double repeated = 0;     ///< the sizes of the partial sums that a term equal to the last went into
 
   void add(double term) {
     value += term;
+    if (term == last_term) repeated += std::fabs(value);
+    if (term != 0) last_term = term;
     squares += term * term;
     ++terms;
   }
@@ -24,8 +29,10 @@ struct Sum {
 
   /// The size that errors are relative to.
   double magnitude() const { return std::fabs(value) + 2 * std::sqrt(squares); }
+  /// Equal terms, as in the gradient of a mean, are all rounded the same way, so their errors don't average out.
+  double drift(const Precision& precision) const { return precision.accumulation / 4 * repeated; }
   Estimate estimate(const Precision& precision, double factor = 1) const {
-    return {value * factor, precision.of_sum(terms) * magnitude() * std::fabs(factor)};
+    return {value * factor, (precision.of_sum(terms) * magnitude() + drift(precision)) * std::fabs(factor)};
   }
 };
 

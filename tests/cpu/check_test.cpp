@@ -122,6 +122,18 @@ TEST_CASE("a half-precision loss is held to f32, and a reorder may change a zero
   CHECK(fingerprint(Floats{1, 0}) != fingerprint(Floats{0, 1}));
 }
 
+TEST_CASE("a long sum of equal terms may drift as it does in f32, and no further") {
+  const std::string keys =
+      GENERATE(R"({"inputs": {"x": [5000, 64]}, "nodes": [{"op": "layernorm"}, {"op": "mean"}]})",
+               R"({"inputs": {"x": [1, 512, 23, 23]}, "nodes": [{"op": "batchnorm"}, {"op": "global_avgpool"}]})");
+  INFO(keys);
+  test::Loaded loaded(test::case_params(Json{{"graph", Json::parse(keys)}, {"pass", "backward"}}.dump()));
+  CHECK(loaded.check() == "ok");
+  Spoilt spoilt(*loaded.executable, [](int, Floats& shift_gradient) { shift_gradient[0] *= 1.0005F; });
+  spoilt.only = loaded.graph.outputs.back();
+  CHECK(check_executable(loaded.graph, spoilt, loaded.values).failure);
+}
+
 TEST_CASE("the failure names the element and both values") {
   const CheckOutcome outcome = check_spoilt(kMatmul, [](Floats& values) { values[3 * 64 + 5] = 1000; });
   CHECK_THAT(outcome.failure.value_or(""),

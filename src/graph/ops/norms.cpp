@@ -116,7 +116,8 @@ class NormGradients {
     const double correction = ((centred_ ? sums.plain.value : 0) + n * sums.weighted.value) / sets_.size();
     const double magnitude =
         std::fabs(g) + (1 + std::fabs(n)) * (sums.plain.magnitude() + sums.weighted.magnitude()) / sets_.size();
-    return {(g - correction) * moments.inverse_deviation, moment_error() * magnitude * moments.inverse_deviation};
+    const double error = moment_error() * magnitude + sums.plain.drift(precision_) / sets_.size();
+    return {(g - correction) * moments.inverse_deviation, error * moments.inverse_deviation};
   }
 
  private:
