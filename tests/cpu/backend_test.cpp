@@ -49,14 +49,21 @@ TEST_CASE("what the CPU can do in half precision is right") {
   CHECK(check_supported(more.dump(), {.fuse = fuse}) >= (test::trains_in(dtype) ? test::op_cases().size() : 50));
 }
 
-TEST_CASE("bf16 is right where windows overlap much, and where a packed gradient changes its type") {
+TEST_CASE("bf16 is right, and takes no reference kernel, where oneDNN's first choice would not do") {
   if (!test::trains_in("bf16")) SKIP("oneDNN has no bf16 kernels for this CPU");
-  const std::string keys =
-      GENERATE(R"({"op": "avgpool2d", "shape": [1, 19, 24, 24], "kernel": [11, 11], "pass": "backward"})",
-               R"({"op": "maxpool2d", "shape": [1, 19, 24, 24], "kernel": [11, 11], "pass": "backward"})",
-               R"({"model": "resnet18", "batch": 2, "image": 32, "classes": 10, "pass": "train"})");
+  const std::string keys = GENERATE(
+      R"({"op": "avgpool2d", "shape": [1, 19, 24, 24], "kernel": [11, 11], "pass": "backward"})",
+      R"({"op": "maxpool2d", "shape": [1, 19, 24, 24], "kernel": [11, 11], "pass": "backward"})",
+      R"({"op": "conv2d", "shape": [2, 16, 14, 33], "filters": 32, "kernel": [3, 3], "dilation": [2, 1], "groups": 2,
+          "pass": "backward"})",
+      R"({"pass": "train", "graph": {"inputs": {"x": [2, 24, 9, 9]}, "nodes": [
+          {"op": "conv2d", "filters": 128, "kernel": [1, 1], "groups": 2}, {"op": "maxpool2d", "kernel": [3, 3]},
+          {"op": "conv2d", "filters": 32, "kernel": [3, 3], "dilation": [2, 2], "groups": 2}]}})",
+      R"({"model": "resnet18", "batch": 2, "image": 32, "classes": 10, "pass": "train"})");
   INFO(keys);
-  CHECK(Loaded(case_params(keys, R"({"dtype": "bf16"})"), {.fuse = false}).check() == "ok");
+  Loaded loaded(case_params(keys, R"({"dtype": "bf16"})"), {.fuse = false});
+  CHECK(loaded.check() == "ok");
+  for (const Step& step : loaded.executable->plan().steps) CHECK(!step.kernel.starts_with("ref"));
 }
 
 #ifdef __x86_64__

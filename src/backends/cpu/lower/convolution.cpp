@@ -82,6 +82,13 @@ struct Convolution {
   Desc bias;
 };
 
+/// In oneDNN 3.13, this kernel gives wrong gradients for groups in NHWC whose rows are dilated.
+bool is_faulty(const Convolution& convolution, const dnnl::convolution_backward_weights::primitive_desc& primitive) {
+  const bool grouped = convolution.weight.shape.size() > 4;
+  return grouped && convolution.gaps[0] > 0 && !is_blocked(primitive.src_desc()) &&
+         std::string_view(primitive.impl_info_str()).starts_with("jit_bf16:");
+}
+
 }  // namespace
 
 void onednn_convolution(Lowering& lowering) {
@@ -127,9 +134,11 @@ void onednn_convolution_weights(Lowering& lowering) {
   const Node& node = lowering.node();
   const Convolution c(lowering, lowering.graph.nodes[node.forward]);
   const auto primitive = c.best([&](const Layouts& images) {
-    return dnnl::convolution_backward_weights::primitive_desc(engine(), kDirect, images.x, any_layout(c.weight), c.bias,
-                                                              images.y, c.stride, c.gaps, c.before, c.after,
-                                                              c.forward(images), arena_attributes());
+    dnnl::convolution_backward_weights::primitive_desc found(engine(), kDirect, images.x, any_layout(c.weight), c.bias,
+                                                             images.y, c.stride, c.gaps, c.before, c.after,
+                                                             c.forward(images), arena_attributes());
+    if (is_faulty(c, found)) throw dnnl::error(dnnl_unimplemented, "its only kernel gives wrong results");
+    return found;
   });
   Arguments arguments{{DNNL_ARG_SRC, lowering.read(node.inputs[0], primitive.src_desc())},
                       {DNNL_ARG_DIFF_DST, lowering.read(node.inputs[1], primitive.diff_dst_desc())},

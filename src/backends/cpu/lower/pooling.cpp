@@ -6,7 +6,7 @@ namespace {
 
 constexpr int kIndices = 0;
 
-/// A pool as oneDNN takes it, in the layout that its input has.
+/// A pool as oneDNN takes it, in the layout that its input has, or in NHWC where that has only a reference kernel.
 struct Pool {
   Pool(const Lowering& lowering, const Node& node) : x(lowering.layout_of(node.inputs[0])) {
     const Window window = window_of(lowering.graph, node);
@@ -17,17 +17,16 @@ struct Pool {
     stride = {window.stride[0], window.stride[1]};
     before = {window.pad_before[0], window.pad_before[1]};
     after = {window.pad_after[0], window.pad_after[1]};
-    forward = {engine(),
-               forward_kind(lowering.graph),
-               algorithm,
-               x,
-               any_layout(lowering.graph.output(node)),
-               stride,
-               kernel,
-               {0, 0},
-               before,
-               after,
-               arena_attributes()};
+    const auto describe = [&] {
+      return dnnl::pooling_forward::primitive_desc(engine(), forward_kind(lowering.graph), algorithm, x,
+                                                   any_layout(lowering.graph.output(node)), stride, kernel, {0, 0},
+                                                   before, after, arena_attributes());
+    };
+    forward = describe();
+    if (!is_reference(forward.impl_info_str())) return;
+    const Tensor& input = lowering.graph.input(node, 0);
+    x = strided_layout(input, channels_last_strides(input.shape));
+    forward = describe();
   }
 
   bool keeps_indices() const { return forward.workspace_desc().get_size() > 0; }
