@@ -8,6 +8,7 @@
 #include <string.h>
 #include <tbench/kernel.h>
 
+/* NOLINTBEGIN(misc-unused-parameters): every kernel has the same signature */
 #define EXPECT(promise) \
   if (!(promise)) return __LINE__
 #define KERNEL(name) \
@@ -178,3 +179,4 @@ KERNEL(declined) { return __LINE__; }
 KERNEL(failing) { return 2; }
 
 tbench_kernel* const a_kernel = linear;
+/* NOLINTEND(misc-unused-parameters) */
