@@ -27,11 +27,11 @@ Schedule schedule_for(Schedule schedule, const Team& team) {
 
 /// OpenMP's threads spin for some milliseconds after their last work, and would take the CPUs of the next variant.
 void let_threads_fall_asleep() {
-  constexpr std::chrono::microseconds nap(1000);
+  constexpr std::chrono::microseconds kNap(1000);
   for (int naps = 0; naps < 40; ++naps) {
     const std::clock_t before = std::clock();
-    std::this_thread::sleep_for(nap);
-    if ((std::clock() - before) * 1e6 / CLOCKS_PER_SEC < nap.count() / 4.0) return;
+    std::this_thread::sleep_for(kNap);
+    if ((std::clock() - before) * 1e6 / CLOCKS_PER_SEC < kNap.count() / 4.0) return;
   }
   omp_pause_resource_all(omp_pause_soft);  // under OMP_WAIT_POLICY=active they spin until they are ended
 }

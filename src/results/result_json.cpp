@@ -155,14 +155,16 @@ Results load_results(const std::filesystem::path& path, WithSamples samples) {
   return results_from_text(as_utf8(read_file(path)), path.string(), samples);
 }
 
-SavedRun load_run(const std::filesystem::path& path) {
-  const Json json = parse_json_document(as_utf8(read_file(path)), path.string());
-  check_format(json, path.string());
-  SavedRun run{read_run<Results>(json, path.string())};
+SavedRun run_from_text(std::string_view text, std::string_view origin) {
+  const Json json = parse_json_document(text, origin);
+  check_format(json, origin);
+  SavedRun run{read_run<Results>(json, origin)};
   if (const auto found = json.find("baseline"); found != json.end() && !found->is_null())
-    run.baseline = read_run<Baseline>(*found, "the baseline in " + path.string());
+    run.baseline = read_run<Baseline>(*found, fmt::format("the baseline in {}", origin));
   return run;
 }
+
+SavedRun load_run(const std::filesystem::path& path) { return run_from_text(as_utf8(read_file(path)), path.string()); }
 
 void save_results(const Results& results, const std::filesystem::path& path) {
   write_file(path, results_text(results));

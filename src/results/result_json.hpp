@@ -37,7 +37,8 @@ struct SavedRun {
   std::optional<Baseline> baseline;
 };
 
-/// Throws as `load_results` does.
+/// They throw as `load_results` does.
+SavedRun run_from_text(std::string_view text, std::string_view origin);
 SavedRun load_run(const std::filesystem::path& path);
 
 /// Replaces the file in one step, so that an older one is never left half-written.

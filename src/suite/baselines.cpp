@@ -50,6 +50,7 @@ Draft wanted_baseline(const Draft& draft) {
 
 std::vector<std::string> versus_keys(const Draft& draft) {
   std::vector<std::string> keys;
+  keys.reserve(draft.grid->versus.size());
   for (const Setting* setting : draft.grid->versus) keys.emplace_back(setting->key->name);
   return keys;
 }

@@ -77,9 +77,10 @@ TEST_CASE("a suite that would grow without bound is refused within 200 MB") {
 TEST_CASE("a dtype that the CPU lacks is declined, or draws a warning that names the kernel") {
   // Neither set has half-precision arithmetic; with the second, oneDNN emulates bf16.
   const bool optional = GENERATE(false, true);
-  const CliRun plan = tbench_json({"plan", "--set", fmt::format("optional={}", optional), "--case",
-                                   "{op: [matmul, conv2d], m: 8, n: 8, k: 8, shape: 1x4x8x8, filters: 4, kernel: 3, "
-                                   "dtype: [bf16, f16], isa: [avx2, avx512]}"});
+  const std::string cases =
+      "{op: [matmul, conv2d], m: 8, n: 8, k: 8, shape: 1x4x8x8, filters: 4, kernel: 3, "
+      "dtype: [bf16, f16], isa: [avx2, avx512]}";
+  const CliRun plan = tbench_json({"plan", "--set", fmt::format("optional={}", optional), "--case", cases});
   INFO(plan.text());
   REQUIRE(plan.json["cases"].size() == 8);
   for (const Json& result : plan.json["cases"]) {
