@@ -1,4 +1,5 @@
 #include <cstdio>
+#include <cstdlib>
 #include <string>
 #include <string_view>
 
@@ -19,6 +20,15 @@ int complain(const std::exception& error, int exit_code) {
   return exit_code;
 }
 
+/// Leaves out the destructors of oneDNN's tables, which take milliseconds. Not for a worker, whose kernel or profiler
+/// may write a file at the exit.
+int leave(int exit_code) {
+#ifndef __SANITIZE_ADDRESS__  // it looks for leaks at the exit
+  std::_Exit(exit_code);
+#endif
+  return exit_code;
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
@@ -32,7 +42,7 @@ int main(int count, char** arguments) {
     const Command* command = parse_arguments(commands, count, arguments);
     const int exit_code = command != nullptr ? command->run() : 0;
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw Error("cannot write to stdout");
-    return exit_code;
+    return leave(exit_code);
   } catch (const Interrupted& interrupted) {
     return interrupted.exit_code();
   } catch (const UsageError& error) {
