@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(tbench VERSION 1.0.0 LANGUAGES C CXX)
 
 option(TBENCH_TESTS "Build the tests and benchmarks" ON)
+option(TBENCH_SANITIZE "Build with ASan, UBSan and the assertions of the standard library" OFF)
 # A third of the time for a first build. Its price: file-local names must differ within a folder.
 option(CMAKE_UNITY_BUILD "Compile a folder's files in batches" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
@@ -20,6 +21,11 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare
                     $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
+if(TBENCH_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  add_compile_options(${sanitizers} -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
+  add_link_options(${sanitizers})
+endif()
 
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)

@@ -26,6 +26,11 @@ function(tbench_tests name)
   if(arg_NEEDS)
     add_dependencies(${name}_tests ${arg_NEEDS})
   endif()
+  if(TBENCH_SANITIZE)
+    # Catch2 knows no other way to put a program before a test.
+    set_target_properties(${name}_tests PROPERTIES
+                          CROSSCOMPILING_EMULATOR "${PROJECT_SOURCE_DIR}/tests/support/sanitized.sh")
+  endif()
   catch_discover_tests(${name}_tests TEST_PREFIX "${name}: " DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
 endfunction()
 

@@ -5,6 +5,13 @@
 source "$(dirname "${BASH_SOURCE[0]}")/environment.sh"
 
 TBENCH_BUILD=$TBENCH_ROOT/build
+TBENCH_PRESET=
+
+# use_preset NAME: builds as that preset of CMakePresets.json says, in its own folder.
+use_preset() {
+  TBENCH_PRESET=$1
+  TBENCH_BUILD=$TBENCH_ROOT/build-$1
+}
 
 # Sets TBENCH_PREFIX to the pinned environment, or to nothing where the system's packages have to do.
 choose_dependencies() {
@@ -37,6 +44,7 @@ configure() {
   elif ! type -P cmake >/dev/null; then
     explain_missing_dependencies "there is no cmake."
   fi
+  [[ -z $TBENCH_PRESET ]] || options+=(--preset "$TBENCH_PRESET")
   if ! with_dependencies cmake -S "$TBENCH_ROOT" -B "$TBENCH_BUILD" "${options[@]}" >"$log" 2>&1; then
     cat "$log" >&2
     [[ -n $TBENCH_PREFIX ]] || explain_missing_dependencies "see above."

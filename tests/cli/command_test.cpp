@@ -125,6 +125,9 @@ TEST_CASE("a run's children end with it, and the setup's with the case") {
 }
 
 TEST_CASE("a command that prints much costs little memory") {
+#ifdef __SANITIZE_ADDRESS__
+  SKIP("ASan holds on to freed memory");
+#endif
   // Neither a line nor the log may be held whole: each is larger than the bound.
   const CommandRun ran({{"command",
                          "head -c 120000000 /dev/zero; yes | head -c 120000000; "

@@ -52,6 +52,9 @@ TEST_CASE("a disk that fills up part-way leaves the finished cases in a valid fi
 }
 
 TEST_CASE("a suite that would grow without bound is refused within 200 MB") {
+#ifdef __SANITIZE_ADDRESS__
+  SKIP("ASan cannot start under a limit on memory");
+#endif
   std::string laughs = "x-0: &a0 [a]\n";
   for (int i = 1; i < 12; ++i)
     laughs += fmt::format("x-{0}: &a{0} [{1}a]\n", i, many(fmt::format("*a{}, ", i - 1), 10));

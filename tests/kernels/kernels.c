@@ -154,6 +154,11 @@ KERNEL(relu_ahead_prepare) {
   return TBENCH_OK;
 }
 
+KERNEL(relu_ahead_destroy) {
+  free(context->state);
+  return TBENCH_OK;
+}
+
 KERNEL(relu_ahead) {
   memcpy(outputs->data, context->state, tbench_elements(outputs) * sizeof(float));
   return TBENCH_OK;

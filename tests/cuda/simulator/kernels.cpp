@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <list>
 #include <map>
 #include <stdexcept>
 #include <string>
@@ -39,9 +40,11 @@ constexpr double kCyclesInMicrosecond = 2000;
 
 std::string prelude;
 std::map<std::string, CUkern_st> known;  ///< by definition
+/// A plan compiles what it never loads, so unloading cannot be what frees these.
+std::list<CUlib_st> libraries;
 
 CUlib_st* split_into_kernels(const std::string& source) {
-  auto* library = new CUlib_st;
+  CUlib_st* library = &libraries.emplace_back();
   size_t start = source.find(kKernelStart);
   prelude = source.substr(0, start);
   while (start != std::string::npos) {
@@ -146,7 +149,7 @@ cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void* binary, cuda
 }
 
 cudaError_t cudaLibraryUnload(cudaLibrary_t library) {
-  delete library;
+  library->kernels.clear();
   return cudaSuccess;
 }
 
