@@ -152,11 +152,23 @@ def shared(bench: Bench) -> Rows:
 
 
 def drift(bench: Bench) -> Rows:
-    """A kernel that slows by 10% in the 0.2 s from the first repeat to the last."""
-    case = bench.user_kernel("relu_spins", env={"SPIN_US": 100, "SPIN_GROWTH_US": 50})
-    runs = [bench.tbench(case) for _ in range(2 * bench.side_runs)]
-    slowing = statistics.median(run.result["values"][-1] / run.result["values"][0] - 1 for run in runs)
-    return [["Kernel", "Runs", "pass", "noisy", "fail"], [f"slows by {slowing:.1%}", *verdicts(runs)]]
+    """A kernel that slows by 8 to 12% from the first repeat to the last."""
+    wanted = 2 * bench.side_runs
+    growth = 50.0  # microseconds a second, which is right for repeats that never wait
+    runs: list[Run] = []
+    slowings: list[float] = []
+    for _ in range(20 * wanted):
+        run = bench.tbench(bench.user_kernel("relu_spins", env={"SPIN_US": 100, "SPIN_GROWTH_US": round(growth)}))
+        slowing = run.result["values"][-1] / run.result["values"][0] - 1
+        # It spins by the wall clock, so its times are what it really took, and waiting lets it slow further.
+        growth = max(5.0, growth * (0.9 if slowing > 0.1 else 1.1))
+        if 0.08 <= slowing <= 0.12:
+            runs.append(run)
+            slowings.append(slowing)
+        if len(runs) == wanted:
+            name = f"slows by {statistics.median(slowings):.1%}"
+            return [["Kernel", "Runs", "pass", "noisy", "fail"], [name, *verdicts(runs)]]
+    raise SystemExit("the machine is too restless for a kernel to slow by a chosen amount")
 
 
 def versus(bench: Bench) -> Rows:
@@ -207,9 +219,10 @@ def quick(bench: Bench) -> Rows:
     """A newcomer's first suite."""
     suite = Path(__file__).resolve().parents[2] / "configs/quick.yaml"
     runs = [bench.output_of("bin/tbench", "run", str(suite)) for _ in range(bench.side_runs)]
-    passed = sum(process.returncode == 0 for process, _ in runs)
+    codes = Counter(process.returncode for process, _ in runs)
     times = [f"{pick([seconds for _, seconds in runs]):.1f} s" for pick in (statistics.median, max)]
-    return [["Suite", "Runs", "Exit 0", "Median time", "Longest"], [suite.name, str(len(runs)), str(passed), *times]]
+    counts = [str(count) for count in (len(runs), codes[0], codes[4], codes[1])]
+    return [["Suite", "Runs", "Exit 0", "Exit 4", "Exit 1", "Median time", "Longest"], [suite.name, *counts, *times]]
 
 
 SCENARIOS = {scenario.__name__: scenario for scenario in (unchanged, shared, drift, versus, overhead, quick)}

@@ -21,6 +21,10 @@ constexpr double kShortestStay = 0.004;
 constexpr double kLongestStay = 0.02;
 constexpr double kPassesInAStay = 40;
 
+/// A stretch that has had its share of the patience leaves the rest to the others, once this much of it is quiet: its
+/// value is a low quantile, and stands on those slices.
+constexpr double kQuietAtLeast = 1.0 / 3;
+
 /// A value is a low quantile, so it is enough if this share of the slices ran at the usual clock.
 constexpr double kShareAtUsualClock = 0.2;
 /// That clock may never come back, so a stretch waits for it only this many times its own length.
@@ -38,7 +42,8 @@ QuietSampler::QuietSampler(Runnable& runnable, Batcher& batcher, Witness& witnes
   }
 }
 
-Stretch QuietSampler::take(const Quota& quota) {
+Stretch QuietSampler::take(const Quota& quota, int64_t to_follow) {
+  reserve_ = patience * static_cast<double>(to_follow) / static_cast<double>(to_follow + 1);
   last_quiet_ = witness_.now();
   probe();
   return runnable_.segments() > 1 && batcher_.pace() > kLongestWatched ? take_segments(quota) : take_batches(quota);
@@ -62,7 +67,7 @@ Stretch QuietSampler::take_batches(const Quota& quota) {
       quiet += share;
       if (standard.lag(slice) == 0 || slice.unwatched > 0) at_usual_clock += share;
     }
-    if (Quota::is_full(taken) && patience < slice.seconds) break;
+    if (Quota::is_full(taken) && patience_given(quiet) < slice.seconds) break;
     if (!Quota::is_full(quiet) || (at_usual_clock < kShareAtUsualClock && quiet < 1 + kLongestWaitForClock)) continue;
     quiet = quiet_share(stretch.timed, quota);  // the level may have fallen since they ran
     if (Quota::is_full(quiet)) break;
@@ -86,7 +91,7 @@ Stretch QuietSampler::take_segments(const Quota& quota) {
       quiet += lane.back().length * std::min(1.0, quiet_share(lane, each));
       all += lane.back().length;
     }
-    if (quiet >= kQuietEnough * all || patience < batcher_.pace()) break;
+    if (quiet >= kQuietEnough * all || patience_given(quiet / all) < batcher_.pace()) break;
   }
 
   const auto stitch_all = [](const std::vector<Lane>& lanes) {
@@ -122,6 +127,10 @@ double QuietSampler::quiet_share(std::span<const Slice> slices, const Quota& quo
   double share = 0;
   for (const Slice& slice : slices) share += standard.disturbance(slice) == 0 ? quota.share(slice) : 0;
   return share;
+}
+
+double QuietSampler::patience_given(double quiet) const {
+  return quiet < kQuietAtLeast ? patience : patience - reserve_;
 }
 
 void QuietSampler::begin_slice() {

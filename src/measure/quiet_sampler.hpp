@@ -14,7 +14,8 @@ class QuietSampler {
  public:
   QuietSampler(Runnable& runnable, Batcher& batcher, Witness& witness, Standard standard, double patience);
 
-  Stretch take(const Quota& quota);
+  /// `to_follow` more stretches will need patience too.
+  Stretch take(const Quota& quota, int64_t to_follow);
 
   Standard standard;
   /// The extra seconds that are left for the whole case.
@@ -28,6 +29,8 @@ class QuietSampler {
   Stretch take_segments(const Quota& quota);
   void run_in_segments(std::vector<Lane>& lanes);
   double quiet_share(std::span<const Slice> slices, const Quota& quota) const;
+  /// The seconds left to a stretch of which this share is quiet.
+  double patience_given(double quiet) const;
 
   void begin_slice();
   /// Adds to the slices that ran since `begin_slice` what the witnesses saw.
@@ -38,6 +41,7 @@ class QuietSampler {
   Runnable& runnable_;
   Batcher& batcher_;
   Witness& witness_;
+  double reserve_ = 0;  ///< the patience that is due to later stretches
   Probe latest_;
   double last_quiet_ = 0;  ///< wall time of the last quiet slice, or of the last move
   double slice_start_ = 0;

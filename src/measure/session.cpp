@@ -63,7 +63,7 @@ Timing Session::take_repeats() {
   if (quiet_) quiet_->standard.clock = usual_clock(experience_, schedule_.case_key);
   for (int64_t repeat = 0; repeat < schedule_.repeats; ++repeat) {
     runnable_.begin_repeat();
-    stretches_.push_back(take(quota));
+    stretches_.push_back(take(quota, schedule_.repeats - 1 - repeat));
     if (!quiet_ || quiet_->standard.clock) continue;
     quiet_->standard.clock = evidence_of(stretches_.back().kept, quiet_->standard.level).clock;
   }
@@ -90,7 +90,7 @@ void Session::retake_while_unsteady(const Quota& quota) {
     const double repeat_length = (now - stretches_.front().timed.front().at) / static_cast<double>(stretches_.size());
     if (best <= kSteady || start == kMostRetakes || patience < repeat_length) break;
     quiet_->patience -= repeat_length;
-    stretches_.push_back(take(quota));
+    stretches_.push_back(take(quota, 0));
     quiet_->patience = patience - (witness_.now() - now);
   }
 
@@ -113,7 +113,7 @@ double Session::take_round(int64_t planned) {
     const auto done_before = [&](int64_t index) { return *schedule_.iterations * repeats * index / planned; };
     quota.iterations = std::max<int64_t>(1, done_before(round + 1) - done_before(round));
   }
-  stretches_.push_back(take(quota));
+  stretches_.push_back(take(quota, std::max<int64_t>(0, planned - 1 - round)));
   return value_of(stretches_.back().kept, schedule_.method);
 }
 
@@ -128,7 +128,9 @@ Timing Session::end_rounds() {
   return conclude();
 }
 
-Stretch Session::take(const Quota& quota) { return quiet_ ? quiet_->take(quota) : take_plain(quota); }
+Stretch Session::take(const Quota& quota, int64_t to_follow) {
+  return quiet_ ? quiet_->take(quota, to_follow) : take_plain(quota);
+}
 
 /// Nothing runs between the batches, and all of them count.
 Stretch Session::take_plain(const Quota& quota) {

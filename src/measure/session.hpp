@@ -29,7 +29,7 @@ class Session {
   Timing end_rounds();
 
  private:
-  Stretch take(const Quota& quota);
+  Stretch take(const Quota& quota, int64_t to_follow);
   Stretch take_plain(const Quota& quota);
   void retake_while_unsteady(const Quota& quota);
   Timing conclude();

@@ -133,6 +133,15 @@ TEST_CASE("when patience runs out the case is noisy, and says why") {
   CHECK(one.time == Approx(2.32).margin(0.05));
 }
 
+TEST_CASE("on a core that is seldom quiet, the first repeat leaves patience to the others") {
+  ScriptedCase one;
+  one.contention = [](double now) { return std::fmod(now, 0.2) < 0.01 ? 0 : 0.8; };
+  const Result result = one.judged({.patience = 3});
+  require_values(result.measurement, 100);
+  CHECK(result.warnings.empty());
+  CHECK(one.time < 3.35);
+}
+
 TEST_CASE("a CPU that is shared all the time never fails, and the result says so") {
   ScriptedCase one;
   one.seconds = always(GENERATE(100e-6, 0.05));
