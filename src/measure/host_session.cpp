@@ -49,7 +49,7 @@ HostSession::HostSession(Runnable& runnable, const Schedule& schedule, const Tea
 Timing HostSession::take_repeats() {
   Timing timing = session_.take_repeats();
   const double others = load_.others().value_or(0);
-  if (timing.warnings.empty() && !shares_machine_ && others > std::max(0.5, topology().cpus / 4.0)) {
+  if (!shares_machine_ && others > std::max(0.5, topology().cpus / 4.0)) {
     timing.warnings.emplace_back("other processes kept the machine busy, and share its caches, memory and power");
   }
   return close(std::move(timing));

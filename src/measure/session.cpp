@@ -19,6 +19,7 @@ constexpr int kMostRetakes = 12;
 /// Below these a warning would only be in the way.
 constexpr double kNotableLoss = 0.1;
 constexpr double kNotableDisturbance = 1.05;
+constexpr double kNotableLag = 0.03;
 
 /// The greatest factor between two of the repeats that their memory passes explain, or a level that was learnt late.
 double unsteadiness(std::span<const Evidence> repeats) {
@@ -35,6 +36,12 @@ double unsteadiness(std::span<const Evidence> repeats) {
 bool is_disturbed(const Evidence& repeat) {
   const Disturbance by = disturbance_between(repeat, repeat);
   return by.shared_core * by.lost_cpu > kNotableDisturbance;
+}
+
+/// The share by which even the repeat with the highest clock stayed below `usual`.
+double lag_throughout(std::span<const Evidence> repeats, std::optional<double> usual) {
+  const std::optional<double> highest = std::ranges::max(repeats, {}, &Evidence::clock).clock;
+  return usual && highest ? 1 - *highest / *usual : 0;
 }
 
 void append(std::vector<Slice>& slices, const std::vector<Slice>& more) {
@@ -170,6 +177,12 @@ Timing Session::conclude() {
         "the machine did not get quiet in {:g} s, so {} of {} values come from disturbed slices and may be too slow; "
         "run it again, or raise `patience`",
         patience_left_by(experience_, schedule_.patience), disturbed, evidence.size()));
+  }
+  // Such repeats agree with one another, so no gate on their spread would tell.
+  if (const double lag = lag_throughout(evidence, usual_clock(experience_, schedule_.case_key)); lag > kNotableLag) {
+    timing.warnings.push_back(fmt::format(
+        "the CPU's clock was {:.0f}% lower than in earlier runs of the case; run it again, or fix the frequency",
+        lag * 100));
   }
   if (schedule_.patience > 0) experience_.vain_waits = disturbed > 0 ? experience_.vain_waits + 1 : 0;
   note_level(experience_, level);

@@ -79,6 +79,15 @@ TEST_CASE("half types are moved by generated code, even where the CPU lacks them
 }
 #endif
 
+TEST_CASE("a reference kernel is warned of") {
+  const Params params = case_params(R"({"op": "sum", "shape": [4, 5, 6], "axes": [1]})", "{}");
+  const Plan slow = Loaded(params, {.impl = "onednn"}).executable->plan();
+  REQUIRE(slow.steps.at(0).kernel.starts_with("ref"));
+  REQUIRE(slow.warnings.size() == 1);
+  CHECK_THAT(slow.warnings[0], ContainsSubstring("reference kernel (ref:any) for this sum"));
+  CHECK(Loaded(params).executable->plan().warnings.empty());
+}
+
 TEST_CASE("each supplier is right in what it offers") {
   const std::string more = GENERATE(R"({"pass": "forward"})", R"({"pass": "backward"})");
   CHECK(check_supported(more, {.impl = "onednn"}) >= 35);

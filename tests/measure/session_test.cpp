@@ -218,6 +218,23 @@ TEST_CASE("a case waits a little for the clock that it usually has") {
   }
 }
 
+TEST_CASE("a case that ran wholly below its usual clock passes, and says so until that clock is the usual one") {
+  ScriptedCase one;
+  for (int run = 0; run < 5; ++run) CHECK(one.judged({.case_key = "a"}).warnings.empty());
+  one.clock = always(2.95);
+  CHECK(one.judged({.case_key = "a"}).warnings.empty());
+
+  one.clock = always(2.7);
+  CHECK(one.judged({.case_key = "b"}).warnings.empty());
+  const Result result = one.judged({.case_key = "a"});
+  CHECK(result.status == Status::pass);
+  REQUIRE(result.warnings.size() == 1);
+  CHECK_THAT(result.warnings[0], ContainsSubstring("clock was 10% lower"));
+
+  for (int run = 0; run < 2; ++run) CHECK(one.judged({.case_key = "a"}).warnings.size() == 1);
+  CHECK(one.judged({.case_key = "a"}).warnings.empty());
+}
+
 TEST_CASE("a clock that falls for good is noisy") {
   ScriptedCase one;
   one.clock = between(0.15, 1e9, 2.7, 3);
