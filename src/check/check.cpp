@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <functional>
 #include <map>
 
 #include "backends/fusion.hpp"
@@ -109,12 +110,21 @@ class Checker {
     const uint64_t seed = options_.seed + tensor.producer;
     auto ranges = node.op->slabs ? sample_slabs(actual.size(), node.op->slabs(graph_, node), count, seed)
                                  : sample_elements(tensor.shape, count, seed);
+    const auto add_first = [&](int64_t most, auto is_wanted) {
+      for (int64_t index = 0; index < std::ssize(actual) && most > 0; ++index) {
+        if (!is_wanted(actual[index])) continue;
+        ranges.push_back({index, index + 1});
+        --most;
+      }
+    };
+    // A sample can miss all that a sparse gradient holds.
+    const auto is_blank = [&](IndexRange range) {
+      return std::ranges::all_of(actual.subspan(range.first, range.end - range.first), std::logical_not());
+    };
+    if (std::ranges::all_of(ranges, is_blank))
+      add_first(kLeastSample, [](float value) { return std::isnormal(value); });
     // Poison that is left is NaN, so every element that is no number is looked at too.
-    for (int64_t index = 0, found = 0; index < std::ssize(actual) && found < kMostNonFiniteChecked; ++index) {
-      if (std::isfinite(actual[index])) continue;
-      ranges.push_back({index, index + 1});
-      ++found;
-    }
+    add_first(kMostNonFiniteChecked, [](float value) { return !std::isfinite(value); });
     return ranges;
   }
 
@@ -147,8 +157,8 @@ class Checker {
       outcome_.warnings.push_back(fmt::format(
           "{} holds NaN or infinity, rightly for these inputs; times may differ from those of ordinary numbers",
           tensor.name));
-    } else if (outcome_.warnings.empty() && zeros == compared && compared >= kLeastSample &&
-               graph_.pass == Pass::forward) {
+    } else if (outcome_.warnings.empty() && zeros == compared && std::ssize(actual) >= kLeastSample &&
+               (graph_.pass == Pass::forward || compared < std::ssize(actual))) {
       outcome_.warnings.push_back(
           fmt::format("{} is all zeros for these inputs, so the check proves little", tensor.name));
     }

@@ -26,7 +26,8 @@ class ComputedOperand : public Operand {
   Estimate at(int64_t index) override {
     if (index != last_index_) {
       last_ = (*evaluator_)(output_, index);
-      last_.error += underflow_;
+      // An exact zero stays exact: relu's gradient tests its output for that.
+      if (last_.value != 0 || last_.error != 0) last_.error += underflow_;
       last_index_ = index;
     }
     return last_;
@@ -49,6 +50,23 @@ class ComputedOperand : public Operand {
   Estimate last_;
   std::vector<double> whole_;
 };
+
+/// A computed tensor whose every element is one of its input's, and so owes its readers no error.
+class SelectedOperand : public Operand {
+ public:
+  explicit SelectedOperand(Operand& computed) : computed_(computed) {}
+  Estimate at(int64_t index) override { return {computed_.at(index).value, 0}; }
+  Values all() override { return computed_.all(); }
+
+ private:
+  Operand& computed_;
+};
+
+/// The gradient of a maximum tests these for equality with the input, which any error would leave undecided.
+bool only_selects(const Graph& graph, const Node& node) {
+  return (node.is("amax") || (node.is("broadcast") && node.params.number("scale") == 1)) &&
+         graph.input(node, 0).dtype == graph.output(node).dtype;
+}
 
 int64_t terms_of(const Graph& graph, const Node& node) { return node.op->terms ? node.op->terms(graph, node) : 1; }
 
@@ -87,7 +105,7 @@ Interpreter::Interpreter(const Graph& graph, std::span<const NodeId> nodes, cons
     ReferenceCall call{graph, node, {}, precision_of(graph, node, tolerance), ranks};
     double from_inputs = 0;
     for (const TensorId input : node.inputs) {
-      call.inputs.push_back(operands_.at(input).get());
+      call.inputs.push_back((selected_.contains(input) ? selected_ : operands_).at(input).get());
       from_inputs = std::max(from_inputs, inherited[input]);
     }
     const double own = call.precision.of_sum(terms_of(graph, node));
@@ -97,6 +115,10 @@ Interpreter::Interpreter(const Graph& graph, std::span<const NodeId> nodes, cons
       inherited[node.outputs[output]] = from_inputs + own;
       operands_[node.outputs[output]] = std::make_unique<ComputedOperand>(
           evaluator, output, graph.output(node, output).elements(), call.precision.underflow);
+    }
+    if (from_inputs == 0 && only_selects(graph, node)) {
+      inherited[node.outputs[0]] = 0;
+      selected_[node.outputs[0]] = std::make_unique<SelectedOperand>(*operands_[node.outputs[0]]);
     }
   }
 }

@@ -23,6 +23,7 @@ class Interpreter {
 
  private:
   std::map<TensorId, std::unique_ptr<Operand>> operands_;
+  std::map<TensorId, std::unique_ptr<Operand>> selected_;  ///< some of those, as later nodes read them
 };
 
 }  // namespace tbench

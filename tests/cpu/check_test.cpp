@@ -6,8 +6,10 @@
 #include <cmath>
 #include <functional>
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 #include "base/error.hpp"
+#include "check/interpreter.hpp"
 #include "cpu/loaded.hpp"
 #include "support/op_cases.hpp"
 
@@ -185,4 +187,53 @@ TEST_CASE("inputs that prove little draw a warning, and isnan's do not") {
   CHECK_THAT(warnings_of(R"({"expr": "x - x", "shape": [99]})").at(0), ContainsSubstring("all zeros"));
   CHECK_THAT(warnings_of(R"x({"expr": "log(-1 - abs(x))", "shape": [99]})x").at(0), ContainsSubstring("NaN"));
   CHECK(warnings_of(R"({"op": "isnan", "shape": [99]})").empty());
+}
+
+TEST_CASE("a gradient that one kernel computes, as a user's does, has a narrow allowance, whatever the op") {
+  const auto [dtype, share] = GENERATE(std::pair{"f32", 1e-3}, std::pair{"f16", 0.04}, std::pair{"bf16", 0.3});
+  std::vector<std::string> cases = test::op_cases();
+  for (const char* expression : {"relu(x * y) * 2", "relu(relu(x) - y)", "maximum(relu(x), y)", "abs(relu(x))"})
+    cases.push_back(Json{{"expr", expression}, {"shape", {75}}}.dump());
+  for (const std::string& keys : cases) {
+    const Json parsed = Json::parse(keys);
+    if (!parsed.contains("op") && !parsed.contains("expr")) continue;
+    // Attention's scores may be rounded before their exponential.
+    const double most = parsed.value("op", "") == "attention" ? 3 * share : share;
+    const Params params = test::case_params(keys, Json{{"pass", "backward"}, {"dtype", dtype}}.dump());
+    const Graph graph = build_workload(params).graph;
+    std::map<TensorId, Floats> inputs;
+    std::map<TensorId, Values> given;
+    for (const TensorId source : graph.sources())
+      given[source].floats = (inputs[source] = seeded_values(graph.tensors[source], 7)).data();
+    std::vector<NodeId> nodes(graph.nodes.size());
+    std::iota(nodes.begin(), nodes.end(), 0);
+    Interpreter reference(graph, nodes, given);
+    for (const TensorId output : graph.outputs) {
+      double size = 0, allowance = 0;
+      for (int64_t index = 0; index < graph.tensors[output].elements(); ++index) {
+        const Estimate expected = reference[output].at(index);
+        size += std::fabs(expected.value);
+        allowance += expected.error;
+      }
+      CAPTURE(keys, dtype, graph.tensors[output].name);
+      CHECK(allowance <= most * size + 1e-30);
+    }
+  }
+}
+
+TEST_CASE("a sampled check looks at what a sparse gradient holds, and warns if it holds nothing") {
+  constexpr std::string_view kSparse =
+      R"({"op": "maxpool2d", "shape": [1, 2, 64, 64], "kernel": [64, 64], "stride": [64, 64], "pass": "backward"})";
+  const auto check_times = [&](float factor) {
+    test::Loaded loaded(test::case_params(kSparse));
+    Spoilt spoilt(*loaded.executable, [&](int, Floats& values) {
+      for (float& value : values) value *= factor;
+    });
+    spoilt.only = loaded.graph.outputs.front();
+    return check_executable(loaded.graph, spoilt, loaded.values, {.budget = 1e5});
+  };
+  const CheckOutcome right = check_times(1);
+  CHECK((!right.failure && right.warnings.empty() && right.compared < 0.1));
+  CHECK(check_times(2).failure);
+  CHECK_THAT(check_times(0).warnings.at(0), ContainsSubstring("all zeros"));
 }

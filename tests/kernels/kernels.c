@@ -145,6 +145,11 @@ KERNEL(relu_right_once) {
   return calls++ == 0 ? CALL(relu) : TBENCH_OK;
 }
 
+KERNEL(relu_backward_unmasked) {
+  memcpy(outputs->data, inputs[1].data, tbench_elements(inputs) * sizeof(float));
+  return TBENCH_OK;
+}
+
 KERNEL(does_nothing) { return TBENCH_OK; }
 
 /* Does its work outside the timed region. */
