@@ -10,6 +10,7 @@
 #include "measure/team.hpp"
 #include "run/command/metric.hpp"
 #include "run/process/launcher.hpp"
+#include "run/process/loader_paths.hpp"
 
 namespace tbench {
 namespace {
@@ -26,6 +27,8 @@ Descriptor open_log(const fs::path& path) {
   if (!log.is_open()) throw Error("cannot write the log {}: {}", path.string(), std::strerror(errno));
   return log;
 }
+
+fs::path folder_of(const Params& params) { return params.has("cwd") ? params.text("cwd") : ""; }
 
 void add_costs(Execution& execution, const KeeperReport& report, size_t earlier_runs) {
   execution.peak_memory = std::max(execution.peak_memory.value_or(0), report.peak_memory);
@@ -51,6 +54,7 @@ CommandCase::~CommandCase() { tear_down(); }
 
 void CommandCase::prepare() {
   if (params_.has("setup")) setup_ = run_step("setup");
+  require_preload_files(params_, folder_of(params_));  // only now, since the setup may build them
   const int64_t warmup = params_.has("warmup") ? params_.integer("warmup") : 0;
   for (int64_t i = 0; i < warmup; ++i) run_step("command");
 }
@@ -78,7 +82,7 @@ void CommandCase::run(Result& result) {
 }
 
 std::vector<std::string> CommandCase::tear_down() {
-  std::vector<std::string> warnings;
+  std::vector<std::string> warnings = missing_library_folders(params_, folder_of(params_));
   if (!std::exchange(torn_down_, true) && params_.has("teardown")) {
     cancel_ = -1;
     time_left_ = teardown_timeout(params_);

@@ -7,6 +7,7 @@
 #include "measure/measure.hpp"
 #include "results/result_json.hpp"
 #include "run/case_result.hpp"
+#include "run/process/loader_paths.hpp"
 #include "run/tensor/gather.hpp"
 
 namespace tbench {
@@ -68,6 +69,7 @@ Json answer_prepare(WorkerState& state, const Json& arguments) {
   Job* job = state.job;
   const CpuShare share = job != nullptr ? CpuShare{job->local_rank(), job->local_size()} : CpuShare{};
   state.params = Params(arguments.at("params"));
+  require_preloaded(state.params);
   state.schedule = schedule_of(state.params);
   state.schedule.lockstep = job != nullptr;
   state.team = start_team(state.params, share);
@@ -92,6 +94,7 @@ Json answer_prepare(WorkerState& state, const Json& arguments) {
   }
   Result result = result_of(tensor_case, why_wrong);
   add_warnings(result, state.team.warnings);
+  add_warnings(result, missing_library_folders(state.params));
   return result_json(result);
 }
 
