@@ -58,13 +58,17 @@ class Takes {
     result = led_by(all, typical_take(baseline.results, results_, compared));
   }
 
-  /// A gate that the first worker missed for good is not undone by a later one.
-  void keep_first_failures() {
+  /// A gate that the first worker missed for good is not undone by a later one. One that only a later worker missed is
+  /// a warning, or a suspect would have several times the chance of others to fail by bad luck.
+  void keep_failures() {
     for (auto& [result, all] : takes_) {
-      const Result& first = all.front();
-      if (first.status == Status::fail && result->status != Status::fail) {
-        miss_gate(*result, first.gate.value_or(Gate::max_error), Status::fail,
-                  "in the first worker, " + first.reason.value_or(""));
+      const auto failed = std::ranges::find(all, Status::fail, &Result::status);
+      if (failed == all.end() || result->status == Status::fail) continue;
+      if (failed == all.begin()) {
+        miss_gate(*result, failed->gate.value_or(Gate::max_error), Status::fail,
+                  "in the first worker, " + failed->reason.value_or(""));
+      } else {
+        result->warnings.push_back("in one of the later workers, " + failed->reason.value_or(""));
       }
     }
   }
@@ -101,6 +105,19 @@ std::vector<Case> cases_to_measure(std::span<const Case> cases, std::span<const 
   std::ranges::copy_if(cases, std::back_inserter(chosen),
                        [&](const Case& one) { return wanted.contains(one.versus ? one.versus->baseline : one.id); });
   return chosen;
+}
+
+/// A speed-up is of turns that two workers took together, and either average may since come from another worker.
+void warn_of_mixed_takes(Results& results) {
+  std::set<std::string_view> retaken;
+  for (const Result& result : results.cases) {
+    if (!result.retakes.empty()) retaken.insert(result.id);
+  }
+  for (Result& result : results.cases) {
+    if (!result.speedup || !result.versus || is_versus_baseline(result)) continue;
+    if (retaken.contains(result.id) || retaken.contains(result.versus->baseline))
+      result.warnings.emplace_back("after measuring again, the speed-up and the averages may be of different workers");
+  }
 }
 
 }  // namespace
@@ -147,10 +164,17 @@ Comparison gate_against(const Baseline& baseline, Results& results, std::span<co
       again.emplace(key, std::move(take));
     }
     for (const CaseComparison& suspect : suspects) {
-      takes.add(baseline, suspect, std::move(again.at({suspect.after->id, suspect.after->execution.host})));
+      takes.add(baseline, suspect,
+                std::move(again.extract({suspect.after->id, suspect.after->execution.host}).mapped()));
+    }
+    // The rest only ran beside a suspect, but what went wrong with them counts too.
+    for (Result& result : results.cases) {
+      const auto take = again.find({result.id, result.execution.host});
+      if (take != again.end() && was_measured(result) && !was_measured(take->second)) result = std::move(take->second);
     }
   }
-  takes.keep_first_failures();
+  takes.keep_failures();
+  warn_of_mixed_takes(results);
 
   Comparison comparison = compare_with(baseline, results);
   for (const CaseComparison& compared : comparison.runs.front().cases) {

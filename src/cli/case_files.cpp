@@ -6,12 +6,17 @@ namespace tbench {
 
 namespace fs = std::filesystem;
 
+std::optional<fs::path> library_of(const Params& params) {
+  const std::string impl = params.has("impl") ? params.text("impl") : "";
+  const size_t colon = impl.rfind(':');
+  return colon == std::string::npos ? std::nullopt : std::optional<fs::path>(impl.substr(0, colon));
+}
+
 std::vector<fs::path> files_read_by(const Suite& suite) {
   std::set<fs::path> files(suite.files.begin(), suite.files.end());
   for (const Case& one : suite.cases) {
     if (one.is_command()) continue;
-    const std::string impl = one.params.text("impl");
-    if (const size_t colon = impl.rfind(':'); colon != std::string::npos) files.insert(impl.substr(0, colon));
+    if (const std::optional<fs::path> library = library_of(one.params)) files.insert(*library);
     if (!one.params.has("data")) continue;
     const Params data = one.params.mapping("data");
     for (const std::string& input : data.keys()) files.insert(data.mapping(input).text("file"));
@@ -25,6 +30,19 @@ std::vector<fs::path> logs_of(const Suite& suite) {
     if (one.params.has("log")) logs.insert(one.params.text("log"));
   }
   return {logs.begin(), logs.end()};
+}
+
+std::vector<fs::path> tensors_saved_in(const fs::path& folder) {
+  std::vector<fs::path> files;
+  std::error_code absent;
+  for (const fs::path& numbered : fs::directory_iterator(folder, absent)) {
+    if (numbered.filename().string().find_first_not_of("0123456789") != std::string::npos) continue;
+    for (const fs::path& file : fs::recursive_directory_iterator(numbered, absent)) {
+      const std::string name = file.filename();
+      if (name.ends_with(".npy") && (name.starts_with("in") || name.starts_with("out"))) files.push_back(file);
+    }
+  }
+  return files;
 }
 
 }  // namespace tbench

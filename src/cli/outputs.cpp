@@ -58,7 +58,8 @@ void print_report(const std::string& format, const Report& report) {
     return section.topic == printed || (section.topic == Topic::nodes && format == "json" && !report.list_placement);
   });
   document.title.clear();
-  if (!document.sections.empty()) print(stderr, terminal_text(document, wants_colour(stderr)));
+  const bool was_stopped = report.results && !report.results->complete;
+  if (!document.sections.empty() || was_stopped) print(stderr, terminal_text(document, wants_colour(stderr)));
 }
 
 void write_report(const Outputs& outputs, Report report) {

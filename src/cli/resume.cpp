@@ -4,8 +4,10 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "backends/user/sha256.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "cli/case_files.hpp"
 #include "cli/compare.hpp"
 #include "results/differences.hpp"
 
@@ -44,6 +46,18 @@ std::optional<std::string> other_machine(const Results& earlier, const Results& 
   return differences.empty() ? std::nullopt : std::optional(differences_text(differences));
 }
 
+/// A library that is not here may be on the hosts, and nothing says that it changed.
+std::optional<std::filesystem::path> rebuilt_library(const Results& earlier) {
+  std::map<std::filesystem::path, std::string> hashes;
+  for (const Result& result : earlier.cases) {
+    const std::optional<std::filesystem::path> library = library_of(result.params);
+    if (std::error_code ignored; !library || !result.work.library_hash || !is_regular_file(*library, ignored)) continue;
+    if (!hashes.contains(*library)) hashes[*library] = user::sha256(read_file(*library));
+    if (hashes[*library] != *result.work.library_hash) return library;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::vector<Result> results_to_resume(const Outputs& outputs, std::span<const Case> cases, Results& heading) {
@@ -62,6 +76,9 @@ std::vector<Result> results_to_resume(const Outputs& outputs, std::span<const Ca
   }
   if (const std::optional<std::string> why = other_machine(earlier, heading)) {
     throw UsageError("--resume: {} holds results of another machine ({}). {}", file, *why, kRemedy);
+  }
+  if (const auto library = rebuilt_library(earlier)) {
+    throw UsageError("--resume: {} holds results of another build of {}. {}", file, library->string(), kRemedy);
   }
   heading.started = earlier.started;
   if (heading.label.empty()) heading.label = earlier.label;

@@ -38,15 +38,22 @@ void check_flags(const RunFlags& flags, const Suite& suite) {
   std::vector<fs::path> precious = files_read_by(suite);
   if (flags.baseline.file) precious.emplace_back(*flags.baseline.file);
   if (flags.hosts && flags.hosts->starts_with('@')) precious.emplace_back(flags.hosts->substr(1));
+  const auto is_precious = [&](const fs::path& output) {
+    return std::ranges::any_of(precious, [&](const fs::path& file) { return same_file(file, output); });
+  };
   for (const fs::path& log : logs_of(suite)) {
     if (!flags.hosts) check_writable(log);
-    const auto clash = std::ranges::find_if(precious, [&](const fs::path& file) { return same_file(file, log); });
-    if (clash != precious.end())
-      throw UsageError("the log {} is an input of this run; choose another file", log.string());
+    if (is_precious(log)) throw UsageError("the log {} is an input of this run; choose another file", log.string());
   }
   std::ranges::copy(logs_of(suite), std::back_inserter(precious));
   check_outputs(flags.outputs, precious);
-  if (flags.save_tensors) check_writable(fs::path(*flags.save_tensors) / "0/in0.npy");
+  if (!flags.save_tensors) return;
+  check_writable(fs::path(*flags.save_tensors) / "0/in0.npy");
+  for (const fs::path& saved : tensors_saved_in(*flags.save_tensors)) {
+    if (is_precious(saved))
+      throw UsageError("--save-tensors could overwrite {}, an input of this run. Choose another folder",
+                       saved.string());
+  }
 }
 
 Results heading(const RunFlags& flags, const Suite& suite, std::span<const Host> hosts) {
@@ -118,6 +125,7 @@ int run(const RunFlags& flags) {
 
   Ledger ledger(std::move(results), file_to_keep_up(flags.outputs));
   restore_results(std::move(finished), suite.cases, hosts, ledger);
+  ledger.begin();
   std::optional<Interrupted> interrupted = run_with_progress(flags, suite.cases, hosts, ledger);
   results = ledger.close();
   results.complete = !interrupted;

@@ -26,9 +26,17 @@ Selection selection_from(const SelectionFlags& flags) {
     const std::string key = assignment.substr(0, equals);
     selection.overrides.push_back({key, assignment.substr(equals + 1), "--set " + key});
   }
-  if (flags.device) selection.overrides.push_back({"device", *flags.device, "--device"});
-  if (flags.repeats) selection.overrides.push_back({"repeats", *flags.repeats, "--repeats"});
-  if (flags.max_error) selection.overrides.push_back({"max_error", *flags.max_error, "--max-error"});
+  const auto add_shorthand = [&](const std::string& flag, const std::string& key, const auto& value) {
+    if (!value) return;
+    for (const std::string& assignment : flags.sets) {
+      if (assignment.starts_with(key + "=") && assignment != key + "=" + *value)
+        throw UsageError("{} {} contradicts --set {}; give one of them", flag, *value, assignment);
+    }
+    selection.overrides.push_back({key, *value, flag});
+  };
+  add_shorthand("--device", "device", flags.device);
+  add_shorthand("--repeats", "repeats", flags.repeats);
+  add_shorthand("--max-error", "max_error", flags.max_error);
   return selection;
 }
 

@@ -11,6 +11,8 @@
 namespace tbench {
 namespace {
 
+constexpr std::string_view kNotRun = "NOT-RUN or FAIL to PARSE DATA";
+
 std::string autotest_name(const Result& result, const std::string& label) {
   std::string name = result.name;
   if (result.execution.host) name += "_" + *result.execution.host;
@@ -31,7 +33,7 @@ std::string ending(const Result& result) {
     case Status::wrong:
       return "FAIL: " + printable(result.reason.value_or(std::string(name_of(result.status))));
     default:
-      return "NOT-RUN or FAIL to PARSE DATA";
+      return std::string(kNotRun);
   }
 }
 
@@ -62,6 +64,7 @@ std::string case_lines(const Result& result, const std::string& label) {
 std::string autotest_report(const Report& report) {
   std::string text;
   for (const Result& result : report.results->cases) text += case_lines(result, report.results->label);
+  if (!report.results->complete) text += fmt::format("\n{}\n", kNotRun);
   if (report.comparison == nullptr) return text;
   // No case above stands for these, and they fail the gate.
   for (const CaseComparison& compared : report.comparison->runs.at(0).cases) {

@@ -30,6 +30,10 @@ std::optional<std::string> short_hash(const Work& work) {
   return work.library_hash->substr(work.library_hash->find(':') + 1, kLength);
 }
 
+std::optional<std::string> flops_text(const Work& work) {
+  return work.flops ? std::optional(scaled_text(*work.flops, "FLOP")) : std::nullopt;
+}
+
 void add_kernels(Lines& lines, const Work& before, const Work& after) {
   const std::vector<KernelChange> changes = kernel_changes(before, after);
   for (const KernelChange& change : changes | std::views::take(kMostOfAKind)) {
@@ -126,6 +130,7 @@ std::vector<KernelChange> kernel_changes(const Work& before, const Work& after) 
 
 std::vector<std::string> causes_of_change(const Result& before, const Result& after, const SpeedupEstimate& estimate) {
   Lines lines;
+  add_if_changed(lines, "the work itself", flops_text(before.work), flops_text(after.work));
   add_if_changed(lines, "threads", before.work.threads, after.work.threads);
   add_if_changed(lines, "device", before.work.device_name, after.work.device_name);
   add_if_changed(lines, "the library's hash", short_hash(before.work), short_hash(after.work));

@@ -150,9 +150,13 @@ size_t typical_take(const Results& base, const Results& other, const CaseCompari
 int exit_code(const Comparison& comparison, bool allow_noisy) {
   Verdict worst = Verdict::same;
   for (const RunComparison& run : comparison.runs) worst = std::min(worst, run.cases.front().verdict);
-  if (!comparison.options.gated || worst > Verdict::unsure) return 0;
+  if (!comparison.options.gated) return 0;
   if (worst < Verdict::unsure) return 1;
-  return allow_noisy ? 0 : 4;
+  const auto measured_nothing = [](const RunComparison& run) {
+    return std::ranges::none_of(run.results->cases, was_measured);
+  };
+  if (std::ranges::any_of(comparison.runs, measured_nothing)) return 3;
+  return worst > Verdict::unsure || allow_noisy ? 0 : 4;
 }
 
 std::string verdict_reason(const CaseComparison& compared, double threshold) {

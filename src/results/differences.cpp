@@ -141,6 +141,18 @@ std::string environment_text(const Result& result) {
   return text_of(variables);
 }
 
+/// An id holds `${NAME}` as written, so one id can stand for two sizes. Paths differ between checkouts anyway.
+std::vector<std::string> keys_set_otherwise(const Result& before, const Result& after) {
+  std::vector<std::string> keys = after.params.keys();
+  std::erase_if(keys, [&](const std::string& key) {
+    const Json& value = member(after.params.json(), key);
+    return value == member(before.params.json(), key) || value.is_object() ||
+           after.id.find(fmt::format("/{}=", key)) == std::string::npos ||
+           text_of(value).find('/') != std::string::npos;
+  });
+  return keys;
+}
+
 void tally_keys(Tally& tally, const Results& base, const RunComparison& run, const CaseComparison& pair,
                 std::span<const std::string> ignore) {
   const auto value_in = [](const Results& results, const Result& result, const std::string& key) {
@@ -150,7 +162,9 @@ void tally_keys(Tally& tally, const Results& base, const RunComparison& run, con
     const std::string absent = key == "isa" ? text_of(member(machine_of(results, result).json(), key), "auto") : "auto";
     return text_of(member(result.params.json(), key), absent);
   };
-  for (const std::string& key : ignore) {
+  std::set<std::string> keys(ignore.begin(), ignore.end());
+  for (std::string& key : keys_set_otherwise(*pair.before, *pair.after)) keys.insert(std::move(key));
+  for (const std::string& key : keys) {
     tally.add(key == "isa" ? "instruction set (isa)" : key, value_in(base, *pair.before, key),
               value_in(*run.results, *pair.after, key));
   }

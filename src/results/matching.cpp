@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <unordered_map>
 #include <unordered_set>
@@ -23,6 +24,23 @@ class Matcher {
   Matcher(const Results& base, const Results& other)
       : base_(base), both_have_hosts_(has_hosts(base) && has_hosts(other)) {
     for (const Result& after : other.cases) pairs_.push_back({.after = &after});
+  }
+
+  /// Cases that differ only in their id's `#2` change their ids when one of them is added or removed.
+  void match_twins_by_name() {
+    const auto twin_key = [&](const Result& result) {
+      std::string key = key_of(result, {});
+      const size_t ordinal = std::min(result.id.find('#'), result.id.size());
+      return key.erase(ordinal, result.id.size() - ordinal) + '\n' + result.name;
+    };
+    std::multimap<std::string, const Result*> free;
+    for (const Result& before : base_.cases) free.emplace(twin_key(before), &before);
+    for (CaseComparison& pair : pairs_) {
+      const auto [first, end] = free.equal_range(twin_key(*pair.after));
+      if (first == end) continue;
+      taken_.insert(pair.before = first->second);
+      free.erase(first);
+    }
   }
 
   /// Gives each unpaired case the first match that is still free, or else the first: one base may serve several.
@@ -86,6 +104,7 @@ std::vector<CaseComparison> match_cases(const Results& base, const Results& othe
     throw UsageError("no case in common: the {} has no case at all", base.cases.empty() ? "first" : "second");
   }
   Matcher matcher(base, other);
+  matcher.match_twins_by_name();
   matcher.match({});
   if (!ignore.empty()) matcher.match(ignore);
   if (!matcher.found_any()) {

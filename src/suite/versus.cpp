@@ -47,6 +47,13 @@ std::string reproduction_with(const Draft& member, const Draft& baseline) {
                      member.find("max_regression")->yaml);
 }
 
+/// A command's unit, and which way is better.
+std::pair<std::string, std::string> scale_of(const Params& params) {
+  if (!params.has("metric")) return {"us", "lower"};
+  const Params metric = params.mapping("metric");
+  return {metric.text("unit"), metric.text("better")};
+}
+
 /// Why the two cannot be timed in turns, or nothing.
 std::string_view obstacle(const Draft& member, const Draft& baseline) {
   if (member.made.params.text("scope") != baseline.made.params.text("scope")) {
@@ -56,6 +63,9 @@ std::string_view obstacle(const Draft& member, const Draft& baseline) {
     return "cuda:each is several cases; name one device as the baseline";
   }
   const Params& params = member.made.params;
+  if (scale_of(params) != scale_of(baseline.made.params)) {
+    return "values in different units have no ratio; give each `metric` the same `unit` and `better`";
+  }
   if (member.made.is_command() && params.has("max_regression") &&
       std::min(params.integer("repeats"), baseline.made.params.integer("repeats")) < 2) {
     return "one run of each command cannot show that it is surely slower; `max_regression` needs 2 `repeats` or more";

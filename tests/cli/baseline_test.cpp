@@ -94,6 +94,80 @@ TEST_CASE("`--baseline` measures suspects again before it fails them") {
   CHECK(bench.tbench({"compare", "base.json", "new.json", "--max-regression", "5%"}).code == code);
 }
 
+TEST_CASE("a gate that only a later worker missed is told") {
+  const Bench bench;
+  bench.write_suite({"a", "b"}, "{limit: {max: 150}}");
+  bench.take_baseline();
+  bench.script("a", {110, 200, 100});
+  const CliRun run = bench.run("new.json", {"--baseline", "base.json"});
+  INFO(run.text());
+  CHECK_THAT(bench.json("new.json")["cases"][0]["warnings"].dump(),
+             ContainsSubstring("later workers, the average, 200 ms, is over the limit"));
+}
+
+TEST_CASE("a rival that is measured again beside a suspect keeps its errors, and says whose its speed-up is") {
+  const Bench bench;
+  bench.write("suite.yaml", R"(cases: [{command: sh next.sh $CASE, metric: {regex: '([0-9]+)', unit: ms, better: lower},
+                                        env: [{CASE: a}, {CASE: b}], versus: {env: {CASE: a}}}])");
+  bench.take_baseline();
+  bench.script("a", {130, 100});
+  SECTION("a sound one") {
+    CHECK(bench.run("new.json", {"--baseline", "base.json"}).code == 0);
+    CHECK_THAT(bench.json("new.json")["cases"][1]["warnings"].dump(), ContainsSubstring("of different workers"));
+  }
+  SECTION("one that breaks") {
+    bench.write("b.txt", "100\n100\n100\nno number\n");
+    CHECK(bench.run("new.json", {"--baseline", "base.json"}).code == 1);
+    CHECK(bench.json("new.json")["cases"][1]["status"] == "error");
+  }
+}
+
+TEST_CASE("a gated comparison of a run that measured nothing does not pass") {
+  const Bench bench;
+  bench.write_suite({"a"});
+  bench.write("a.txt", "no number\n");
+  REQUIRE(bench.run("r.json").code == 3);
+  const CliRun run = bench.tbench({"compare", "r.json", "r.json", "--max-regression", "5%"});
+  CHECK(run.code == 3);
+  CHECK_THAT(run.out, ContainsSubstring("\nERROR: "));
+}
+
+TEST_CASE("cases with the same keys are matched by name when one of them goes") {
+  const Bench bench;
+  const std::string second = "{name: second, command: 'true', repeats: 1}";
+  bench.write("suite.yaml", "cases: [{name: first, command: 'true', repeats: 1}, " + second + "]");
+  bench.run("both.json");
+  bench.write("suite.yaml", "cases: [" + second + "]");
+  bench.run("one.json");
+  bench.tbench({"compare", "both.json", "one.json", "--json", "c.json"});
+  const Json cases = bench.json("c.json")["runs"][0]["cases"];
+  CHECK(cases[0]["name"] == "first");
+  CHECK(cases[0]["verdict"] == "missing");
+  CHECK(cases[1]["base_id"] == bench.json("both.json")["cases"][1]["id"]);
+}
+
+TEST_CASE("a size that a variable changed under the same id is named as a difference") {
+  const Bench bench;
+  bench.write("suite.yaml",
+              R"(cases: [{op: matmul, m: "${M}", n: 8, k: 8, method: plain, iterations: 1, repeats: 1}])");
+  bench.tbench({"run", "suite.yaml", "--json", "large.json"}, {{"M", "64"}});
+  bench.tbench({"run", "suite.yaml", "--json", "small.json"}, {{"M", "8"}});
+  bench.tbench({"compare", "large.json", "small.json", "--json", "c.json"});
+  CHECK_THAT(bench.json("c.json")["runs"][0]["differences"].dump(),
+             ContainsSubstring(R"("m, in 1 case","base":"64","other":"8")"));
+}
+
+TEST_CASE("the formats for programs do not hide that a run was stopped") {
+  const Bench bench;
+  bench.take_baseline();
+  Json cut = bench.json("base.json");
+  cut["complete"] = false;
+  bench.write("cut.json", cut.dump());
+  const CliRun autotest = bench.tbench({"report", "cut.json", "--format", "autotest"});
+  CHECK(autotest.out.ends_with("thresholds\n\nNOT-RUN or FAIL to PARSE DATA\n"));
+  CHECK_THAT(bench.tbench({"report", "cut.json", "--format", "tf"}).err, ContainsSubstring("INCOMPLETE"));
+}
+
 TEST_CASE("`--max-regression` and --allow-noisy move the baseline's gate") {
   const Bench bench;
   bench.take_baseline();

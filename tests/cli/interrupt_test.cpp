@@ -56,3 +56,22 @@ TEST_CASE("a signal during a command ends it, and the teardown still runs") {
   run.interrupt_and_check(GENERATE(SIGINT, SIGTERM, SIGKILL));
   CHECK(run.has("torn-down"));
 }
+
+TEST_CASE("a run that is killed in its first case leaves no earlier run's results in its place") {
+  const ScratchFolder folder;
+  folder.write("suite.yaml", "cases: [{command: 'test ! -e stuck || { touch started; sleep 1000; }', repeats: 1}]");
+  const std::vector<std::string> arguments{"run", "suite.yaml", "--json", "results.json"};
+  REQUIRE(tbench_cli(arguments, {.folder = folder.path()}).code == 0);
+
+  folder.write("stuck", "");
+  Process process(tbench_spec(arguments, {.folder = folder.path()}));
+  REQUIRE(eventually([&] { return exists(folder.path() / "started"); }));
+  kill(process.id(), SIGKILL);
+  process.wait();
+  const Json results = Json::parse(file_text(folder.path() / "results.json"));
+  CHECK(results["complete"] == false);
+  CHECK(results["cases"].empty());
+
+  std::filesystem::remove(folder.path() / "stuck");
+  CHECK(tbench_cli({"run", "suite.yaml", "--json", "results.json", "--resume"}, {.folder = folder.path()}).code == 0);
+}

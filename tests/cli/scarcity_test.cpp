@@ -35,7 +35,7 @@ TEST_CASE("a disk that fills up part-way leaves the finished cases in a valid fi
   // The second case waits until the first is saved, and its own result does not fit.
   folder.write("suite.yaml", fmt::format("defaults: {{repeats: 1, timeout: 1min}}\n"
                                          "cases: [{{command: 'true'}}, {{name: long, env: {{A: {}}}, "
-                                         "command: 'until test -e results.json; do sleep 0.05; done'}}]",
+                                         "command: 'until grep -q samples results.json; do sleep 0.05; done'}}]",
                                          many("a", 40'000)));
   const ProcessOutput full =
       under_limits("trap '' XFSZ; ulimit -f 32", {"run", "suite.yaml", "--json", "results.json"}, folder);

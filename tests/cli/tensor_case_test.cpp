@@ -117,6 +117,28 @@ TEST_CASE("saved tensors replace all of an earlier case's") {
   CHECK(!std::filesystem::exists(folder.path() / "0/in1.npy"));
 }
 
+TEST_CASE("saved tensors never replace the run's own data") {
+  const test::ScratchFolder folder;
+  CHECK(run_briefly("op: relu, shape: 8x8", {"--save-tensors", folder.path()}).code == 0);
+  const auto data = folder.path() / "0/in0.npy";
+  const test::CliRun run = run_briefly(fmt::format("op: relu, shape: 4x8, data: {{x: '{}'}}", data.string()),
+                                       {"--save-tensors", folder.path()});
+  CHECK(run.code == 2);
+  CHECK_THAT(run.err, ContainsSubstring("in0.npy, an input of this run"));
+  CHECK(saved_floats(data).size() == 64);
+}
+
+TEST_CASE("versus compares a whole image model with a part of it by the iteration") {
+  const test::CliRun run = run_briefly(
+      "model: resnet18, image: 32, batch: 4, each: [{part: layer4}, {name: whole}], versus: {part: layer4}, "
+      "check: false, repeats: 1, iterations: 1");
+  INFO(run.text());
+  const double whole_microseconds = 4e6 / run.result(1)["average"].get<double>();
+  CHECK(run.result(1)["speedup"]["ratio"].get<double>() ==
+        Catch::Approx(run.result(0)["average"].get<double>() / whole_microseconds));
+  CHECK_THAT(run.result(1)["warnings"].dump(), ContainsSubstring("interval means nothing"));
+}
+
 TEST_CASE("versus keeps a fixed count, and compares image models by the image") {
   const test::CliRun run = run_briefly(
       "model: resnet18, image: 32, batch: [1, 3], versus: {batch: 1}, check: false, repeats: 1, iterations: 1");

@@ -32,6 +32,8 @@ TEST_CASE("bad usage is 2, with a remedy") {
       {{"run", "--jsno", "out.json"}, "did you mean --json?"},
       {{"run", "--json"}, "--json"},
       {{"run", "--format", "xml"}, "autotest"},
+      {{"run", "quick", "--device", "cpu", "--set", "device=cuda"}, "--device cpu contradicts --set device=cuda"},
+      {{"run", "quick", "--set", "repeats=1", "--repeats", "5"}, "--repeats 5 contradicts"},
       {{"run", "absent.yaml"}, "absent.yaml"},
       {{"run", "--case", "{command: 'true'}", "--hosts", "a:2"}, "`ranks`"},
   }));

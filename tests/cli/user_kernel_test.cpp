@@ -66,7 +66,8 @@ TEST_CASE("a user's kernel that is wrong anywhere, or at any time, is wrong") {
                                {"does_nothing", kRelu, "wrong"},
                                {"copy", kRelu, "wrong"},
                                {"copy", "op: relu, shape: 2x3x5x7", "wrong", "layout nhwc"},
-                               {"copy", "op: relu, shape: 64, pass: backward", "wrong"}});
+                               {"copy", "op: relu, shape: 64, pass: backward", "wrong"},
+                               {"relu_backward_unmasked", "op: relu, shape: 64, pass: backward", "wrong"}});
   CHECK(run.code == 1);
 }
 
@@ -107,7 +108,14 @@ TEST_CASE("a library is found from its suite, hashed, prepared once and destroye
   CHECK(first.code == 0);
   CHECK_THAT(file_text(log), Catch::Matchers::Matches("prepare threads=1 .*\"features\":3.*\ndestroy .*\n"));
 
+  const auto resume = [&] { return tbench_cli({"run", suite, "--json", folder.path() / "kept.json", "--resume"}); };
+  CHECK(resume().code == 0);
+  CHECK(resume().code == 0);
+
   folder.write("suite/libmine.so", file_text(library) + "rebuilt");
+  const CliRun refused = resume();
+  CHECK(refused.code == 2);
+  CHECK_THAT(refused.err, ContainsSubstring("another build of"));
   const CliRun second = run();
   CHECK(first.result().at("library_hash").get<std::string>().size() == 64);
   CHECK(first.result().at("library_hash") != second.result().at("library_hash"));

@@ -133,6 +133,10 @@ TEST_CASE("a bad case is refused with its place, its key and a remedy") {
       {"op: relu, shape: 8, versus: {fuse: false}", {"versus: no case has {fuse: false}"}},
       {"op: relu, shape: 8, versus: {fuse: true}", {"versus: no case differs"}},
       {"op: relu, shape: 8, versus: {fsue: true}", {"did you mean fuse?"}},
+      {"command: date, each: [{env: {A: 1}, metric: {regex: (.), unit: ms}}, {env: {A: 2}, metric: {regex: (.), unit: "
+       "s}}], "
+       "versus: {env: {A: 1}, metric: {regex: (.), unit: ms}}",
+       {"different units"}},
       {"op: relu, shape: 8, scope: [host, cluster], versus: {scope: host}", {"cannot take turns"}},
       {"model: resnet18, impl: 'libmine.so:f'", {"impl:", "not for a model"}},
       {"model: resnet18, part: layer9", {"--case:1:25: part:"}},

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "results/verdict.hpp"
-#include "stats/paired.hpp"
+#include "run/supervisor/versus.hpp"
 
 namespace tbench {
 namespace {
@@ -37,7 +37,8 @@ void add_command_speedups(std::span<OpenCase* const> cases) {
   for (OpenCase* one : cases) {
     const std::vector<double> after = times_of(one->result);
     const size_t pairs = std::min(before.size(), after.size());
-    if (pairs > 0) one->result.speedup = paired_speedup({before.data(), pairs}, {after.data(), pairs}, 0);
+    // Each run is a process of its own, so the turns themselves show what separates processes.
+    if (pairs > 0) set_speedup(one->result, {before.data(), pairs}, {after.data(), pairs}, 0);
   }
 }
 

@@ -19,6 +19,13 @@ Ledger::Ledger(Results heading, std::filesystem::path file) : results_(std::move
 
 Ledger::~Ledger() { stop_saving(); }
 
+void Ledger::begin() {
+  const std::lock_guard lock(mutex_);
+  if (!file_.empty()) save();
+  // The first result need not wait for the pause that follows a save.
+  save_time_ = {};
+}
+
 void Ledger::enter(Place place, Result result) {
   const std::lock_guard lock(mutex_);
   insert(place, std::move(result));

@@ -22,6 +22,8 @@ class Ledger {
   Ledger(Results heading, std::filesystem::path file);
   ~Ledger();
 
+  /// Saves what it has, so that an earlier run's file cannot pass for this one's.
+  void begin();
   /// Adds or replaces a result. It is on disk within a second, unless the file is so large that saving so often would
   /// take more than a tenth of the time.
   void enter(Place place, Result result);

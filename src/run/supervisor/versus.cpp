@@ -26,7 +26,7 @@ constexpr double kMemoryBias = 0.03;  // for a kernel whose whole time follows t
 
 struct Runner {
   OpenCase* open;
-  std::vector<double> times;  ///< one for each round; of an image model, for one image, as its unit is
+  std::vector<double> times;  ///< one for each round; for one image, where all variants count images
 
   bool is_baseline() const { return is_versus_baseline(open->result); }
 };
@@ -51,7 +51,10 @@ int64_t planned_rounds(std::span<OpenCase* const> variants) {
 class Race {
  public:
   explicit Race(std::span<OpenCase* const> variants) : planned_(planned_rounds(variants)) {
-    for (OpenCase* variant : variants) runners_.push_back({variant});
+    for (OpenCase* variant : variants) {
+      runners_.push_back({variant});
+      if (variant->is_open() && !variant->result.work.images) by_the_image_ = false;
+    }
   }
 
   void run() {
@@ -74,8 +77,8 @@ class Race {
       for (Runner& runner : runners_) {
         const std::optional<Json> reply = runner.open->ask("round", {{"planned", planned_}, {"cpu", cpu_}});
         if (!reply) continue;
-        const std::optional<int64_t> images = runner.open->result.work.images;
-        runner.times.push_back(reply->at("time").get<double>() / (images ? *images * runner.open->ranks() : 1));
+        const int64_t units = by_the_image_ ? *runner.open->result.work.images * runner.open->ranks() : 1;
+        runner.times.push_back(reply->at("time").get<double>() / units);
         cpu_ = reply->at("cpu");
       }
       drop_closed();
@@ -96,8 +99,7 @@ class Race {
     if (baseline() == nullptr) return;
     for (const Runner& runner : runners_) {
       const double bias = kProcessBias + kMemoryBias * std::max(memory_share(runner), memory_share(*baseline()));
-      runner.open->result.speedup =
-          runner.is_baseline() ? Speedup() : paired_speedup(baseline()->times, runner.times, bias);
+      set_speedup(runner.open->result, baseline()->times, runner.times, bias);
     }
   }
 
@@ -116,6 +118,7 @@ class Race {
   }
 
   int64_t planned_;
+  bool by_the_image_ = true;
   std::vector<Runner> runners_;
   std::mt19937 order_{1};  // two runs should take the same turns
   Json cpu_;               ///< where the last turn ended
@@ -124,6 +127,14 @@ class Race {
 }  // namespace
 
 void measure_in_turns(std::span<OpenCase* const> variants) { Race(variants).run(); }
+
+void set_speedup(Result& result, std::span<const double> baseline_times, std::span<const double> times, double bias) {
+  const bool is_baseline = is_versus_baseline(result);
+  result.speedup = is_baseline ? Speedup() : paired_speedup(baseline_times, times, bias);
+  if (!is_baseline && times.size() == 1)
+    result.warnings.emplace_back(
+        "with one turn for each variant, the speed-up's interval means nothing; raise `repeats`");
+}
 
 void drop_baseless_speedups(std::span<OpenCase* const> fit) {
   if (std::ranges::any_of(fit, is_versus_baseline, &OpenCase::result)) return;
