@@ -19,6 +19,10 @@ double patience_left_by(const Experience& experience, double asked) {
   return std::ldexp(asked, -static_cast<int>(std::clamp<int64_t>(experience.vain_waits, 1, 5) - 1));
 }
 
+bool seeks_level_alone(const Experience& experience) {
+  return !experience.quiet_level && experience.misses < kMostMisses;
+}
+
 std::optional<double> usual_clock(const Experience& experience, const std::string& case_key) {
   const auto found = std::ranges::find(experience.clocks, case_key, &Experience::Clocks::case_key);
   if (found == experience.clocks.end() || found->ghz.empty()) return std::nullopt;
@@ -26,7 +30,7 @@ std::optional<double> usual_clock(const Experience& experience, const std::strin
 }
 
 void note_level(Experience& experience, const QuietLevel& level) {
-  experience.misses = level.was_met() || !level.sharp() ? 0 : experience.misses + 1;
+  if (level.sharp()) experience.misses = level.was_met() ? 0 : experience.misses + 1;
   experience.quiet_level = experience.misses < kMostMisses ? level.sharp() : std::nullopt;
 }
 

@@ -37,6 +37,9 @@ struct Experience {
 /// All of `asked`, until waiting has been in vain a few times in a row.
 double patience_left_by(const Experience& experience, double asked);
 
+/// True until a level is known. Threads that never met a lone thread's level always share cores, and learn their own.
+bool seeks_level_alone(const Experience& experience);
+
 std::optional<double> usual_clock(const Experience& experience, const std::string& case_key);
 
 void note_level(Experience& experience, const QuietLevel& level);

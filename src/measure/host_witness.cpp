@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include <latch>
+#include <thread>
 
 #include "measure/cache_flush.hpp"
 #include "measure/lost_time.hpp"
@@ -13,6 +15,9 @@ namespace tbench {
 namespace {
 
 using Memory = std::span<const std::byte>;
+
+/// Longer than a guest and its host poll before they give up an idle CPU.
+constexpr std::chrono::microseconds kTeamNap(1000);
 
 /// A lone thread may move to any CPU that would give the same times: one of its kind, beside the same memory.
 std::vector<int> places_for(const Team& team) {
@@ -88,8 +93,14 @@ void HostWitness::settle(std::optional<int> wanted) {
   run_on({team_.cpus.begin(), team_.cpus.begin() + used});
 }
 
-// With nowhere to go, this still brings a first thread back that was pushed onto another member's CPU.
-void HostWitness::move() { settle(places_[1 % places_.size()]); }
+void HostWitness::move() {
+  // With nowhere to go, this still brings a first thread back that was pushed onto another member's CPU.
+  settle(places_[1 % places_.size()]);
+  if (team_.threads == 1 || std::ranges::count(comparable_, true) == 0) return;
+  // A host seldom moves a virtual CPU that is busy, but looks for an idle core for one that wakes.
+#pragma omp parallel num_threads(team_.threads)
+  std::this_thread::sleep_for(kTeamNap);
+}
 
 double HostWitness::now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
@@ -106,6 +117,21 @@ Probe HostWitness::probe() {
     if (comparable || omp_get_thread_num() == 0) clock = own.clock;
   }
   return {ratio, clock};
+}
+
+std::vector<double> HostWitness::probe_alone(int count) {
+  std::vector<double> ratios;
+  ratios.reserve(count);
+  std::latch done(1);
+#pragma omp parallel num_threads(team_.threads)
+  if (const int thread = omp_get_thread_num(); thread == turns_alone_ % omp_get_num_threads()) {
+    while (comparable_[thread] && std::ssize(ratios) < count) ratios.push_back(probe_this_core().ratio);
+    done.count_down();
+  } else {
+    done.wait();
+  }
+  ++turns_alone_;
+  return ratios;
 }
 
 double HostWitness::lost_time() {

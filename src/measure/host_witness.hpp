@@ -17,6 +17,7 @@ class HostWitness final : public Witness {
 
   double now() override;
   Probe probe() override;
+  std::vector<double> probe_alone(int count) override;
   double lost_time() override;
   std::optional<double> pass_over_memory() override;
   void move() override;
@@ -35,6 +36,7 @@ class HostWitness final : public Witness {
   std::vector<int> places_;
   /// For each thread: whether its probe can be held against the first core's quiet level.
   std::vector<bool> comparable_;
+  int turns_alone_ = 0;
 };
 
 }  // namespace tbench

@@ -30,15 +30,23 @@ constexpr double kShareAtUsualClock = 0.2;
 /// That clock may never come back, so a stretch waits for it only this many times its own length.
 constexpr double kLongestWaitForClock = 5;
 
+constexpr int kTurnsToLearn = 4;
+constexpr int kRunsInATurn = 4;
+
 }  // namespace
 
 QuietSampler::QuietSampler(Runnable& runnable, Batcher& batcher, Witness& witness, Standard standard, double patience)
     : standard(std::move(standard)), patience(patience), runnable_(runnable), batcher_(batcher), witness_(witness) {
-  // A machine's first case looks at each CPU for a while, to learn the level.
-  const int runs = this->standard.level.sharp() ? 1 : 16;
-  for (int run = 0; run < runs; ++run) {
-    if (run % 4 == 3) witness_.move();
-    for (int i = 0; i < QuietLevel::kRunLength; ++i) probe();
+  for (int i = 0; i < QuietLevel::kRunLength; ++i) probe();
+}
+
+// Several threads may never be quiet together, as when a host has put two of them on one core, and would take that
+// for the level.
+void QuietSampler::learn_level() {
+  for (int turn = 0; turn < kTurnsToLearn; ++turn) {
+    for (const double ratio : witness_.probe_alone(kRunsInATurn * QuietLevel::kRunLength))
+      standard.level.observe(ratio);
+    witness_.move();
   }
 }
 

@@ -14,6 +14,9 @@ class QuietSampler {
  public:
   QuietSampler(Runnable& runnable, Batcher& batcher, Witness& witness, Standard standard, double patience);
 
+  /// Looks at a few cores for some milliseconds, one at a time.
+  void learn_level();
+
   /// `to_follow` more stretches will need patience too.
   Stretch take(const Quota& quota, int64_t to_follow);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 namespace tbench {
 
@@ -20,11 +21,13 @@ class Witness {
   /// Wall time in seconds.
   virtual double now() = 0;
   virtual Probe probe() = 0;
+  /// The ratios of `count` probes in a row on one thread's core, while the other threads sleep. They take turns.
+  virtual std::vector<double> probe_alone(int count) = 0;
   /// Seconds since the last call for which a thread wanted its CPU and did not have it; of the worst thread.
   virtual double lost_time() = 0;
   /// The seconds that it takes to touch each cache line of the case's memory; absent if there is too little of it.
   virtual std::optional<double> pass_over_memory() = 0;
-  /// Goes to another CPU, if there is one to spare.
+  /// Goes to another CPU, if there is one to spare. Several threads give a hypervisor the chance to move them.
   virtual void move() = 0;
 };
 

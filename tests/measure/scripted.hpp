@@ -27,8 +27,9 @@ struct ScriptedCase final : Runnable, Witness {
   static constexpr double kQuietRatio = 0.8;
   static constexpr double kFullClock = 3;
 
-  Script seconds = always(100e-6);  ///< of an iteration on a quiet machine
-  Script contention = always(0);    ///< on the first CPU; it costs the kernel half as much as the probe
+  Script seconds = always(100e-6);    ///< of an iteration on a quiet machine
+  Script contention = always(0);      ///< on the first CPU; it costs the kernel half as much as the probe
+  Script own_contention = always(0);  ///< the same, from the case's own threads, so a lone thread is free of it
   Script clock = always(kFullClock);
   Script lost = always(0);  ///< the share of time without the CPU
   Script memory_pace = always(1);
@@ -67,6 +68,13 @@ struct ScriptedCase final : Runnable, Witness {
     const double wander = ++probes % 5 * 0.02;
     return {kQuietRatio * (1 + contention_here() * (1 + wander)), clock(time)};
   }
+  std::vector<double> probe_alone(int count) override {
+    const Script own = std::exchange(own_contention, always(0));
+    std::vector<double> ratios(count);
+    for (double& ratio : ratios) ratio = probe().ratio;
+    own_contention = own;
+    return ratios;
+  }
   double lost_time() override { return std::exchange(lost_so_far_, 0); }
   std::optional<double> pass_over_memory() override {
     if (memory_share == 0) return std::nullopt;
@@ -86,7 +94,7 @@ struct ScriptedCase final : Runnable, Witness {
   }
 
  private:
-  double contention_here() const { return cpu == 0 ? contention(time) : 0; }
+  double contention_here() const { return own_contention(time) + (cpu == 0 ? contention(time) : 0); }
 
   double work(double count) {
     const double core = (1 - memory_share) * (1 + contention_here() / 2) * kFullClock / clock(time);

@@ -361,6 +361,24 @@ TEST_CASE("the quiet level is learnt, and corrected both ways") {
   CHECK(one.experience.quiet_level == Approx(ScriptedCase::kQuietRatio));
 }
 
+TEST_CASE("a machine's first case waits for its threads to get a core each") {
+  ScriptedCase one;
+  one.experience = {};
+  one.own_contention = between(0, 3, 1, 0);
+  require_values(one.measure().measurement, 100);
+  CHECK(one.experience.quiet_level == Approx(ScriptedCase::kQuietRatio));
+}
+
+TEST_CASE("threads that always share cores are told so at first, and then judged by a level of their own") {
+  ScriptedCase one;
+  one.experience = {};
+  one.own_contention = always(1);
+  const Schedule brief{.time = 0.01, .patience = 0.01};
+  CHECK_THAT(one.measure(brief).warnings.at(0), ContainsSubstring("did not get quiet"));
+  for (int i = 0; i < 30; ++i) one.measure(brief);
+  for (int i = 0; i < 3; ++i) CHECK(one.measure(brief).warnings.empty());
+}
+
 TEST_CASE("repeats that a false level let through are taken again") {
   ScriptedCase one;
   one.experience.quiet_level = 1.6;
