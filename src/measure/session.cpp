@@ -15,20 +15,25 @@ namespace {
 /// Repeats were taken under like conditions if the witnesses can explain no greater factor between them.
 constexpr double kSteady = 1.05;
 constexpr int kMostRetakes = 12;
+/// A kernel follows the clock in full, and scatters by about this share beside it.
+constexpr double kScatter = 0.01;
 
 /// Below these a warning would only be in the way.
 constexpr double kNotableLoss = 0.1;
 constexpr double kNotableDisturbance = 1.05;
 constexpr double kNotableLag = 0.03;
 
-/// The greatest factor between two of the repeats that their memory passes explain, or a level that was learnt late.
+/// The greatest factor between two of the repeats that their memory passes or clocks explain, or a level that was
+/// learnt late.
 double unsteadiness(std::span<const Evidence> repeats) {
   const auto pass = [](const Evidence& repeat) { return repeat.memory_pass.value_or(1e300); };
   const Evidence& best = *std::ranges::min_element(repeats, {}, pass);
+  const Evidence& highest_clock = *std::ranges::max_element(repeats, {}, &Evidence::clock);
   double worst = 1;
   for (const Evidence& repeat : repeats) {
     const Disturbance by = disturbance_between(repeat, best);
-    worst = std::max(worst, by.memory * by.shared_core * by.lost_cpu);
+    const double by_clock = disturbance_between(repeat, highest_clock).clock + kScatter;
+    worst = std::max({worst, by.memory * by.shared_core * by.lost_cpu, by_clock});
   }
   return worst;
 }
@@ -79,8 +84,8 @@ Timing Session::take_repeats() {
   return conclude();
 }
 
-/// The memory's pace has no quiet level to wait for: it wanders. So repeats are added until the last few, which still
-/// follow one another, met the same pace. If that never happens, the steadiest run of them counts.
+/// The memory's pace and the clock have no quiet level to wait for: they wander. So repeats are added until the last
+/// few, which still follow one another, met the same ones. If that never happens, the steadiest run of them counts.
 void Session::retake_while_unsteady(const Quota& quota) {
   const auto repeats = static_cast<size_t>(schedule_.repeats);
   std::vector<Evidence> evidence;
@@ -180,9 +185,10 @@ Timing Session::conclude() {
         patience_left_by(experience_, schedule_.patience), disturbed, evidence.size()));
   }
   // Such repeats agree with one another, so no gate on their spread would tell.
-  if (const double lag = lag_throughout(evidence, usual_clock(experience_, schedule_.case_key)); lag > kNotableLag) {
+  const std::optional<double> usual = usual_clock(experience_, schedule_.case_key);
+  if (const double lag = lag_throughout(evidence, usual ? usual : quiet_->standard.clock); lag > kNotableLag) {
     timing.warnings.push_back(fmt::format(
-        "the CPU's clock was {:.0f}% lower than in earlier runs of the case; run it again, or fix the frequency",
+        "the CPU's clock was {:.0f}% lower than it had been for this case; run it again, or fix the frequency",
         lag * 100));
   }
   if (schedule_.patience > 0) experience_.vain_waits = disturbed > 0 ? experience_.vain_waits + 1 : 0;

@@ -235,12 +235,28 @@ TEST_CASE("a case that ran wholly below its usual clock passes, and says so unti
   CHECK(one.judged({.case_key = "a"}).warnings.empty());
 }
 
-TEST_CASE("a clock that falls for good is noisy") {
+TEST_CASE("repeats are taken again until they ran at one clock") {
   ScriptedCase one;
   one.clock = between(0.15, 1e9, 2.7, 3);
-  const Result result = one.judged();
-  CHECK(result.status == Status::noisy);
-  CHECK_THAT(*result.reason, ContainsSubstring("from 3.00 to 2.70 GHz"));
+  SECTION("and a fall is told") {
+    const Result result = one.judged();
+    CHECK(result.status == Status::pass);
+    require_values(result.measurement, 100 / 0.9);
+    CHECK_THAT(result.warnings.at(0), ContainsSubstring("clock was 10% lower"));
+  }
+  SECTION("but not without patience") {
+    const Result result = one.judged({.patience = 0});
+    CHECK(result.status == Status::noisy);
+    CHECK_THAT(*result.reason, ContainsSubstring("from 3.00 to 2.70 GHz"));
+  }
+  SECTION("a clock that keeps falling is noisy") {
+    one.clock = [](double now) { return 3 * std::exp(-now / 10); };
+    CHECK(one.judged().status == Status::noisy);
+  }
+  SECTION("a kernel that drifts still fails") {
+    one.seconds = [](double now) { return 100e-6 * (1 + now / 4); };
+    CHECK(one.judged().status == Status::fail);
+  }
 }
 
 TEST_CASE("a memory-bound kernel is judged by a witness of its own") {
