@@ -9,6 +9,7 @@ import multiprocessing
 import os
 import statistics
 import subprocess
+import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -16,17 +17,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 Case = Mapping[str, Any]
 Rows = list[list[str]]
 
 MATMUL: Case = {"op": "matmul", "m": 256, "n": 256, "k": 256, "threads": 1}
+TWO_THREADS: Case = {"op": "matmul", "m": 512, "n": 512, "k": 512, "threads": 2}
 UNCHANGED: Mapping[str, Case] = {
     "matmul 256³": MATMUL,
     "conv 3x3": {"op": "conv2d", "shape": "1x64x56x56", "filters": 64, "kernel": 3, "padding": "same", "threads": 1},
     "sigmoid in cache": {"op": "sigmoid", "shape": "128x128", "threads": 1},
     "relu, 3 million": {"op": "relu", "shape": 3_000_000, "threads": 1},
-    "matmul 512³, 2 threads": {"op": "matmul", "m": 512, "n": 512, "k": 512, "threads": 2},
+    "matmul 512³, 2 threads": TWO_THREADS,
 }
 
 
@@ -83,6 +86,16 @@ def verdicts(runs: Sequence[Run]) -> list[str]:
     return [str(count) for count in (len(runs), counts["pass"], counts["noisy"], counts["fail"])]
 
 
+def spread(values: Sequence[float]) -> str:
+    return f"{statistics.stdev(values) / statistics.mean(values):.2%}"
+
+
+def cycles(run: Run) -> float:
+    """Thousands to an iteration, at the clock that the witness read in each repeat."""
+    repeats = zip(run.result["values"], run.result["evidence"], strict=True)
+    return float(statistics.mean(value * evidence["clock"] for value, evidence in repeats))
+
+
 def unchanged(bench: Bench) -> Rows:
     """Unchanged code. The cases and methods take turns, so that all meet the same hours of the machine."""
     methods: Mapping[str, tuple[Callable[[Case], Run], int]] = {
@@ -96,14 +109,30 @@ def unchanged(bench: Bench) -> Rows:
         for name, case in UNCHANGED.items():
             runs[name, method].append(methods[method][0](case))
 
-    rows = [["Case", "Method", "Runs", "pass", "noisy", "fail", "Spread between runs", "Median time"]]
+    rows = [["Case", "Method", "Runs", "pass", "noisy", "fail", "Spread between runs", "in cycles", "Median time"]]
     for (name, method), some in runs.items():
         if len(some) > 1:
-            averages = [run.average for run in some]
-            spread = statistics.stdev(averages) / statistics.mean(averages)
+            in_time = spread([run.average for run in some])
+            in_cycles = spread([cycles(run) for run in some]) if method == "quiet" else ""
             seconds = statistics.median(run.seconds for run in some)
-            rows.append([name, method, *verdicts(some), f"{spread:.2%}", f"{seconds:.2f} s"])
+            rows.append([name, method, *verdicts(some), in_time, in_cycles, f"{seconds:.2f} s"])
     return rows
+
+
+def first(bench: Bench) -> Rows:
+    """The two-thread matmul with an empty cache folder each time, as in a fresh CI job."""
+    runs = []
+    for _ in range(bench.runs):
+        with tempfile.TemporaryDirectory() as cache, mock.patch.dict(os.environ, TBENCH_CACHE=cache):
+            runs.append(bench.tbench(TWO_THREADS))
+    usual = statistics.quantiles(run.average for run in runs)[0]
+    slow = [run for run in runs if run.average > 1.3 * usual]
+    silent = [run for run in slow if run.status == "pass" and not run.result["warnings"]]
+    seconds = statistics.median(run.seconds for run in runs)
+    return [
+        ["Runs", "pass", "noisy", "fail", "30% over the lower quartile", "and passed unwarned", "Median time"],
+        [*verdicts(runs), str(len(slow)), str(len(silent)), f"{seconds:.2f} s"],
+    ]
 
 
 def keep_busy(cpu: int, pause: float, parent: int) -> None:
@@ -225,7 +254,7 @@ def quick(bench: Bench) -> Rows:
     return [["Suite", "Runs", "Exit 0", "Exit 4", "Exit 1", "Median time", "Longest"], [suite.name, *counts, *times]]
 
 
-SCENARIOS = {scenario.__name__: scenario for scenario in (unchanged, shared, drift, versus, overhead, quick)}
+SCENARIOS = {scenario.__name__: scenario for scenario in (unchanged, first, shared, drift, versus, overhead, quick)}
 
 
 def markdown(rows: Rows) -> str:
