@@ -10,6 +10,8 @@ namespace {
 
 /// A level that no case meets for this long is wrong for this machine, and is learnt anew.
 constexpr int64_t kMostMisses = 30;
+/// Of the patience. On a host whose cores were shared four fifths of the time, half a second mostly found a quiet one.
+constexpr double kShareForLearning = 0.05;
 constexpr size_t kClocksForACase = 5;
 constexpr size_t kCasesWithClocks = 100;
 
@@ -19,8 +21,9 @@ double patience_left_by(const Experience& experience, double asked) {
   return std::ldexp(asked, -static_cast<int>(std::clamp<int64_t>(experience.vain_waits, 1, 5) - 1));
 }
 
-bool seeks_level_alone(const Experience& experience) {
-  return !experience.quiet_level && experience.misses < kMostMisses;
+std::optional<double> time_to_learn_level(const Experience& experience, double patience) {
+  if (experience.quiet_level || experience.misses >= kMostMisses) return std::nullopt;
+  return patience * kShareForLearning / static_cast<double>(1 + std::max<int64_t>(0, experience.misses));
 }
 
 std::optional<double> usual_clock(const Experience& experience, const std::string& case_key) {
@@ -30,7 +33,7 @@ std::optional<double> usual_clock(const Experience& experience, const std::strin
 }
 
 void note_level(Experience& experience, const QuietLevel& level) {
-  if (level.sharp()) experience.misses = level.was_met() ? 0 : experience.misses + 1;
+  experience.misses = level.sharp() && level.was_met() ? 0 : experience.misses + 1;
   experience.quiet_level = experience.misses < kMostMisses ? level.sharp() : std::nullopt;
 }
 

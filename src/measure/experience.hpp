@@ -22,7 +22,7 @@ struct Experience {
   };
 
   std::optional<double> quiet_level;
-  int64_t misses = 0;          ///< cases in a row that never met the level
+  int64_t misses = 0;          ///< cases in a row that found or met no level
   int64_t vain_waits = 0;      ///< cases in a row whose patience ran out
   std::vector<Clocks> clocks;  ///< by case, since heavy vector code lowers the clock of some CPUs; the latest last
 
@@ -37,8 +37,9 @@ struct Experience {
 /// All of `asked`, until waiting has been in vain a few times in a row.
 double patience_left_by(const Experience& experience, double asked);
 
-/// True until a level is known. Threads that never met a lone thread's level always share cores, and learn their own.
-bool seeks_level_alone(const Experience& experience);
+/// The most seconds to spend on that, with one thread at a time; less after each vain try. Absent once it is known,
+/// and for threads that never met a lone thread's level: they always share cores, and learn their own.
+std::optional<double> time_to_learn_level(const Experience& experience, double patience);
 
 std::optional<double> usual_clock(const Experience& experience, const std::string& case_key);
 

@@ -12,21 +12,25 @@ class QuietLevel {
  public:
   static constexpr int kRunLength = 16;
 
-  explicit QuietLevel(std::optional<double> remembered) : sharp_(remembered) {}
+  explicit QuietLevel(std::optional<double> remembered) : sharp_(remembered), remembered_(remembered.has_value()) {}
 
   void observe(double ratio);
 
   /// The share by which `ratio` lies above the level; 0 for a quiet one.
   double contention(double ratio) const;
 
-  /// What is worth remembering.
-  std::optional<double> sharp() const { return sharp_; }
+  /// What is worth remembering: not a new level below which a whole run lay, since a busy core can be steady too.
+  std::optional<double> sharp() const;
+  /// Whether several runs have agreed on it.
+  bool is_confirmed() const;
   /// Whether any run of probes was quiet for the most part.
   bool was_met() const { return lowest_run_ && contention(*lowest_run_) == 0; }
 
  private:
   std::optional<double> sharp_;
-  /// The lowest median of a run. It stands in on a machine whose probes never agree.
+  bool remembered_;
+  int runs_at_level_ = 0;
+  /// The lowest median of a run. It stands in where probes seldom agree.
   std::optional<double> lowest_run_;
   std::vector<double> run_;
 };

@@ -30,7 +30,7 @@ constexpr double kShareAtUsualClock = 0.2;
 /// That clock may never come back, so a stretch waits for it only this many times its own length.
 constexpr double kLongestWaitForClock = 5;
 
-constexpr int kTurnsToLearn = 4;
+constexpr int kLeastTurns = 4;
 constexpr int kRunsInATurn = 4;
 
 }  // namespace
@@ -42,11 +42,13 @@ QuietSampler::QuietSampler(Runnable& runnable, Batcher& batcher, Witness& witnes
 
 // Several threads may never be quiet together, as when a host has put two of them on one core, and would take that
 // for the level.
-void QuietSampler::learn_level() {
-  for (int turn = 0; turn < kTurnsToLearn; ++turn) {
-    for (const double ratio : witness_.probe_alone(kRunsInATurn * QuietLevel::kRunLength))
-      standard.level.observe(ratio);
+void QuietSampler::learn_level(double seconds) {
+  const double end = witness_.now() + seconds;
+  for (int turn = 0; turn < kLeastTurns || (!standard.level.is_confirmed() && witness_.now() < end); ++turn) {
+    const std::vector<double> ratios = witness_.probe_alone(kRunsInATurn * QuietLevel::kRunLength);
+    for (const double ratio : ratios) standard.level.observe(ratio);
     witness_.move();
+    if (ratios.empty() && turn >= kLeastTurns) return;
   }
 }
 

@@ -14,8 +14,8 @@ class QuietSampler {
  public:
   QuietSampler(Runnable& runnable, Batcher& batcher, Witness& witness, Standard standard, double patience);
 
-  /// Looks at a few cores for some milliseconds, one at a time.
-  void learn_level();
+  /// Looks at one core at a time, until the level is confirmed or the time is up.
+  void learn_level(double seconds);
 
   /// `to_follow` more stretches will need patience too.
   Stretch take(const Quota& quota, int64_t to_follow);

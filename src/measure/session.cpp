@@ -66,7 +66,7 @@ Session::Session(Runnable& runnable, Schedule schedule, Witness& witness, Experi
   if (schedule_.method == Method::quiet) {
     quiet_.emplace(runnable, batcher_, witness, Standard{QuietLevel(experience.quiet_level)},
                    patience_left_by(experience, schedule_.patience));
-    if (seeks_level_alone(experience)) quiet_->learn_level();
+    if (const auto seconds = time_to_learn_level(experience, schedule_.patience)) quiet_->learn_level(*seconds);
   }
   batcher_.warm_up();
 }

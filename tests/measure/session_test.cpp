@@ -385,6 +385,36 @@ TEST_CASE("a machine's first case waits for its threads to get a core each") {
   CHECK(one.experience.quiet_level == Approx(ScriptedCase::kQuietRatio));
 }
 
+TEST_CASE("a machine's first case looks for a quiet core, briefly where there is one") {
+  ScriptedCase one;
+  one.experience = {};
+  SECTION("on a calm machine") {
+    one.measure();
+    CHECK(one.time < 0.35);
+  }
+  SECTION("on one that is quiet for a moment, and then not for seconds") {
+    one.contention = [](double now) { return now < 0.4 || (now > 0.41 && now < 3) ? 0.5 : 0; };
+    require_values(one.measure().measurement, 100);
+  }
+  SECTION("ever more briefly where probes never agree") {
+    one.contention = always(0.5);
+    for (int i = 0; i < 40; ++i) one.measure({.time = 0.001});
+    CHECK(one.time < 3);
+  }
+}
+
+TEST_CASE("a steady ratio is no level once a whole run has lain below it") {
+  QuietLevel level(std::nullopt);
+  for (int i = 0; i < 8 * QuietLevel::kRunLength; ++i) level.observe(1.2);
+  CHECK(level.is_confirmed());
+  for (int i = 0; i < QuietLevel::kRunLength; ++i) level.observe(i % 3 == 0 ? 1.2 : 0.8);
+  CHECK(!level.sharp());
+  CHECK(level.contention(1.2) == Approx(0.5));
+  for (int i = 0; i < QuietLevel::kRunLength; ++i) level.observe(0.8);
+  CHECK(level.sharp() == 0.8);
+  CHECK(!level.is_confirmed());
+}
+
 TEST_CASE("threads that always share cores are told so at first, and then judged by a level of their own") {
   ScriptedCase one;
   one.experience = {};
