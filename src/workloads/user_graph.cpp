@@ -9,6 +9,9 @@
 namespace tbench {
 namespace {
 
+/// Each node that is unlike all others costs up to 2 MB beyond its tensors, for oneDNN's descriptors.
+constexpr size_t kMostGraphNodes = 4096;
+
 using Named = std::map<std::string, TensorId>;
 
 /// Its op, with a number if that name is or will be taken.
@@ -47,6 +50,10 @@ void build_user_graph(Graph& graph, const Params& params) {
   const std::vector<Params> nodes = params.mapping("graph").mappings("nodes");
   const std::vector<std::string> input_names = inputs.keys();
   if (input_names.empty() || nodes.empty()) throw KeyError("graph", "a graph needs at least one input and one node");
+  if (nodes.size() > kMostGraphNodes) {
+    throw KeyError("graph", "its {} nodes are past the limit of {}; split it into several cases", nodes.size(),
+                   kMostGraphNodes);
+  }
 
   Named named;
   for (const std::string& name : input_names) named[name] = add_input(graph, name, inputs.integers(name));

@@ -9,6 +9,7 @@
 #include "backends/cpu/simd/targets.hpp"
 #include "base/error.hpp"
 #include "graph/op.hpp"
+#include "machine/limits.hpp"
 
 namespace tbench::cpu {
 namespace {
@@ -92,15 +93,44 @@ std::vector<Group> choose_groups(const Graph& graph, const CompileOptions& optio
   return groups;
 }
 
+/// The tensors that live at one time, were every node a kernel of its own.
+int64_t estimated_bytes(const Graph& graph) {
+  const auto readers = graph.readers();
+  const int end = graph.nodes.size();
+  std::vector<Lifetime> lives;
+  for (TensorId id = 0; id < graph.tensors.size(); ++id) {
+    const Tensor& tensor = graph.tensors[id];
+    const bool lasts = tensor.is_source() || readers[id].empty();
+    lives.push_back({tensor.bytes(), tensor.producer, lasts ? end : readers[id].back()});
+  }
+  return lay_out_arena(lives, 1).bytes;
+}
+
+/// oneDNN's own message names no cause, and it also declines tensors that are only too large.
+[[noreturn]] void explain_refusal(const Lowering& lowering, const Node& node) {
+  const Tensor& x = lowering.graph.input(node, 0);
+  if (onednn_has_code_for(x.dtype)) {
+    const int64_t needed = estimated_bytes(lowering.graph);
+    if (const std::optional<int64_t> available = available_memory(); available && needed > *available) {
+      throw Error("the case needs {:.2f} GB of memory, and {:.2f} GB is available; use smaller sizes", needed / 1e9,
+                  *available / 1e9);
+    }
+  }
+  const std::string_view remedy = !multiplies_natively(x.dtype)       ? "use `dtype: f32`"
+                                  : lowering.options.impl == "onednn" ? "try `impl: auto` or other sizes"
+                                                                      : "try other sizes";
+  throw Unsupported(
+      "oneDNN has no {} kernel for {} on this CPU ({}), with an input of {}: {}, or `optional: true` to skip it",
+      name_of(x.dtype), node.name, simd::current_isa(), shape_text(x.shape), remedy);
+}
+
 void lower_group(Lowering& lowering) {
   const Node& node = leading_node(lowering.graph, lowering.group());
   const DType dtype = lowering.graph.input(node, 0).dtype;
   try {
     choose_lowering(node, lowering.options.impl)(lowering);
-  } catch (const dnnl::error& error) {
-    throw Unsupported("oneDNN has no {} kernel for {} on this CPU ({}): {}", name_of(dtype), node.name,
-                      simd::current_isa(),
-                      multiplies_natively(dtype) ? error.what() : "use `dtype: f32`, or `optional: true` to skip it");
+  } catch (const dnnl::error&) {
+    explain_refusal(lowering, node);
   }
   const bool multiplies = node.op->terms && node.op->name.find("pool") == std::string::npos;
   if (multiplies && !multiplies_natively(dtype)) {

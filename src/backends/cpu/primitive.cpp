@@ -1,5 +1,7 @@
 #include "backends/cpu/primitive.hpp"
 
+#include "backends/cpu/shared_primitive.hpp"
+
 namespace tbench::cpu {
 
 dnnl::primitive_attr arena_attributes() {
@@ -11,15 +13,17 @@ dnnl::primitive_attr arena_attributes() {
 bool is_reference(std::string_view kernel_name) { return kernel_name.starts_with("ref"); }
 
 Binder primitive_binder(const dnnl::primitive_desc_base& descriptor, Arguments arguments) {
-  return [descriptor, arguments = std::move(arguments)](const Addresses& addresses) -> Kernel {
+  auto shared = share_primitive(descriptor);
+  return [shared, arguments = std::move(arguments)](const Addresses& addresses) -> Kernel {
     std::vector<dnnl::memory> memories;
     std::vector<dnnl_exec_arg_t> list;
     for (const auto& [role, buffer] : arguments) {
-      memories.emplace_back(descriptor.query_md(dnnl::query::exec_arg_md, role), engine(), addresses.of(buffer));
+      memories.emplace_back(shared->descriptor().query_md(dnnl::query::exec_arg_md, role), engine(),
+                            addresses.of(buffer));
       list.push_back({role, memories.back().get()});
     }
     // The C call, because the C++ one allocates its list of arguments each time.
-    return [primitive = dnnl::primitive(descriptor.get()), queue = stream().get(), memories, list] {
+    return [primitive = shared->primitive(), queue = stream().get(), memories, list] {
       dnnl::error::wrap_c_api(dnnl_primitive_execute(primitive.get(), queue, list.size(), list.data()),
                               "a oneDNN kernel failed");
     };

@@ -9,6 +9,8 @@
 namespace tbench::cpu {
 namespace {
 
+constexpr size_t kMostPostOps = 32;  // oneDNN's limit
+
 /// The functions that oneDNN fuses with no call of scalar libm, and about as fast as a SIMD kernel of their own.
 bool fuses_well(const Node& node) {
   const std::optional<Eltwise> function = eltwise_of(node);
@@ -23,7 +25,7 @@ bool joins_as_post_op(const Graph& graph, const Group& group, NodeId id) {
   const Node& head = graph.nodes[group[0]];
   const Node& node = graph.nodes[id];
   if (!head.is("conv2d") && !head.is("linear") && !head.is("matmul")) return false;
-  if (graph.output(node).dtype != graph.output(head).dtype) return false;
+  if (group.size() > kMostPostOps || graph.output(node).dtype != graph.output(head).dtype) return false;
   if (folds_into(graph, group, node) || fuses_well(node)) return true;
   return commutes(node) && std::ranges::none_of(group, [&](NodeId member) { return commutes(graph.nodes[member]); });
 }

@@ -64,9 +64,12 @@ void onednn_reduction(Lowering& lowering) {
                      axis_order(pairing.large));
   const Algorithm algorithm = node.is("amax") ? Algorithm::reduction_max
                                               : (node.is("sum") ? Algorithm::reduction_sum : Algorithm::reduction_mean);
+  const Buffer x = lowering.read(node.inputs[0], pairing.large);
+  const Buffer y = lowering.write(node.outputs[0], pairing.small);
+  // oneDNN refuses a reduction whose axes all have the size 1.
+  if (kept.get_dims() == pairing.large.get_dims()) return lowering.emit_copy(x, y.seen_as(kept));
   lowering.emit(dnnl::reduction::primitive_desc(engine(), algorithm, pairing.large, kept, 0, 0, arena_attributes()),
-                {{DNNL_ARG_SRC, lowering.read(node.inputs[0], pairing.large)},
-                 {DNNL_ARG_DST, lowering.write(node.outputs[0], pairing.small)}});
+                {{DNNL_ARG_SRC, x}, {DNNL_ARG_DST, y}});
 }
 
 void lower_broadcast(Lowering& lowering) {
