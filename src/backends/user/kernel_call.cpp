@@ -13,6 +13,12 @@ DLDataType dlpack_type(DType dtype) {
   return {.code = code, .bits = static_cast<uint8_t>(8 * size_of(dtype)), .lanes = 1};
 }
 
+template <class T>
+void read_into_cache(std::span<const T> items) {
+  for (const volatile std::byte& byte : std::as_bytes(items)) [[maybe_unused]]
+    const std::byte copy = byte;
+}
+
 }  // namespace
 
 KernelCall::KernelCall(const Graph& graph, const CompileOptions& options)
@@ -69,6 +75,13 @@ void KernelCall::prepare() {
   const int status = library_.prepare != nullptr ? invoke(library_.prepare) : TBENCH_OK;
   if (status != TBENCH_OK) fail(library_.symbol + "_prepare", status);
   prepared_ = true;
+}
+
+void KernelCall::warm_descriptions() const {
+  read_into_cache<KernelCall>({this, 1});
+  read_into_cache<DLTensor>(tensors_);
+  for (const Shape& shape : shapes_) read_into_cache<int64_t>(shape);
+  for (const Shape& strides : strides_) read_into_cache<int64_t>(strides);
 }
 
 void KernelCall::destroy() {

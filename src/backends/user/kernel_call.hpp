@@ -32,6 +32,8 @@ class KernelCall {
   void bind(std::span<void* const> addresses, DLDevice device, void* stream = nullptr);
   /// Runs `_prepare` on the inputs as they are now, after `_destroy` if it ran before.
   void prepare();
+  /// Brings what describes the tensors back into the cache, so that a cold call does not time tbench's own misses.
+  void warm_descriptions() const;
   /// Throws Unsupported if the kernel declines, and an Error if it fails.
   void operator()() {
     const int status = invoke(library_.run);

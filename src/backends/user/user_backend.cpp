@@ -5,6 +5,7 @@
 
 #include "backends/user/guarded_buffers.hpp"
 #include "backends/user/kernel_call.hpp"
+#include "backends/user/kernel_memory.hpp"
 #include "base/error.hpp"
 #include "base/strided.hpp"
 #include "measure/cache_flush.hpp"
@@ -92,11 +93,8 @@ class UserExecutable final : public Executable {
   }
 
   void evict_caches() override {
-    for (const auto memory : host_memory()) flush_from_caches(memory);
-    if (call_.library().prepare != nullptr && plan_.warnings.empty()) {
-      plan_.warnings.push_back(
-          fmt::format("'cache: cold' cannot reach memory that {}_prepare allocated", call_.library().symbol));
-    }
+    kernel_memory_.for_each_range(flush_from_caches);
+    call_.warm_descriptions();
   }
 
   std::vector<std::span<const std::byte>> host_memory() const override {
@@ -178,7 +176,8 @@ class UserExecutable final : public Executable {
   const Graph& graph_;
   std::vector<size_t> fed_;
   GuardedBuffers buffers_;
-  KernelCall call_;  ///< after `buffers_`, which `_destroy` may still read
+  KernelMemory kernel_memory_;  ///< before `call_`, which loads the library
+  KernelCall call_;             ///< after `buffers_`, which `_destroy` may still read
   std::vector<size_t> fingerprints_;
   bool stale_ = true;  ///< `_prepare` has not seen the present weights
   Plan plan_;
