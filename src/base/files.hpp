@@ -2,25 +2,33 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
 
 namespace tbench {
 
+/// For results files and kernels' libraries, as the manual states.
+constexpr size_t kLargestFileBytes = 2'000'000'000;
+
 /// All of a file or pipe. Throws a UsageError that names the path and the cause, also past `max_bytes`.
-std::string read_file(const std::filesystem::path& path, size_t max_bytes = std::numeric_limits<size_t>::max());
+std::string read_file(const std::filesystem::path& path, size_t max_bytes = kLargestFileBytes);
 
 /// For files that may well be absent, such as those of /proc and /sys.
 std::optional<std::string> read_file_if_present(const std::filesystem::path& path);
 
 /// Readers see the old content or all of the new, whatever goes wrong. Makes missing folders, writes through a symbolic
 /// link, and keeps an existing file's permissions. A stream is simply written to. Throws an Error.
-void write_file(const std::filesystem::path& path, std::string_view content);
+/// For a named pipe that nobody reads it says so on stderr and waits, or else throws.
+void write_file(const std::filesystem::path& path, std::string_view content, bool may_wait = true);
+
+/// Puts a copy with the same permissions on disk in place of `to`. Throws an Error, and then leaves no part of one.
+void copy_to_disk(const std::filesystem::path& from, const std::filesystem::path& to);
 
 /// Whether `path` is a device, a pipe or a name for an open descriptor, such as /dev/stdout: it cannot be rewritten.
 bool is_stream(const std::filesystem::path& path);
+/// Whether an output's path is `-`, /dev/stdout or the like.
+bool is_stdout(const std::filesystem::path& path);
 
 /// Throws a UsageError if `write_file` would fail. Changes nothing.
 void check_writable(const std::filesystem::path& path);

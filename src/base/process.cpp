@@ -130,8 +130,8 @@ ProcessOutput run_process(ProcessSpec spec) {
   return output;
 }
 
-std::optional<std::filesystem::path> find_program(const std::string& name) {
-  const char* path = std::getenv("PATH");
+std::optional<std::filesystem::path> find_program(const std::string& name, const char* path) {
+  if (path == nullptr) path = std::getenv("PATH");
   std::istringstream folders(path != nullptr ? path : "/usr/bin:/bin");
   for (std::string folder; std::getline(folders, folder, ':');) {
     auto file = std::filesystem::path(folder) / name;

@@ -59,7 +59,7 @@ struct ProcessOutput {
 /// Runs a program that prints little to its end.
 ProcessOutput run_process(ProcessSpec spec);
 
-/// The first executable file of that name on PATH.
-std::optional<std::filesystem::path> find_program(const std::string& name);
+/// The first executable file of that name on `path`, or else on PATH.
+std::optional<std::filesystem::path> find_program(const std::string& name, const char* path = nullptr);
 
 }  // namespace tbench

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "base/notice.hpp"
 #include "report/printable.hpp"
 #include "results/differences.hpp"
 #include "results/matching.hpp"
@@ -143,10 +144,10 @@ std::optional<Baseline> load_baseline(const BaselineFlags& flags, std::span<cons
 
   const std::vector<Difference> differences = machine_differences(baseline.results.machine, machine, Likeness::kind);
   if (!differences.empty()) {
-    fmt::print(stderr,
-               "tbench: WARNING: the baseline comes from ANOTHER KIND OF MACHINE ({}).\n"
-               "tbench: The gate will compare the machines as well as the code. Take a baseline on this one.\n",
-               printable(differences_text(differences)));
+    notice(
+        "tbench: WARNING: the baseline comes from ANOTHER KIND OF MACHINE ({}).\n"
+        "tbench: The gate will compare the machines as well as the code. Take a baseline on this one.",
+        printable(differences_text(differences)));
   }
   return baseline;
 }

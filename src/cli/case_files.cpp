@@ -2,6 +2,10 @@
 
 #include <set>
 
+#include "base/files.hpp"
+#include "base/json_fields.hpp"
+#include "run/supervisor/named_files.hpp"
+
 namespace tbench {
 
 namespace fs = std::filesystem;
@@ -14,12 +18,16 @@ std::optional<fs::path> library_of(const Params& params) {
 
 std::vector<fs::path> files_read_by(const Suite& suite) {
   std::set<fs::path> files(suite.files.begin(), suite.files.end());
+  files.insert(program_file());
+  std::set<std::string> seen;
   for (const Case& one : suite.cases) {
-    if (one.is_command()) continue;
     if (const std::optional<fs::path> library = library_of(one.params)) files.insert(*library);
-    if (!one.params.has("data")) continue;
-    const Params data = one.params.mapping("data");
-    for (const std::string& input : data.keys()) files.insert(data.mapping(input).text("file"));
+    // The cases of a sweep mostly name the same files, and looking for them is slow.
+    Json naming;
+    for (const char* key : {"data", "env", "cwd", "setup", "command", "teardown"})
+      naming.push_back(one.params.json().value(key, Json()));
+    if (!seen.insert(json_text(naming)).second) continue;
+    for (NamedFile& file : files_named_by(one.params)) files.insert(std::move(file.path));
   }
   return {files.begin(), files.end()};
 }

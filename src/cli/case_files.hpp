@@ -13,7 +13,7 @@ namespace tbench {
 /// The library of a user's kernel, if the case has one.
 std::optional<std::filesystem::path> library_of(const Params& params);
 
-/// Its own files, its data sets and its kernels' libraries.
+/// Its own files, its kernels' libraries, the files that its cases name, and tbench itself.
 std::vector<std::filesystem::path> files_read_by(const Suite& suite);
 std::vector<std::filesystem::path> logs_of(const Suite& suite);
 

@@ -90,7 +90,7 @@ int describe(const std::optional<std::string>& json_file) {
   if (json_file) check_writable(*json_file);
   const Params machine = with_gpus(describe_machine_with_peaks(PeakSource::measure));
   if (json_file) write_file(*json_file, json_text(machine.json(), 2) + "\n");
-  if (json_file && same_file(*json_file, "/dev/stdout")) return 0;
+  if (json_file && is_stdout(*json_file)) return 0;
   fmt::print("{}{}{}{}\n{}", machine_row("Host", machine.text("hostname")), cpu_rows(machine), software_rows(machine),
              gpu_rows(machine), peak_rows(machine));
   return 0;
@@ -103,7 +103,7 @@ Command machine_command() {
   return {
       .name = "machine",
       .help = "Describe this machine and its devices, and measure its peak GFLOP/s and GB/s.",
-      .examples = {"tbench machine", "tbench machine --json /dev/stdout  # as results keep it"},
+      .examples = {"tbench machine", "tbench machine --json -  # as results keep it"},
       .options = {{"--json", json_file.get(), "FILE", "Write the description as JSON"}},
       .run = [json_file] { return describe(*json_file); },
   };

@@ -1,3 +1,4 @@
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
@@ -6,6 +7,7 @@
 #include "base/descriptor.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/notice.hpp"
 #include "cli/arguments.hpp"
 #include "run/supervisor/interrupts.hpp"
 #include "run/worker/serve.hpp"
@@ -16,7 +18,7 @@ constexpr int kBadUsage = 2;
 constexpr int kFailure = 3;
 
 int complain(const std::exception& error, int exit_code) {
-  fmt::print(stderr, "tbench: {}\n", error.what());
+  tbench::notice("tbench: {}", error.what());
   return exit_code;
 }
 
@@ -35,7 +37,8 @@ int main(int count, char** arguments) {
   using namespace tbench;
   try {
     reserve_standard_descriptors();
-    program_file();  // learns the path now, before a rebuild can replace the file
+    std::signal(SIGXFSZ, SIG_IGN);  // a write past the limit on a file's size then fails like any other
+    program_file();                 // learns the path now, before a rebuild can replace the file
     if (count == 3 && std::string_view(arguments[1]) == "worker") return serve_requests(std::stoi(arguments[2]));
 
     const std::vector<Command> commands = all_commands();

@@ -3,14 +3,18 @@
 #include <fmt/ranges.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
+#include "base/descriptor.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "report/report.hpp"
+#include "run/supervisor/interrupts.hpp"
 
 namespace tbench {
 namespace {
@@ -39,30 +43,52 @@ bool wants_colour(FILE* stream) {
   return isatty(fileno(stream)) && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
 }
 
-void print(FILE* stream, std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0) return;
+void print(std::string_view text) {
   // A reader that has seen enough, such as `head`, is no failure.
-  if (errno != EPIPE)
-    throw Error("cannot write to {}: {}", stream == stdout ? "stdout" : "stderr", std::strerror(errno));
+  if (!write_all(STDOUT_FILENO, text) && errno != EPIPE)
+    throw Error("cannot write to stdout: {}", std::strerror(errno));
 }
 
-void print_report(const std::string& format, const Report& report) {
+/// The one whose file is stdout, if any.
+const FileFormat* format_on_stdout(const Outputs& outputs) {
+  const auto* found = std::ranges::find_if(kFileFormats, [&](const FileFormat& format) {
+    return outputs.*format.path && is_stdout(*(outputs.*format.path));
+  });
+  return found == std::end(kFileFormats) ? nullptr : found;
+}
+
+void check_stdout(const Outputs& outputs, const FileFormat& format) {
+  const FileFormat* first = format_on_stdout(outputs);
+  const bool agrees = outputs.format == "table" || format.flag == "--" + outputs.format;
+  if (first == &format && agrees) return;
+  throw UsageError("{} and {} would both write to stdout. Give {} a file",
+                   agrees ? std::string(first->flag) : "--format " + outputs.format, format.flag, format.flag);
+}
+
+void print_report(const Outputs& outputs, const Report& report) {
   Document document = document_of(report);
-  if (format == "table") return print(stdout, terminal_text(document, wants_colour(stdout)));
-  const auto text = format == "autotest" ? autotest_report : format == "tf" ? tf_report : json_report;
-  print(stdout, text(report));
+  const std::string& format = outputs.format;
+  const FileFormat* chosen = format_on_stdout(outputs);
+  if (!chosen && format == "table") return print(terminal_text(document, wants_colour(stdout)));
+  const auto text = chosen                 ? chosen->text
+                    : format == "autotest" ? autotest_report
+                    : format == "tf"       ? tf_report
+                                           : json_report;
+  print(text(report));
 
   // These formats are for programs. A person still needs the reasons, and what they asked to see.
   std::erase_if(document.sections, [&](const Section& section) {
     const Topic printed = report.results ? Topic::cases : Topic::comparison;
-    return section.topic == printed || (section.topic == Topic::nodes && format == "json" && !report.list_placement);
+    return section.topic == printed || (section.topic == Topic::nodes && text == json_report && !report.list_placement);
   });
   document.title.clear();
   const bool was_stopped = report.results && !report.results->complete;
-  if (!document.sections.empty() || was_stopped) print(stderr, terminal_text(document, wants_colour(stderr)));
+  if (!document.sections.empty() || was_stopped)
+    write_all(STDERR_FILENO, terminal_text(document, wants_colour(stderr)));
 }
 
 void write_report(const Outputs& outputs, Report report) {
+  std::signal(SIGPIPE, SIG_IGN);
   report.list_placement = outputs.log_placement;
   report.allow_noisy = outputs.allow_noisy;
   std::vector<std::string> failures;
@@ -73,19 +99,26 @@ void write_report(const Outputs& outputs, Report report) {
       failures.emplace_back(error.what());
     }
   };
-  // Files come first: a reader of stdout that hangs up may end the program.
-  for (const FileFormat& format : kFileFormats) {
-    if (const std::optional<std::string>& path = outputs.*format.path)
-      attempt([&] { write_file(*path, format.text(report)); });
-  }
-  attempt([&] { print_report(outputs.format, report); });
+  const auto write_files = [&](bool streams) {
+    for (const FileFormat& format : kFileFormats) {
+      const std::optional<std::string>& path = outputs.*format.path;
+      if (!path || is_stdout(*path) || is_stream(*path) != streams) continue;
+      attempt([&] { write_file(*path, format.text(report), /*may_wait=*/!was_interrupted()); });
+    }
+  };
+  // Files on disk come first: any stream may keep the program waiting until it is stopped.
+  write_files(/*streams=*/false);
+  const StoppableWait wait;
+  attempt([&] { print_report(outputs, report); });
+  write_files(/*streams=*/true);
   if (!failures.empty()) throw Error("{}", fmt::join(failures, "\n"));
 }
 
 }  // namespace
 
 std::vector<Option> output_options(Outputs& outputs, OutputsOf kind) {
-  std::vector<Option> options{{"--format", &outputs.format, "FORMAT", "What stdout gets", {"table", "json"}}};
+  std::vector<Option> options{
+      {"--format", &outputs.format, "FORMAT", "What stdout gets, unless a report's FILE is -", {"table", "json"}}};
   if (kind == OutputsOf::results) options.front().choices = {"table", "autotest", "tf", "json"};
   for (const FileFormat& format : kFileFormats) {
     if (kind == OutputsOf::plan && !format.for_plans) continue;
@@ -108,7 +141,7 @@ void check_outputs(const Outputs& outputs, std::span<const std::filesystem::path
     const std::optional<std::string>& path = outputs.*format.path;
     if (!path) continue;
     if (path->empty()) throw UsageError("{} needs the name of a file", format.flag);
-    if (*path == "-") throw UsageError("{} takes a file; for stdout use --format, or /dev/stdout", format.flag);
+    if (is_stdout(*path)) check_stdout(outputs, format);
     check_writable(*path);
     if (is_stream(*path)) continue;
     for (const std::filesystem::path& input : inputs) {
@@ -122,9 +155,21 @@ void check_outputs(const Outputs& outputs, std::span<const std::filesystem::path
   }
 }
 
+std::vector<std::filesystem::path> files_of(const Outputs& outputs) {
+  std::vector<std::filesystem::path> files;
+  for (const FileFormat& format : kFileFormats) {
+    if (outputs.*format.path) files.emplace_back(*(outputs.*format.path));
+  }
+  return files;
+}
+
 int write_outputs(const Outputs& outputs, const Results& results, const Comparison* against) {
   write_report(outputs, {.results = &results, .comparison = against});
   return exit_code({.results = &results, .comparison = against, .allow_noisy = outputs.allow_noisy});
+}
+
+void write_stopped_run(const Outputs& outputs, const Results& results, const Baseline* baseline) {
+  write_report(outputs, {.results = &results, .pending_baseline = baseline});
 }
 
 void write_plan(const Outputs& outputs, const Results& plan) {

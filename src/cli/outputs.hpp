@@ -13,6 +13,7 @@
 
 namespace tbench {
 
+struct Baseline;
 struct Comparison;
 
 struct Outputs {
@@ -29,12 +30,18 @@ enum class OutputsOf { results, plan, comparison };
 /// --format, the flags that take a file, and --log-placement and --allow-noisy where they apply.
 std::vector<Option> output_options(Outputs& outputs, OutputsOf kind);
 
-/// For before anything runs. Throws a UsageError if a file cannot be written, is named twice, or is one of `inputs`.
+/// For before anything runs. Throws a UsageError if a file cannot be written, is named twice, or is one of `inputs`,
+/// or if two reports are to go to stdout.
 void check_outputs(const Outputs& outputs, std::span<const std::filesystem::path> inputs);
+
+/// The files that the flags name.
+std::vector<std::filesystem::path> files_of(const Outputs& outputs);
 
 /// Prints the results, or the plan, and writes every file that was asked for. `against` is from `run --baseline`.
 /// A file that cannot be written does not cost the others: the Error comes last. Returns the run's exit code.
 int write_outputs(const Outputs& outputs, const Results& results, const Comparison* against = nullptr);
+/// `baseline` is the one that it was to be held against, if any.
+void write_stopped_run(const Outputs& outputs, const Results& results, const Baseline* baseline);
 void write_plan(const Outputs& outputs, const Results& plan);
 void write_comparison(const Outputs& outputs, const Comparison& comparison);
 

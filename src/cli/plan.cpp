@@ -22,7 +22,10 @@ struct PlanFlags {
 
 int plan(const PlanFlags& flags) {
   Suite suite = load_suite(selection_from(flags.selection));
-  check_outputs(flags.outputs, files_read_by(suite));
+  std::vector<std::filesystem::path> precious = files_read_by(suite);
+  std::ranges::copy(logs_of(suite), std::back_inserter(precious));
+  if (flags.for_gpu && std::filesystem::exists(*flags.for_gpu)) precious.emplace_back(*flags.for_gpu);
+  check_outputs(flags.outputs, precious);
   catch_interrupts();
 
   // A plan for a GPU that is not here asks nothing about those that are.

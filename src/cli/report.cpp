@@ -35,6 +35,8 @@ int report(const ReportArguments& flags) {
   if (flags.label) results.label = *flags.label;
   if (is_plan(results)) {
     write_plan(flags.outputs, results);
+  } else if (saved.baseline && !results.complete) {
+    write_stopped_run(flags.outputs, results, &*saved.baseline);
   } else if (saved.baseline) {
     const Comparison comparison = saved_comparison(saved, flags.file);
     write_outputs(flags.outputs, results, &comparison);

@@ -3,13 +3,17 @@
 #include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "backends/user/sha256.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/notice.hpp"
 #include "cli/case_files.hpp"
-#include "cli/compare.hpp"
 #include "results/differences.hpp"
+#include "results/result_json.hpp"
+#include "run/supervisor/input_files.hpp"
+#include "run/supervisor/named_files.hpp"
 
 namespace tbench {
 namespace {
@@ -58,19 +62,57 @@ std::optional<std::filesystem::path> rebuilt_library(const Results& earlier) {
   return std::nullopt;
 }
 
+/// Says which file that a finished case read is no longer the same, if any.
+std::optional<std::string> changed_input(const Results& earlier, std::span<const Case> cases, const Outputs& outputs) {
+  std::map<std::string_view, const Case*> by_id;
+  for (const Case& one : cases) by_id.emplace(one.id, &one);
+  struct Uses {
+    std::set<std::string> fingerprints;
+    bool all_have_setup = true;
+  };
+  std::map<std::filesystem::path, Uses> uses;
+  for (const Result& result : earlier.cases) {
+    if (result.execution.input_files.empty()) continue;
+    const Params& params = by_id.at(result.id)->params;
+    const std::vector<NamedFile> files = files_named_by(params);
+    for (const InputFile& input : result.execution.input_files) {
+      const auto file = std::ranges::find(files, input.place, &NamedFile::place);
+      if (file != files.end()) {
+        uses[file->path].fingerprints.insert(input.fingerprint);
+        uses[file->path].all_have_setup &= params.has("setup");
+      } else if (!params.has("setup")) {  // which may make it again
+        return fmt::format("the file of `{}` in the case {} was there", input.place, result.id);
+      }
+    }
+  }
+  for (const auto& [path, use] : uses) {
+    const bool is_built_for_each_case = use.all_have_setup && use.fingerprints.size() > 1;
+    if (is_built_for_each_case || same_file(path, *outputs.json)) continue;
+    if (use.fingerprints != std::set{file_fingerprint(path)}) return fmt::format("{} was different", path.string());
+  }
+  return std::nullopt;
+}
+
+bool has_every_case(const Results& earlier, std::span<const Case> cases, const Results& heading) {
+  std::set<std::string_view> ids;
+  for (const Result& result : earlier.cases) ids.insert(result.id);
+  return earlier.complete && ids.size() == cases.size() && earlier.hosts.keys().size() == heading.hosts.keys().size();
+}
+
 }  // namespace
 
-std::vector<Result> results_to_resume(const Outputs& outputs, std::span<const Case> cases, Results& heading) {
+Resumed run_to_resume(const Outputs& outputs, std::span<const Case> cases, Results& heading, bool has_own_baseline) {
   if (!outputs.json || is_stream(*outputs.json)) {
     throw UsageError("--resume needs --json FILE: the file that the interrupted run was writing");
   }
   const std::string& file = *outputs.json;
   if (!std::filesystem::exists(file)) {
-    fmt::print(stderr, "tbench: {} does not exist yet, so the run starts from its first case\n", file);
+    notice("tbench: {} does not exist yet, so the run starts from its first case", file);
     return {};
   }
-  Results earlier = load_measured(file, /*with_samples=*/true);
+  auto [earlier, baseline] = load_run(file);
   constexpr std::string_view kRemedy = "Give another file, or leave out --resume to start again and replace it";
+  if (is_plan(earlier)) throw UsageError("--resume: {} is a plan, and has no measurements. {}", file, kRemedy);
   if (const std::optional<std::string> why = other_suite(earlier, cases, heading)) {
     throw UsageError("--resume: {} holds results of another suite: {}. {}", file, *why, kRemedy);
   }
@@ -80,11 +122,16 @@ std::vector<Result> results_to_resume(const Outputs& outputs, std::span<const Ca
   if (const auto library = rebuilt_library(earlier)) {
     throw UsageError("--resume: {} holds results of another build of {}. {}", file, library->string(), kRemedy);
   }
+  if (const std::optional<std::string> why = changed_input(earlier, cases, outputs)) {
+    throw UsageError("--resume: {} holds results from when {}. {}", file, *why, kRemedy);
+  }
   heading.started = earlier.started;
   if (heading.label.empty()) heading.label = earlier.label;
-  // Their status came from a baseline, which this run need not share.
-  std::erase_if(earlier.cases, [](const Result& result) { return !result.retakes.empty(); });
-  return std::move(earlier.cases);
+  if (has_own_baseline) baseline.reset();
+  const bool is_judged = baseline && has_every_case(earlier, cases, heading);
+  // Their status came from a gate, which is to judge anew.
+  if (!is_judged) std::erase_if(earlier.cases, [](const Result& result) { return !result.retakes.empty(); });
+  return {std::move(earlier.cases), std::move(baseline), is_judged};
 }
 
 }  // namespace tbench

@@ -2,16 +2,26 @@
 
 // `run --resume`
 
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "cli/outputs.hpp"
+#include "results/comparison.hpp"
 #include "suite/case.hpp"
 
 namespace tbench {
 
-/// The finished cases in the file of --json, if it exists. `heading` is the new run without cases, and takes over the
-/// old one's start, and its label if it has none. Throws a UsageError for results of another suite or machine.
-std::vector<Result> results_to_resume(const Outputs& outputs, std::span<const Case> cases, Results& heading);
+struct Resumed {
+  std::vector<Result> finished;
+  /// The one that the earlier run was gated on.
+  std::optional<Baseline> baseline;
+  /// Whether that gate has given its verdict on every case, so that nothing is to be measured.
+  bool is_judged = false;
+};
+
+/// What the file of --json holds, if it exists. `heading` is the new run without cases, and takes over the old one's
+/// start, and its label if it has none. Throws a UsageError for results of another suite, machine or input file.
+Resumed run_to_resume(const Outputs& outputs, std::span<const Case> cases, Results& heading, bool has_own_baseline);
 
 }  // namespace tbench

@@ -6,9 +6,11 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/notice.hpp"
 #include "cli/baseline.hpp"
 #include "cli/case_files.hpp"
 #include "cli/outputs.hpp"
+#include "cli/previous_results.hpp"
 #include "cli/progress.hpp"
 #include "cli/resume.hpp"
 #include "cli/selection.hpp"
@@ -33,9 +35,12 @@ struct RunFlags {
   bool verbose = false;
 };
 
-/// All that can be refused before anything runs.
-void check_flags(const RunFlags& flags, const Suite& suite) {
+/// All that can be refused before anything runs. Returns every file that the run reads or writes.
+std::vector<fs::path> check_flags(const RunFlags& flags, const Suite& suite) {
   std::vector<fs::path> precious = files_read_by(suite);
+  // A command may watch the run's own results, and --resume takes no other file.
+  if (flags.resume && flags.outputs.json)
+    std::erase_if(precious, [&](const fs::path& file) { return same_file(file, *flags.outputs.json); });
   if (flags.baseline.file) precious.emplace_back(*flags.baseline.file);
   if (flags.hosts && flags.hosts->starts_with('@')) precious.emplace_back(flags.hosts->substr(1));
   const auto is_precious = [&](const fs::path& output) {
@@ -47,13 +52,15 @@ void check_flags(const RunFlags& flags, const Suite& suite) {
   }
   std::ranges::copy(logs_of(suite), std::back_inserter(precious));
   check_outputs(flags.outputs, precious);
-  if (!flags.save_tensors) return;
+  std::ranges::copy(files_of(flags.outputs), std::back_inserter(precious));
+  if (!flags.save_tensors) return precious;
   check_writable(fs::path(*flags.save_tensors) / "0/in0.npy");
   for (const fs::path& saved : tensors_saved_in(*flags.save_tensors)) {
     if (is_precious(saved))
       throw UsageError("--save-tensors could overwrite {}, an input of this run. Choose another folder",
                        saved.string());
   }
+  return precious;
 }
 
 Results heading(const RunFlags& flags, const Suite& suite, std::span<const Host> hosts) {
@@ -99,8 +106,7 @@ std::optional<Interrupted> run_with_progress(const RunFlags& flags, std::span<co
 
 MeasureAgain in_fresh_workers(const RunFlags& flags, std::span<Host> hosts) {
   return [&flags, hosts](std::span<const Case> cases) {
-    if (!flags.quiet)
-      fmt::print(stderr, "Measuring {} again, against the baseline\n", count_text(cases.size(), "case"));
+    if (!flags.quiet) notice("Measuring {} again, against the baseline", count_text(cases.size(), "case"));
     Ledger again({}, "");
     CaseSettings settings = case_settings(flags);
     settings.tensor_folder.clear();
@@ -109,37 +115,59 @@ MeasureAgain in_fresh_workers(const RunFlags& flags, std::span<Host> hosts) {
   };
 }
 
+/// The run that is taken up, if any, with the baseline that now counts.
+Resumed starting_point(const RunFlags& flags, std::span<const Case> cases, Results& heading) {
+  const StoppableWait wait;  // a baseline may be a pipe
+  throw_if_interrupted();
+  std::optional<Baseline> baseline =
+      load_baseline(flags.baseline, cases, flags.selection.filters, heading.machine, flags.outputs.html.has_value());
+  Resumed start = flags.resume ? run_to_resume(flags.outputs, cases, heading, baseline.has_value()) : Resumed();
+  if (baseline) start.baseline = std::move(baseline);
+  return start;
+}
+
 int run(const RunFlags& flags) {
   Suite suite = load_suite(selection_from(flags.selection));
-  check_flags(flags, suite);
+  const std::vector<fs::path> files_in_use = check_flags(flags, suite);
+  const std::vector<std::string> names = flags.hosts ? host_names(*flags.hosts) : std::vector<std::string>();
   catch_interrupts();
-  std::vector<Host> hosts =
-      meet_hosts(flags.hosts ? host_names(*flags.hosts) : std::vector<std::string>(), suite.cases);
+  std::vector<Host> hosts = meet_hosts(names, suite.cases);
   suite.cases = one_for_each_gpu(std::move(suite.cases), hosts);
 
   Results results = heading(flags, suite, hosts);
-  const std::optional<Baseline> baseline = load_baseline(flags.baseline, suite.cases, flags.selection.filters,
-                                                         results.machine, flags.outputs.html.has_value());
-  std::vector<Result> finished =
-      flags.resume ? results_to_resume(flags.outputs, suite.cases, results) : std::vector<Result>();
+  Resumed start = starting_point(flags, suite.cases, results);
+  const Baseline* baseline = start.baseline ? &*start.baseline : nullptr;
 
-  Ledger ledger(std::move(results), file_to_keep_up(flags.outputs));
-  restore_results(std::move(finished), suite.cases, hosts, ledger);
-  ledger.begin();
+  const PreviousResults previous(file_to_keep_up(flags.outputs), files_in_use);
+  Ledger ledger(std::move(results), file_to_keep_up(flags.outputs), baseline);
+  restore_results(std::move(start.finished), suite.cases, hosts, ledger);
+  if (!start.is_judged) ledger.begin();
   std::optional<Interrupted> interrupted = run_with_progress(flags, suite.cases, hosts, ledger);
   results = ledger.close();
   results.complete = !interrupted;
 
   std::optional<Comparison> comparison;
   try {
-    if (baseline && !interrupted)
-      comparison = gate_against(*baseline, results, suite.cases, in_fresh_workers(flags, hosts));
+    if (baseline && !interrupted) {
+      comparison = start.is_judged ? compare_with(*baseline, results)
+                                   : gate_against(*baseline, results, suite.cases, in_fresh_workers(flags, hosts));
+    }
   } catch (const Interrupted& signal) {
     interrupted = signal;
     results.complete = false;
   }
+  if (interrupted) {
+    previous.mention();
+    try {
+      write_stopped_run(flags.outputs, results, baseline);
+    } catch (const Error& error) {
+      notice("tbench: {}", error.what());
+    }
+    return interrupted->exit_code();
+  }
   const int code = write_outputs(flags.outputs, results, comparison ? &*comparison : nullptr);
-  return interrupted ? interrupted->exit_code() : code;
+  previous.discard();
+  return code;
 }
 
 std::vector<Option> own_options(RunFlags& flags) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "report/names.hpp"
 #include "report/printable.hpp"
 #include "report/report.hpp"
 #include "results/units.hpp"
@@ -13,8 +14,7 @@ namespace {
 
 constexpr std::string_view kNotRun = "NOT-RUN or FAIL to PARSE DATA";
 
-std::string autotest_name(const Result& result, const std::string& label) {
-  std::string name = result.name;
+std::string autotest_name(const Result& result, std::string name, const std::string& label) {
   if (result.execution.host) name += "_" + *result.execution.host;
   if (!label.empty()) name += "_" + label;
   return identifier(name);
@@ -37,8 +37,7 @@ std::string ending(const Result& result) {
   }
 }
 
-std::string case_lines(const Result& result, const std::string& label) {
-  const std::string name = autotest_name(result, label);
+std::string case_lines(const Result& result, const std::string& name) {
   const std::string unit = result.unit.empty() ? "" : " " + printable(result.unit);
   const std::vector<double>& values = result.measurement.values;
   const std::vector<std::string>& matched = result.execution.matched;
@@ -63,7 +62,11 @@ std::string case_lines(const Result& result, const std::string& label) {
 
 std::string autotest_report(const Report& report) {
   std::string text;
-  for (const Result& result : report.results->cases) text += case_lines(result, report.results->label);
+  const std::vector<std::string> names =
+      distinct_names(*report.results, [&](const Result& result, const std::string& name) {
+        return autotest_name(result, name, report.results->label);
+      });
+  for (size_t index = 0; index < names.size(); ++index) text += case_lines(report.results->cases[index], names[index]);
   if (!report.results->complete) text += fmt::format("\n{}\n", kNotRun);
   if (report.comparison == nullptr) return text;
   // No case above stands for these, and they fail the gate.

@@ -20,6 +20,7 @@ Tone versus_tone(const Result& rival);
 
 /// The name, with the host where there is one.
 std::string title_of(const Result& result);
+std::string title_of(const Result& result, const std::string& name);
 
 /// For all ranks together, in FLOP/s and bytes/s.
 std::optional<double> flops_per_second(const Result& result);

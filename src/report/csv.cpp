@@ -37,13 +37,14 @@ Record identity_fields(const Result& result) {
 }
 
 Record outcome_fields(const Result& result) {
+  const auto is_known = [](double value) { return std::isfinite(value); };
   return {{"status", std::string(name_of(result.status))},
           {"average", number_field(result.average)},
           {"minimum", number_field(result.minimum)},
           {"maximum", number_field(result.maximum)},
           {"max_error", number_field(result.max_error)},
           {"threshold", number_field(result.threshold)},
-          {"values", fmt::format("{}", fmt::join(result.measurement.values, " "))},
+          {"values", fmt::format("{}", fmt::join(result.measurement.values | std::views::filter(is_known), " "))},
           {"method", text_field(result.measurement.method)},
           {"plain_average", number_field(result.measurement.plain_average)},
           {"set_aside", number_field(result.measurement.set_aside)},

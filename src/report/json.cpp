@@ -53,8 +53,10 @@ struct ComparisonEntry {
 }  // namespace
 
 std::string json_report(const Report& report) {
-  if (report.results) return results_text(*report.results, report.comparison);
-  return json_text(json_of(ComparisonEntry{*report.comparison}), 2) + '\n';
+  if (!report.results) return json_text(json_of(ComparisonEntry{*report.comparison}), 2) + '\n';
+  if (!report.comparison) return results_text(*report.results, report.pending_baseline);
+  const Baseline baseline{*report.comparison->base, report.comparison->options};
+  return results_text(*report.results, &baseline);
 }
 
 }  // namespace tbench

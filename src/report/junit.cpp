@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "report/cells.hpp"
+#include "report/names.hpp"
 #include "report/printable.hpp"
 #include "report/report.hpp"
 #include "results/units.hpp"
@@ -12,7 +13,7 @@ namespace tbench {
 namespace {
 
 struct TestCase {
-  std::string name;
+  const Result* result = nullptr;  ///< null for the run as a whole
   double seconds = 0;
   std::string_view element;  ///< "failure", "error" or "skipped"; empty for a pass
   std::string_view type;
@@ -24,7 +25,7 @@ struct TestCase {
 std::string_view noisy_element(const Report& report) { return report.allow_noisy ? "skipped" : "failure"; }
 
 TestCase test_of(const Result& result, const Report& report) {
-  TestCase test{title_of(result),
+  TestCase test{&result,
                 seconds_per_iteration(result).value_or(0),
                 "",
                 name_of(result.status),
@@ -46,7 +47,7 @@ TestCase test_of(const Result& result, const Report& report) {
 
 TestCase test_of(const CaseComparison& compared, const Report& report) {
   const Result& result = compared.either();
-  TestCase test{title_of(result),
+  TestCase test{&result,
                 seconds_per_iteration(result).value_or(0),
                 "",
                 name_of(compared.verdict),
@@ -68,9 +69,9 @@ std::string lines_text(const std::vector<std::string>& lines) {
   return text;
 }
 
-std::string case_xml(const TestCase& test, std::string_view suite) {
+std::string case_xml(const TestCase& test, std::string_view name, std::string_view suite) {
   std::string xml = fmt::format("    <testcase classname=\"{}\" name=\"{}\" time=\"{:.9f}\">\n", markup_text(suite),
-                                markup_text(test.name), test.seconds);
+                                markup_text(name), test.seconds);
   if (!test.element.empty()) {
     const std::string type = test.element == "skipped" ? "" : fmt::format(" type=\"{}\"", test.type);
     xml += fmt::format("      <{0}{1} message=\"{2}\">{3}</{0}>\n", test.element, type,
@@ -80,10 +81,17 @@ std::string case_xml(const TestCase& test, std::string_view suite) {
   return xml + fmt::format("      <system-out>{}</system-out>\n    </testcase>\n", lines_text(test.output));
 }
 
+std::vector<std::string> names_of(std::span<const TestCase> tests) {
+  const Result whole_run{.name = "the whole run"};
+  std::vector<const Result*> cases;
+  for (const TestCase& test : tests) cases.push_back(test.result ? test.result : &whole_run);
+  return distinct_names(cases);
+}
+
+/// Without `skipped`, which the schema of Jenkins's xUnit plugin forbids on <testsuites>.
 std::string counts_text(std::span<const TestCase> tests) {
   const auto count = [&](std::string_view element) { return std::ranges::count(tests, element, &TestCase::element); };
-  return fmt::format(R"(tests="{}" failures="{}" errors="{}" skipped="{}")", tests.size(), count("failure"),
-                     count("error"), count("skipped"));
+  return fmt::format(R"(tests="{}" failures="{}" errors="{}")", tests.size(), count("failure"), count("error"));
 }
 
 using TestSuite = std::pair<std::string, std::vector<TestCase>>;
@@ -101,8 +109,7 @@ TestSuite suite_of_results(const Report& report) {
       }
     }
   }
-  if (!results.complete)
-    suite.second.push_back({"the whole run", 0, "error", "incomplete", "the run stopped before its end"});
+  if (!results.complete) suite.second.push_back({nullptr, 0, "error", "incomplete", "the run stopped before its end"});
   return suite;
 }
 
@@ -122,8 +129,10 @@ std::string junit_report(const Report& report) {
   std::string body;
   std::vector<TestCase> all;
   for (auto& [name, tests] : suites_of(report)) {
-    body += fmt::format("  <testsuite name=\"{}\" {}>\n", markup_text(name), counts_text(tests));
-    for (const TestCase& test : tests) body += case_xml(test, name);
+    body += fmt::format("  <testsuite name=\"{}\" {} skipped=\"{}\">\n", markup_text(name), counts_text(tests),
+                        std::ranges::count(tests, "skipped", &TestCase::element));
+    const std::vector<std::string> names = names_of(tests);
+    for (size_t index = 0; index < tests.size(); ++index) body += case_xml(tests[index], names[index], name);
     body += "  </testsuite>\n";
     std::ranges::move(tests, std::back_inserter(all));
   }

@@ -17,6 +17,8 @@ struct Report {
   bool is_plan = false;
   bool list_placement = false;
   bool allow_noisy = false;
+  /// Of a gated run that was stopped before its comparison. Only the results file keeps it.
+  const Baseline* pending_baseline = nullptr;
 };
 
 /// 0, 1, 3 or 4, for the cases and the comparison together.

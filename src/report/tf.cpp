@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "report/cells.hpp"
+#include "report/names.hpp"
 #include "report/printable.hpp"
 #include "report/report.hpp"
 
@@ -18,8 +18,8 @@ std::string proto_string(std::string_view text) {
   return escaped + '"';
 }
 
-std::string entry(const Result& result) {
-  std::string text = fmt::format("entry {{\n  name: {}\n  iters: {}\n", proto_string(title_of(result)),
+std::string entry(const Result& result, const std::string& name) {
+  std::string text = fmt::format("entry {{\n  name: {}\n  iters: {}\n", proto_string(name),
                                  std::max<int64_t>(1, result.measurement.iterations));
   if (const std::optional<double> seconds = seconds_per_iteration(result)) {
     text += fmt::format("  wall_time: {:.9g}\n", *seconds);
@@ -35,8 +35,10 @@ std::string entry(const Result& result) {
 
 std::string tf_report(const Report& report) {
   std::string text;
-  for (const Result& result : report.results->cases) {
-    if (was_measured(result)) text += entry(result);
+  const std::vector<std::string> names = distinct_names(*report.results);
+  for (size_t index = 0; index < names.size(); ++index) {
+    const Result& result = report.results->cases[index];
+    if (was_measured(result)) text += entry(result, names[index]);
   }
   return text;
 }

@@ -20,6 +20,17 @@ struct RankResult {
   }
 };
 
+/// A file that a case read, as it was then.
+struct InputFile {
+  std::string place;  ///< where the case names it, such as `data.x` or `command[1]`; a path could hold a secret
+  std::string fingerprint;
+
+  static void fields(auto& self, auto&& field) {
+    field("place", self.place);
+    field("fingerprint", self.fingerprint);
+  }
+};
+
 /// The processes that ran a case.
 struct Execution {
   std::optional<std::string> host;      ///< under --hosts
@@ -29,6 +40,7 @@ struct Execution {
   std::vector<RankResult> ranks;
   /// A command's values as its output spelt them.
   std::vector<std::string> matched;
+  std::vector<InputFile> input_files;
 
   static void fields(auto& self, auto&& field) {
     field("host", self.host);
@@ -37,6 +49,7 @@ struct Execution {
     field("bus_bandwidth", self.bus_bandwidth);
     field("ranks", self.ranks);
     field("matched", self.matched);
+    field("input_files", self.input_files);
   }
 };
 

@@ -8,6 +8,7 @@
 #include "base/files.hpp"
 #include "base/json_fields.hpp"
 #include "base/text.hpp"
+#include "results/figures.hpp"
 #include "results/json_document.hpp"
 
 namespace tbench {
@@ -17,7 +18,8 @@ constexpr std::string_view kFormatName = "tbench-results";
 
 /// Keys that only some kinds of case have are left out of the others. The rest are always there, if only as null.
 bool is_left_out(std::string_view key, const Json& value) {
-  static constexpr std::string_view kKeys[] = {"speedup", "versus", "host", "ranks", "matched", "profile", "retakes"};
+  static constexpr std::string_view kKeys[] = {"speedup", "versus",  "host",    "ranks",
+                                               "matched", "profile", "retakes", "input_files"};
   return value.empty() && std::ranges::find(kKeys, key) != std::end(kKeys);
 }
 
@@ -98,12 +100,20 @@ void check_required_keys(const Json& json) {
   }
 }
 
+void check_run(const Results& results) { check_figures(results.cases); }
+
+void check_run(const Baseline& baseline) {
+  if (!(baseline.options.threshold >= 0)) throw Error("threshold should be a number from 0");
+  check_figures(baseline.results.cases);
+}
+
 /// A Results or a Baseline. Throws a UsageError.
 template <class Run>
 Run read_run(const Json& json, std::string_view origin) {
   try {
     auto run = json_as<Run>(json);
     check_required_keys(json);
+    check_run(run);
     return run;
   } catch (const Error& error) {
     throw UsageError("{} is damaged: {}", origin, error.what());
@@ -131,7 +141,7 @@ Result result_from_text(std::string_view text) {
   return result_from_json(json);
 }
 
-std::string results_text(const Results& results, const Comparison* against) {
+std::string results_text(const Results& results, const Baseline* baseline) {
   std::string text = fmt::format("{{\n  \"format\": \"{}\",\n  \"version\": {},\n", kFormatName, kResultsVersion);
   append_heading(text, results, "  ");
   text += "  \"cases\": [";
@@ -140,7 +150,7 @@ std::string results_text(const Results& results, const Comparison* against) {
     append_case(text, result);
   }
   text += "\n  ]";
-  if (against) append_baseline(text, {*against->base, against->options});
+  if (baseline) append_baseline(text, *baseline);
   return text += "\n}\n";
 }
 
@@ -166,8 +176,8 @@ SavedRun run_from_text(std::string_view text, std::string_view origin) {
 
 SavedRun load_run(const std::filesystem::path& path) { return run_from_text(as_utf8(read_file(path)), path.string()); }
 
-void save_results(const Results& results, const std::filesystem::path& path) {
-  write_file(path, results_text(results));
+void save_results(const Results& results, const Baseline* baseline, const std::filesystem::path& path) {
+  write_file(path, results_text(results, baseline));
 }
 
 Json results_schema() {

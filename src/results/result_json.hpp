@@ -21,8 +21,8 @@ Result result_from_text(std::string_view text);
 Json result_json(const Result& result);
 Result result_from_json(const Json& json);
 
-/// The content of a results file. Of `against`, which is from `run --baseline`, it keeps the Baseline without samples.
-std::string results_text(const Results& results, const Comparison* against = nullptr);
+/// The content of a results file. It keeps the baseline of `run --baseline` without its samples.
+std::string results_text(const Results& results, const Baseline* baseline = nullptr);
 
 /// Samples are most of a file, and only charts need them.
 enum class WithSamples { no, yes };
@@ -42,7 +42,7 @@ SavedRun run_from_text(std::string_view text, std::string_view origin);
 SavedRun load_run(const std::filesystem::path& path);
 
 /// Replaces the file in one step, so that an older one is never left half-written.
-void save_results(const Results& results, const std::filesystem::path& path);
+void save_results(const Results& results, const Baseline* baseline, const std::filesystem::path& path);
 
 /// What `tbench schema results` prints.
 Json results_schema();

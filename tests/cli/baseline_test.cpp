@@ -377,6 +377,30 @@ TEST_CASE("`--resume` runs only what is left, and refuses another suite or machi
   }
 }
 
+TEST_CASE("`--resume` keeps the baseline of a gated run, and its verdict") {
+  const Bench bench;
+  bench.take_baseline();
+  bench.script("a", {150, 150, 150, 100});
+  REQUIRE(bench.run("r.json", {"--baseline", "base.json"}).code == 1);
+  const Json gated = bench.json("r.json");
+
+  SECTION("finished") {
+    CHECK(bench.run("r.json", {"--resume"}).code == 1);
+    CHECK(bench.json("r.json") == gated);
+    CHECK(bench.workers("a") == 3);
+  }
+  SECTION("stopped") {
+    Json cut = gated;
+    cut["complete"] = false;
+    cut["cases"] = Json::array();
+    bench.write("r.json", cut.dump());
+    CHECK(bench.tbench({"report", "r.json"}).code == 0);
+    bench.script("a", {150});
+    CHECK(bench.run("r.json", {"--resume"}).code == 1);
+    CHECK(bench.json("r.json")["baseline"] == gated["baseline"]);
+  }
+}
+
 TEST_CASE("a lower isa is named as the difference, with the kernels") {
   const Bench bench;
   bench.write("suite.yaml",

@@ -5,6 +5,7 @@
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
+#include <cmath>
 #include <filesystem>
 #include <numeric>
 
@@ -89,7 +90,7 @@ TEST_CASE("a profile covers every kernel, and its trace has an event for each") 
   CHECK(profile[0]["share"].get<double>() + profile[1]["share"].get<double>() == Catch::Approx(1));
   const Json events = Json::parse(test::file_text(folder.path() / "trace.json"))["traceEvents"];
   REQUIRE(events.size() == 3);
-  CHECK(events[2]["ts"] == events[1]["dur"]);
+  CHECK(std::llround(1000 * (events[2]["ts"].get<double>() - events[1]["dur"].get<double>())) == 1);
 }
 
 TEST_CASE("training that diverges is an error, and training that runs long does not diverge") {

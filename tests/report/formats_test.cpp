@@ -217,6 +217,41 @@ TEST_CASE("JUnit fails what the exit code fails") {
              ContainsSubstring(R"(tests="6" failures="2")") && ContainsSubstring(R"(type="missing")"));
 }
 
+TEST_CASE("JUnit counts skips only where Jenkins's schema has them") {
+  const Results results = made_run({unmeasured_case("skip", Status::skipped, "no GPU")});
+  CHECK_THAT(junit_report({&results}),
+             ContainsSubstring(R"(<testsuites name="tbench" tests="1" failures="0" errors="0">)") &&
+                 ContainsSubstring(R"(<testsuite name="made" tests="1" failures="0" errors="0" skipped="1">)"));
+}
+
+TEST_CASE("cases that share a name are told apart by their ids") {
+  Results results = made_run({made_case("8"), made_case("16"), made_case("a-b"), made_case("a.b"), made_case("own")});
+  results.cases[0].name = results.cases[1].name = "matmul";
+  const Comparison comparison = made_comparison(results, results);
+  for (const std::string& text :
+       {junit_report({&results}), junit_report({.comparison = &comparison}), tf_report({&results})}) {
+    for (const char* name : {R"("matmul/k=8")", R"("matmul/k=16")", R"("a-b")", R"("a.b")", R"("own")"})
+      CHECK(occurrences(text, name) == 1);
+  }
+  for (const char* name : {"matmul_k_8", "matmul_k_16", "a_b_matmul_k_a_b", "a_b_matmul_k_a_b_2", "own"})
+    CHECK(occurrences(autotest_report({&results}), std::string("\n") + name + "_average") == 1);
+}
+
+TEST_CASE("no slice of a trace overlaps the next once its start and length are whole nanoseconds") {
+  Results results = made_run({made_case("a")});
+  for (int node = 0; node < 2000; ++node) results.cases[0].work.profile.push_back({"n", "k", node * 0.3777});
+  const Json events = Json::parse(trace_report({&results}))["traceEvents"];
+  REQUIRE(events.size() == 2001);
+  const auto cut = [](double microseconds) { return static_cast<int64_t>(microseconds * 1000); };
+  const auto rounded = [](double microseconds) { return std::llround(microseconds * 1000); };
+  for (size_t index = 2; index < events.size(); ++index) {
+    const Json& slice = events[index - 1];
+    REQUIRE(cut(slice["dur"]) > 0);
+    REQUIRE(rounded(slice["ts"]) + rounded(slice["dur"]) <= cut(events[index]["ts"]));
+    REQUIRE(std::abs(slice["dur"].get<double>() - (index - 2) * 0.3777) < 0.0011);
+  }
+}
+
 TEST_CASE("CSV has full precision, and a field for each title") {
   const Results base = made_run({made_case("a"), made_case("gone")});
   Results results = made_run({made_case("a", {0.1, 0.1 + 0.2})});

@@ -29,9 +29,12 @@ class RandomFill {
     if constexpr (std::is_same_v<T, bool>) {
       value = below(2) == 1;
     } else if constexpr (std::is_integral_v<T>) {
-      value = static_cast<T>(random_());
+      value = static_cast<T>(random_() >> 1);
     } else if constexpr (std::is_floating_point_v<T>) {
-      value = std::ldexp(static_cast<double>(random_() >> 11) - 0x1p52, static_cast<int>(below(400)) - 200);
+      // A share is fit for any key, and these two may hold any number.
+      value = std::ldexp(static_cast<double>(random_() >> 12) + 0x1p52, -53 - static_cast<int>(below(10)));
+      if (key == "at" || key == "plain_average")
+        value = std::ldexp(static_cast<double>(random_() >> 11) - 0x1p52, static_cast<int>(below(400)) - 200);
     } else if constexpr (std::is_same_v<T, std::string>) {
       value = text();
     } else if constexpr (std::is_enum_v<T>) {
@@ -70,6 +73,10 @@ TEST_CASE("any results come back from their file bit for bit") {
     CAPTURE(seed);
     Results results;
     RandomFill{seed}("", results);
+    for (Result& result : results.cases) {
+      result.average = result.measurement.values.emplace_back(1.0 / 3);
+      for (Measurement& retake : result.retakes) retake.values.push_back(1);
+    }
     const std::string text = results_text(results);
     REQUIRE(json_of(results_from_text(text, "made")) == json_of(results));
     for (Result& result : results.cases) {
@@ -126,6 +133,38 @@ TEST_CASE("a file that is no results file is refused with its cause") {
     CHECK_THROWS_WITH(results_from_text(text, "f.json", samples),
                       ContainsSubstring("f.json") && ContainsSubstring(message));
   }
+}
+
+TEST_CASE("a number that is null, missing or absurd is refused by name") {
+  const auto [pointer, value, message] = GENERATE(table<std::string, Json, std::string>({
+      {"/evidence/0/unseen", nullptr, "cases[0].evidence[0].unseen should be a number, not null"},
+      {"/evidence/0/lost", -3, "lost should be from 0"},
+      {"/evidence/0/clock", 0, "clock should be from"},
+      {"/evidence/0/memory_share", 2, "memory_share should be from 0 to 1, not 2"},
+      {"/values/1", nullptr, "values[1] should be a number"},
+      {"/values/1", 1e308, "values[1] should be from"},
+      {"/values", Json::array(), R"(has the status pass, and no "values")"},
+      {"/average", nullptr, R"(no "average")"},
+      {"/average", -1, "average should be from"},
+      {"/retakes", Json::array({Json::object()}), "a retake"},
+      {"/speedup/low", nullptr, "speedup.low"},
+  }));
+  Result result = made_case("a");
+  result.measurement.evidence.resize(3);
+  Json json = Json::parse(results_text(made_run({result})));
+  json["cases"][0][Json::json_pointer(pointer)] = value;
+  CHECK_THROWS_AS(results_from_text(json.dump(), "f.json"), UsageError);
+  CHECK_THROWS_WITH(results_from_text(json.dump(), "f.json"), ContainsSubstring(message));
+}
+
+TEST_CASE("a kept baseline needs its threshold, and a case that failed needs no figures") {
+  const Results results = made_run({made_case("a"), made_case("b", {1, INFINITY})});
+  REQUIRE(results.cases[1].status == Status::error);
+  const Baseline baseline{results};
+  Json json = Json::parse(results_text(results, &baseline));
+  CHECK(run_from_text(json.dump(), "f.json").baseline);
+  json["baseline"]["threshold"] = nullptr;
+  CHECK_THROWS_WITH(run_from_text(json.dump(), "f.json"), ContainsSubstring("threshold should be a number"));
 }
 
 TEST_CASE("unknown keys, a byte order mark and another layout do no harm") {

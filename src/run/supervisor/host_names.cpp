@@ -11,10 +11,12 @@
 namespace tbench {
 namespace {
 
+constexpr size_t kLargestHostFile = 16'000'000;
+
 /// The first word of each line, as in MPI's and Slurm's host files.
 std::vector<std::string> names_in_file(const std::string& path) {
   std::vector<std::string> names;
-  std::istringstream lines(as_utf8(read_file(path)));
+  std::istringstream lines(as_utf8(read_file(path, kLargestHostFile)));
   for (std::string line, name; std::getline(lines, line);) {
     if (std::istringstream(line.substr(0, line.find('#'))) >> name) names.push_back(name);
   }

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <cstdlib>
 
 #include "base/descriptor.hpp"
 #include "run/process/waiting.hpp"
@@ -12,10 +13,12 @@ namespace {
 Channel interrupts;
 std::atomic<int> first_signal = 0;
 std::atomic<double> first_signal_time = 0;
+std::atomic<bool> is_stoppable = false;
 
 void on_signal(int signal) {
   const double time = now().time_since_epoch().count();
   if (first_signal == 0) {
+    if (is_stoppable) std::_Exit(Interrupted{signal}.exit_code());
     first_signal_time = time;
     first_signal = signal;
     write_all(interrupts.theirs.get(), "!");
@@ -29,6 +32,7 @@ void on_signal(int signal) {
 
 void catch_interrupts() {
   interrupts = pipe_from_child();
+  std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGINT, on_signal);
   std::signal(SIGTERM, on_signal);
   if (std::signal(SIGHUP, on_signal) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // under nohup
@@ -39,5 +43,11 @@ int interrupt_descriptor() { return interrupts.ours.get(); }
 void throw_if_interrupted() {
   if (first_signal != 0) throw Interrupted{first_signal};
 }
+
+bool was_interrupted() { return first_signal != 0; }
+
+StoppableWait::StoppableWait() { is_stoppable = true; }
+
+StoppableWait::~StoppableWait() { is_stoppable = false; }
 
 }  // namespace tbench

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/notice.hpp"
 #include "results/result_json.hpp"
 
 namespace tbench {
@@ -13,7 +14,8 @@ constexpr int kPausePerSaveTime = 10;
 
 }  // namespace
 
-Ledger::Ledger(Results heading, std::filesystem::path file) : results_(std::move(heading)), file_(std::move(file)) {
+Ledger::Ledger(Results heading, std::filesystem::path file, const Baseline* baseline)
+    : results_(std::move(heading)), file_(std::move(file)), baseline_(baseline) {
   if (!file_.empty()) saver_ = std::thread([this] { save_when_due(); });
 }
 
@@ -65,10 +67,9 @@ void Ledger::insert(Place place, Result result) {
 void Ledger::save() {
   const Moment start = now();
   try {
-    save_results(results_, file_);
+    save_results(results_, baseline_, file_);
   } catch (const std::exception& error) {
-    if (!std::exchange(warned_, true))
-      fmt::print(stderr, "tbench: {}; the run goes on and tries again\n", error.what());
+    if (!std::exchange(warned_, true)) notice("tbench: {}; the run goes on and tries again", error.what());
   }
   unsaved_ = false;
   saved_at_ = now();

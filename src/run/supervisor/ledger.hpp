@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "results/comparison.hpp"
 #include "results/result.hpp"
 #include "run/process/waiting.hpp"
 
@@ -18,8 +19,9 @@ class Ledger {
   /// The numbers of a case in its suite, and of a host in its list.
   using Place = std::pair<size_t, size_t>;
 
-  /// `heading` has no cases. With an empty `file` nothing is saved.
-  Ledger(Results heading, std::filesystem::path file);
+  /// `heading` has no cases. With an empty `file` nothing is saved. The file keeps `baseline` too, which must outlive
+  /// this.
+  Ledger(Results heading, std::filesystem::path file, const Baseline* baseline = nullptr);
   ~Ledger();
 
   /// Saves what it has, so that an earlier run's file cannot pass for this one's.
@@ -46,6 +48,7 @@ class Ledger {
   std::vector<Place> places_;  ///< of `results_.cases`
 
   std::filesystem::path file_;
+  const Baseline* baseline_;
   bool unsaved_ = false;
   bool closed_ = false;
   bool warned_ = false;

@@ -5,6 +5,7 @@
 
 #include "run/supervisor/at_once.hpp"
 #include "run/supervisor/group.hpp"
+#include "run/supervisor/input_files.hpp"
 #include "run/supervisor/interrupts.hpp"
 #include "run/supervisor/outliers.hpp"
 
@@ -22,15 +23,19 @@ std::vector<Result> run_at_site(std::span<const Case> cases, const std::vector<s
   const std::string host = is_one_job(cases[group[0]]) ? "" : hosts[0].name;
   std::vector<const Case*> members;
   std::vector<CaseSettings> settings;
+  std::vector<InputWatch> watches;
   for (const size_t number : group) {
     members.push_back(&cases[number]);
+    watches.emplace_back(cases[number].params);
     settings.push_back(common);
     if (!common.tensor_folder.empty())
       settings.back().tensor_folder /= std::filesystem::path(std::to_string(number)) / host;
   }
   std::vector<Result> results = run_group(members, hosts, settings);
-  for (Result& result : results) {
-    if (!host.empty()) result.execution.host = host;
+  for (size_t member = 0; member < results.size(); ++member) {
+    Execution& execution = results[member].execution;
+    if (!host.empty()) execution.host = host;
+    execution.input_files = watches[member].inputs();
   }
   return results;
 }

@@ -55,7 +55,8 @@ Json figures_named(const std::string& name) {
   if (!std::filesystem::is_regular_file(name)) {
     throw UsageError("--for-gpu takes h100, a100 or a file that describes a GPU, and '{}' is none of them", name);
   }
-  Json figures = Json::parse(as_utf8(read_file(name)), nullptr, false);
+  constexpr size_t kLargestDescription = 1'000'000;
+  Json figures = Json::parse(as_utf8(read_file(name, kLargestDescription)), nullptr, false);
   if (!figures.is_object()) throw UsageError("{} is no JSON object; docs/gpu.md shows a GPU's description", name);
   const Json example = figures_of(kPublished[0]);
   for (const auto& [key, value] : example.items()) {
