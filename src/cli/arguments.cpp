@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/about.hpp"
+#include "cli/hints.hpp"
 
 namespace tbench {
 namespace {
@@ -37,9 +38,8 @@ void add_option(CLI::App& app, const Option& option) {
   }
 }
 
-std::string suggestion(std::string_view word, const std::vector<std::string_view>& choices) {
-  const std::optional<std::string_view> closest = closest_word(word.substr(0, word.find('=')), choices);
-  return closest ? fmt::format(" (did you mean {}?)", *closest) : "";
+std::string suggestion(const std::string& meant) {
+  return meant.empty() ? "" : fmt::format(" (did you mean {}?)", meant);
 }
 
 const Command& command_named(std::span<const Command> commands, std::string_view word) {
@@ -48,20 +48,14 @@ const Command& command_named(std::span<const Command> commands, std::string_view
     if (command.name == word) return command;
     names.push_back(command.name);
   }
-  const bool is_suite = word.ends_with(".yaml") || word.ends_with(".yml");
-  throw UsageError("'{}' is no command{}; see `tbench --help`", word,
-                   is_suite ? fmt::format(" (did you mean `tbench run {}`?)", word) : suggestion(word, names));
+  throw UsageError("'{}' is no command{}; see `tbench --help`", word, suggestion(command_meant(word, names)));
 }
 
 /// False if the arguments ask for help.
 bool parse_options(const Command& command, int count, char** arguments) {
   CLI::App app;
   app.allow_extras();
-  std::vector<std::string_view> names;
-  for (const Option& option : command.options) {
-    add_option(app, option);
-    if (!option.is_positional()) names.push_back(option.name);
-  }
+  for (const Option& option : command.options) add_option(app, option);
   try {
     app.parse(count, arguments);
   } catch (const CLI::CallForHelp&) {
@@ -72,7 +66,7 @@ bool parse_options(const Command& command, int count, char** arguments) {
   for (const std::string& extra : app.remaining()) {
     if (extra == "--") continue;
     throw UsageError("`tbench {0}` does not take '{1}'{2}; see `tbench {0} --help`", command.name, extra,
-                     suggestion(extra, names));
+                     suggestion(flag_meant(extra, command)));
   }
   return true;
 }

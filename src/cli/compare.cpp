@@ -9,7 +9,9 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/outputs.hpp"
+#include "results/metric_direction.hpp"
 #include "results/result_json.hpp"
+#include "suite/key_hints.hpp"
 #include "suite/key_table.hpp"
 #include "suite/scalars.hpp"
 
@@ -26,7 +28,7 @@ std::string known_key(std::string_view key) {
   std::vector<std::string_view> keys(suite::all_key_names().begin(), suite::all_key_names().end());
   keys.emplace_back("host");
   if (std::ranges::find(keys, key) != keys.end()) return std::string(key);
-  const std::optional<std::string_view> meant = closest_word(key, keys);
+  const std::optional<std::string_view> meant = suite::meant_key(key, keys);
   throw UsageError("--ignore: no case has a key {:?}; {}", key,
                    meant ? fmt::format("did you mean {}?", *meant) : "`tbench ops` lists the keys");
 }
@@ -61,6 +63,14 @@ std::vector<Results> load_all(const std::vector<std::string>& files, bool with_s
   return runs;
 }
 
+void require_directions(const RunComparison& run) {
+  for (const CaseComparison& compared : run.cases) {
+    if (compared.verdict == Verdict::unsure && !compared.before->better && !compared.after->better) {
+      refuse_unknown_direction("--max-regression", compared.after->name);
+    }
+  }
+}
+
 int compare(const CompareArguments& flags) {
   if (flags.files.size() < 2)
     throw UsageError("compare takes at least two results files: the base, and then the others");
@@ -77,6 +87,7 @@ int compare(const CompareArguments& flags) {
       throw UsageError("{} and {}: {}", flags.files[0], flags.files[i], error.what());
     }
     comparison.runs.back().label = labels[i];
+    if (options.gated) require_directions(comparison.runs.back());
   }
   write_comparison(flags.outputs, comparison);
   return exit_code(comparison, flags.outputs.allow_noisy);

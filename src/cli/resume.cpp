@@ -5,13 +5,15 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "backends/user/sha256.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/notice.hpp"
+#include "base/sha256.hpp"
 #include "cli/case_files.hpp"
 #include "results/differences.hpp"
+#include "results/hidden_env.hpp"
 #include "results/result_json.hpp"
+#include "run/case_result.hpp"
 #include "run/supervisor/input_files.hpp"
 #include "run/supervisor/named_files.hpp"
 
@@ -28,10 +30,11 @@ std::optional<std::string> other_suite(const Results& earlier, std::span<const C
     const auto found = by_id.find(result.id);
     if (found == by_id.end()) return fmt::format("its case {} is not among those to run", result.id);
     const Case& now = *found->second;
-    if (now.name == result.name && now.params.json() == result.params.json()) continue;
     // An id leaves out how a case is measured and judged, and both it and this line leave out the values in `env`.
-    if (now.reproduce != result.reproduce) return fmt::format("its case {} is now {}", result.reproduce, now.reproduce);
-    if (now.params.json().value("env", Json()) != result.params.json().value("env", Json()))
+    if (now.reproduce != result.reproduce &&
+        (now.name != result.name || blank_result(now).params.json() != result.params.json()))
+      return fmt::format("its case {} is now {}", result.reproduce, now.reproduce);
+    if (!changed_variables(result, blank_result(now)).empty())
       return fmt::format("a variable in the `env` of its case {} now has another value", result.id);
   }
   return std::nullopt;
@@ -51,12 +54,15 @@ std::optional<std::string> other_machine(const Results& earlier, const Results& 
 }
 
 /// A library that is not here may be on the hosts, and nothing says that it changed.
-std::optional<std::filesystem::path> rebuilt_library(const Results& earlier) {
+std::optional<std::filesystem::path> rebuilt_library(const Results& earlier, std::span<const Case> cases) {
+  // A result has lost the bytes of a path that are not UTF-8.
+  std::map<std::string_view, const Params*> params;
+  for (const Case& one : cases) params.emplace(one.id, &one.params);
   std::map<std::filesystem::path, std::string> hashes;
   for (const Result& result : earlier.cases) {
-    const std::optional<std::filesystem::path> library = library_of(result.params);
+    const std::optional<std::filesystem::path> library = library_of(*params.at(result.id));
     if (std::error_code ignored; !library || !result.work.library_hash || !is_regular_file(*library, ignored)) continue;
-    if (!hashes.contains(*library)) hashes[*library] = user::sha256(read_file(*library));
+    if (!hashes.contains(*library)) hashes[*library] = sha256(read_file(*library));
     if (hashes[*library] != *result.work.library_hash) return library;
   }
   return std::nullopt;
@@ -119,7 +125,7 @@ Resumed run_to_resume(const Outputs& outputs, std::span<const Case> cases, Resul
   if (const std::optional<std::string> why = other_machine(earlier, heading)) {
     throw UsageError("--resume: {} holds results of another machine ({}). {}", file, *why, kRemedy);
   }
-  if (const auto library = rebuilt_library(earlier)) {
+  if (const auto library = rebuilt_library(earlier, cases)) {
     throw UsageError("--resume: {} holds results of another build of {}. {}", file, library->string(), kRemedy);
   }
   if (const std::optional<std::string> why = changed_input(earlier, cases, outputs)) {

@@ -14,6 +14,7 @@
 #include "cli/progress.hpp"
 #include "cli/resume.hpp"
 #include "cli/selection.hpp"
+#include "results/metric_direction.hpp"
 #include "results/units.hpp"
 #include "run/supervisor/host_names.hpp"
 #include "run/supervisor/interrupts.hpp"
@@ -61,6 +62,16 @@ std::vector<fs::path> check_flags(const RunFlags& flags, const Suite& suite) {
                        saved.string());
   }
   return precious;
+}
+
+void require_directions(const RunFlags& flags, std::span<const Case> cases, size_t host_count) {
+  for (const Case& one : cases) {
+    if (!one.params.has("metric") || better_of_metric(one.params)) continue;
+    if (flags.baseline.file) refuse_unknown_direction("--baseline", one.name);
+    if (host_count > 1 && one.params.has("max_outlier") && one.params.text("scope") == "host") {
+      refuse_unknown_direction("`max_outlier`", one.name);
+    }
+  }
 }
 
 Results heading(const RunFlags& flags, const Suite& suite, std::span<const Host> hosts) {
@@ -130,6 +141,7 @@ int run(const RunFlags& flags) {
   Suite suite = load_suite(selection_from(flags.selection));
   const std::vector<fs::path> files_in_use = check_flags(flags, suite);
   const std::vector<std::string> names = flags.hosts ? host_names(*flags.hosts) : std::vector<std::string>();
+  require_directions(flags, suite.cases, names.size());
   catch_interrupts();
   std::vector<Host> hosts = meet_hosts(names, suite.cases);
   suite.cases = one_for_each_gpu(std::move(suite.cases), hosts);

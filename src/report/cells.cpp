@@ -10,12 +10,6 @@
 namespace tbench {
 namespace {
 
-std::optional<double> per_second(const Result& result, std::optional<double> amount) {
-  const std::optional<double> seconds = seconds_per_iteration(result);
-  if (!seconds || !amount || *amount <= 0) return std::nullopt;
-  return *amount * std::max<size_t>(1, result.execution.ranks.size()) / *seconds;
-}
-
 /// The slowest where the case was profiled, or else the first that the user asked for.
 std::string main_kernel(const Work& work) {
   if (!work.profile.empty()) return std::ranges::max(work.profile, {}, &ProfileEntry::time).kernel;
@@ -59,6 +53,12 @@ std::string title_of(const Result& result) { return title_of(result, result.name
 
 std::string title_of(const Result& result, const std::string& name) {
   return result.execution.host ? fmt::format("{} on {}", name, *result.execution.host) : name;
+}
+
+std::optional<double> per_second(const Result& result, std::optional<double> amount) {
+  const std::optional<double> seconds = seconds_per_iteration(result);
+  if (!seconds || !amount || *amount <= 0) return std::nullopt;
+  return *amount * std::max<size_t>(1, result.execution.ranks.size()) / *seconds;
 }
 
 std::optional<double> flops_per_second(const Result& result) { return per_second(result, result.work.flops); }

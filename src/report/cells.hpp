@@ -22,7 +22,8 @@ Tone versus_tone(const Result& rival);
 std::string title_of(const Result& result);
 std::string title_of(const Result& result, const std::string& name);
 
-/// For all ranks together, in FLOP/s and bytes/s.
+/// For all ranks together. `amount` is that of one iteration of one rank.
+std::optional<double> per_second(const Result& result, std::optional<double> amount);
 std::optional<double> flops_per_second(const Result& result);
 std::optional<double> bytes_per_second(const Result& result);
 

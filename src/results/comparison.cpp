@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/direction.hpp"
 #include "results/causes.hpp"
 #include "results/differences.hpp"
 #include "results/matching.hpp"
@@ -21,7 +22,7 @@ SpeedupEstimate estimate_of(const Results& base, const Results& other, const Cas
   const Result& after = *compared.after;
   std::vector<const Measurement*> takes{&after.measurement};
   for (const Measurement& retake : after.retakes) takes.push_back(&retake);
-  runs.higher_is_better = after.better == Better::higher;
+  runs.higher_is_better = (after.better ? after.better : before.better) == Better::higher;
   runs.process_for_each_repeat = after.params.has("command");
   runs.same_machine = machine_differences(machine_of(base, before), machine_of(other, after), Likeness::kind).empty();
   runs.same_memory = before.work.planned_memory == after.work.planned_memory;
@@ -65,12 +66,15 @@ bool settle_without_speedup(CaseComparison& compared) {
     return settle(Verdict::same, "measured in neither run; " + status_line(after));
   if (!was_measured(before)) return settle(Verdict::added, "in the base it was " + status_line(before));
   if (!was_measured(after)) return settle(Verdict::broken, status_line(after));
-  if (before.unit != after.unit || before.better != after.better) {
+  if (before.unit != after.unit || (before.better && after.better && before.better != after.better)) {
+    const auto scale = [](const Result& result) {
+      const auto better = result.better ? enum_names(*result.better)[static_cast<size_t>(*result.better)] : "neither";
+      return fmt::format("'{}' with {}", result.unit, better);
+    };
     return settle(Verdict::unsure,
-                  fmt::format("the values do not compare: '{}' with {} as better -> '{}' with {}", before.unit,
-                              enum_names(before.better)[static_cast<size_t>(before.better)], after.unit,
-                              enum_names(after.better)[static_cast<size_t>(after.better)]));
+                  fmt::format("the values do not compare: {} as better -> {}", scale(before), scale(after)));
   }
+  if (!before.better && !after.better) return settle(Verdict::unsure, std::string(kUnknownDirection));
   return false;
 }
 

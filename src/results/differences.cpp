@@ -10,6 +10,7 @@
 
 #include "base/json_fields.hpp"
 #include "results/causes.hpp"
+#include "results/hidden_env.hpp"
 #include "results/units.hpp"
 #include "stats/summary.hpp"
 
@@ -131,16 +132,6 @@ class Tally {
   std::map<std::array<std::string, 3>, size_t> counts_;
 };
 
-/// A value that the line for `--case` does not spell out came from a variable, and may be a secret.
-std::string environment_text(const Result& result) {
-  Json variables = member(result.params.json(), "env");
-  for (Json& value : variables) {
-    if (result.reproduce.find("${") != std::string::npos && result.reproduce.find(text_of(value)) == std::string::npos)
-      value = "(from a variable)";
-  }
-  return text_of(variables);
-}
-
 /// An id holds `${NAME}` as written, so one id can stand for two sizes. Paths differ between checkouts anyway.
 std::vector<std::string> keys_set_otherwise(const Result& before, const Result& after) {
   std::vector<std::string> keys = after.params.keys();
@@ -157,7 +148,6 @@ void tally_keys(Tally& tally, const Results& base, const RunComparison& run, con
                 std::span<const std::string> ignore) {
   const auto value_in = [](const Results& results, const Result& result, const std::string& key) {
     if (key == "host") return result.execution.host.value_or("none");
-    if (key == "env") return environment_text(result);
     // With no cap, a case has the machine's own instruction set.
     const std::string absent = key == "isa" ? text_of(member(machine_of(results, result).json(), key), "auto") : "auto";
     return text_of(member(result.params.json(), key), absent);
@@ -167,6 +157,9 @@ void tally_keys(Tally& tally, const Results& base, const RunComparison& run, con
   for (const std::string& key : keys) {
     tally.add(key == "isa" ? "instruction set (isa)" : key, value_in(base, *pair.before, key),
               value_in(*run.results, *pair.after, key));
+  }
+  for (const std::string& name : changed_variables(*pair.before, *pair.after)) {
+    tally.add("env." + name, "(hidden)", "(another value)");
   }
   const auto &before = pair.before->work.device_name, &after = pair.after->work.device_name;
   if (before && after) tally.add("device", *before, *after);

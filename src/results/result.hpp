@@ -44,6 +44,8 @@ struct Result {
   Params params;
   /// The argument of `--case` that runs it again.
   std::string reproduce;
+  /// For each entry of `env` that holds a `${NAME}`; see hidden_env.hpp.
+  Params env_fingerprints;
 
   Status status = Status::error;
   std::optional<Gate> gate;
@@ -51,7 +53,8 @@ struct Result {
   std::vector<std::string> warnings;
 
   std::string unit = "us";
-  Better better = Better::lower;
+  /// Unknown only for a `metric` with neither `better` nor a unit that tells.
+  std::optional<Better> better = Better::lower;
   Measurement measurement;
   /// What other fresh workers measured, where `run --baseline` had doubts.
   std::vector<Measurement> retakes;
@@ -70,6 +73,7 @@ struct Result {
     field("name", self.name);
     field("params", self.params);
     field("reproduce", self.reproduce);
+    field("env_fingerprints", self.env_fingerprints);
     field("status", self.status);
     field("gate", self.gate);
     field("reason", self.reason);

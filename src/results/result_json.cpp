@@ -9,7 +9,9 @@
 #include "base/json_fields.hpp"
 #include "base/text.hpp"
 #include "results/figures.hpp"
+#include "results/hidden_env.hpp"
 #include "results/json_document.hpp"
+#include "results/metric_direction.hpp"
 
 namespace tbench {
 namespace {
@@ -18,8 +20,8 @@ constexpr std::string_view kFormatName = "tbench-results";
 
 /// Keys that only some kinds of case have are left out of the others. The rest are always there, if only as null.
 bool is_left_out(std::string_view key, const Json& value) {
-  static constexpr std::string_view kKeys[] = {"speedup", "versus",  "host",    "ranks",
-                                               "matched", "profile", "retakes", "input_files"};
+  static constexpr std::string_view kKeys[] = {"speedup", "versus",  "host",        "ranks",           "matched",
+                                               "profile", "retakes", "input_files", "env_fingerprints"};
   return value.empty() && std::ranges::find(kKeys, key) != std::end(kKeys);
 }
 
@@ -107,6 +109,13 @@ void check_run(const Baseline& baseline) {
   check_figures(baseline.results.cases);
 }
 
+void bring_up_to_date(Results& results) {
+  for (Result& result : results.cases) reread_direction(result);
+  hide_stored_env(results);
+}
+
+void bring_up_to_date(Baseline& baseline) { bring_up_to_date(baseline.results); }
+
 /// A Results or a Baseline. Throws a UsageError.
 template <class Run>
 Run read_run(const Json& json, std::string_view origin) {
@@ -114,6 +123,7 @@ Run read_run(const Json& json, std::string_view origin) {
     auto run = json_as<Run>(json);
     check_required_keys(json);
     check_run(run);
+    bring_up_to_date(run);
     return run;
   } catch (const Error& error) {
     throw UsageError("{} is damaged: {}", origin, error.what());

@@ -29,7 +29,7 @@ std::string advice_on_spread(const Result& result) {
   const bool rises = std::ranges::is_sorted(values);
   const bool falls = std::ranges::is_sorted(values, std::greater());
   const bool slows = result.better == Better::lower ? rises : falls;
-  const std::string_view trend = values.size() < 3 || rises == falls ? "the repeats differ"
+  const std::string_view trend = values.size() < 3 || rises == falls || !result.better ? "the repeats differ"
                                  : slows ? "each repeat was slower than the one before"
                                          : "each repeat was faster than the one before (try a longer `warmup`)";
   if (result.measurement.method != "quiet") return std::string(trend);

@@ -61,6 +61,9 @@ struct ProfileEntry {
 struct Work {
   std::optional<double> flops;
   std::optional<int64_t> bytes;  ///< each input, weight and output once
+  /// The same two without a window's taps on padding, and without what no other tap reads.
+  std::optional<double> needed_flops;
+  std::optional<int64_t> needed_bytes;
   std::optional<int64_t> parameters;
   std::optional<int64_t> images;  ///< for a whole image model
   std::vector<Shape> output_shapes;
@@ -75,6 +78,8 @@ struct Work {
   static void fields(auto& self, auto&& field) {
     field("flops", self.flops);
     field("bytes", self.bytes);
+    field("needed_flops", self.needed_flops);
+    field("needed_bytes", self.needed_bytes);
     field("parameters", self.parameters);
     field("images", self.images);
     field("output_shapes", self.output_shapes);

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "results/hidden_env.hpp"
+#include "results/metric_direction.hpp"
 
 namespace tbench {
 
@@ -10,10 +12,10 @@ Result blank_result(const Case& one) {
   Result result{.id = one.id, .name = one.name, .params = one.params, .reproduce = one.reproduce};
   if (one.versus) result.versus = Variant{one.versus->baseline, one.versus->group, one.versus->label};
   if (one.params.has("metric")) {
-    const Params metric = one.params.mapping("metric");
-    result.unit = metric.text("unit");
-    result.better = metric.text("better") == "lower" ? Better::lower : Better::higher;
+    result.unit = one.params.mapping("metric").text("unit");
+    result.better = better_of_metric(one.params);
   }
+  hide_env(result, one.written_env);
   return result;
 }
 

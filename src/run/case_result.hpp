@@ -9,7 +9,7 @@
 
 namespace tbench {
 
-/// A case's result before anything is known.
+/// A case's result before anything is known. Its `params` are for reports: `env` lacks the values of variables.
 Result blank_result(const Case& one);
 /// Sets the status and the reason for what the case threw.
 void record_failure(Result& result, const std::exception& failure);

@@ -17,6 +17,10 @@ namespace tbench {
 /// False if nobody listens.
 bool send_message(int descriptor, const Json& message);
 
+/// The same for a message to a worker. Its strings arrive byte for byte, since a path need not be UTF-8.
+bool send_request(int descriptor, Json request);
+Json parse_request(std::string_view text);
+
 /// Takes the first whole message out of `received`, and drops what stands before it, such as a login banner.
 std::optional<std::string> take_message(std::string& received);
 

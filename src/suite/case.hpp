@@ -35,6 +35,11 @@ struct Case {
   /// Such as `suite.yaml:12`, or `--case`.
   std::string origin;
   std::optional<Versus> versus;
+  /// The entries of `env` and `versus.env` that hold a `${NAME}`, as written, in the form of `params`. A result shows
+  /// these, since `params` has their values.
+  Params written_env;
+  /// The variables whose values are masked in the case's output, for a Mask.
+  Params secrets;
 
   bool is_command() const { return params.has("command"); }
   bool is_baseline() const { return versus && versus->baseline == id; }

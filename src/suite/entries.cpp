@@ -9,6 +9,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "suite/document.hpp"
+#include "suite/key_hints.hpp"
 #include "suite/key_table.hpp"
 #include "suite/limits.hpp"
 #include "suite/shipped.hpp"
@@ -148,8 +149,9 @@ class EntryReader {
     const Source& source = flag_source(flag.flag);
     attempt({&source}, "", [&] {
       if (!is_case_key(flag.key)) {
+        const auto meant = meant_key(flag.key, all_key_names());
         throw UsageError("a case has no key {}; {}", shown(flag.key),
-                         suggestion(flag.key, all_key_names(), "`tbench ops` lists the keys"));
+                         meant ? fmt::format("did you mean {}?", *meant) : "`tbench ops` lists the keys");
       }
       if (!is_utf8(flag.value)) throw UsageError("the value is not UTF-8; use a terminal that is");
       // The shell has taken the quotes, so anything but a list or a mapping is the text itself.

@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "base/text.hpp"
+#include "suite/key_hints.hpp"
 #include "suite/layers.hpp"
 #include "suite/limits.hpp"
 
@@ -129,7 +129,7 @@ class GridMaker {
       if (!key.required || layers.winner(key.name)) continue;
       complete = false;
       const bool is_misspelt = std::ranges::any_of(layers.givens, [&](const Given& given) {
-        return !is_case_key(given.name()) && closest_word(given.name(), table.names()) == key.name;
+        return !is_case_key(given.name()) && meant_key(given.name(), table.names()) == key.name;
       });
       if (is_misspelt) continue;
       mistakes_.add(layers.place, key.name,
@@ -201,7 +201,7 @@ class GridMaker {
       const KeyTable& table = *refusal.table;
       if (!refusal.reason.empty()) {
         mistakes_.add(key->place, key->text, refusal.reason);
-      } else if (is_case_key(key->text)) {
+      } else if (is_case_key(key->text) && !key_for(key->text, table.names())) {
         mistakes_.add(
             key->place, key->text,
             fmt::format("{0} does not take this key; remove it (`tbench ops {0}` lists its keys)", table.subject));

@@ -23,13 +23,22 @@ std::vector<CaseKey> metric_fields() {
   return {
       required({"regex", &kRegex, "", "Applied to each line of stdout and stderr; its first group is the value"}),
       {"unit", &kText, "", "The value's unit, such as images/sec"},
-      {"better", &kChoice, "higher", "Which way is faster", {"higher", "lower"}},
+      {"better",
+       &kChoice,
+       "",
+       "Which way is faster; by default lower for a unit of time or size, and higher for a rate",
+       {"higher", "lower"}},
       {"pick",
        &kCountOrChoice,
        "last",
        "Which of the matches, from 1, or how they are summed up",
        {"last", "first", "median", "mean", "min", "max"}},
       {"skip", &kWhole, "0", "Matches to leave out at the start"},
+      {"decimal",
+       &kChoice,
+       "",
+       "The output's decimal mark, for numbers such as 1,234 that could have either",
+       {"point", "comma"}},
   };
 }
 

@@ -46,6 +46,6 @@
 //   command             a string for `sh -c`, or a list of strings to run directly
 //   [setup], [teardown] the same
 //   [cwd], [log]        paths
-//   [metric]            {"regex": valid for RE2, with a group; "unit": string, maybe empty; "better": "higher" or
-//                       "lower"; "pick": "last", "first", "median", "mean", "min", "max" or an integer from 1;
-//                       "skip": integer from 0}
+//   [metric]            {"regex": valid for RE2, with a group; "unit": string, maybe empty; ["better"]: "higher" or
+//                       "lower", as written or as the unit tells; "pick": "last", "first", "median", "mean", "min",
+//                       "max" or an integer from 1; ["decimal"]: "point" or "comma"; "skip": integer from 0}

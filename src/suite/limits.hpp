@@ -13,6 +13,8 @@ constexpr size_t kMaxAliasBytes = 64 * kMegabyte;
 constexpr size_t kMaxExpandedBytes = 256 * kMegabyte;
 /// Of YAML, and of includes.
 constexpr size_t kMaxDepth = 64;
+/// Of a tensor. It is the most that oneDNN takes.
+constexpr size_t kMaxAxes = 12;
 constexpr size_t kMaxInclusions = 10'000;
 constexpr const char* kTooManyInclusions = "past the limit of 10,000 inclusions; include each file once";
 constexpr size_t kMaxCases = 100'000;

@@ -5,6 +5,7 @@
 
 #include "base/shape.hpp"
 #include "base/text.hpp"
+#include "suite/limits.hpp"
 #include "suite/scalars.hpp"
 #include "suite/value_types.hpp"
 #include "suite/words.hpp"
@@ -60,14 +61,22 @@ Json read_integers(const Yaml& value, int64_t minimum, const Reading& reading) {
   return integers;
 }
 
+void check_shape(const Shape& shape) {
+  if (shape.size() > kMaxAxes) {
+    throw UsageError("{} axes are past the limit of {}; merge some of them", shape.size(), kMaxAxes);
+  }
+  element_count(shape);
+}
+
 Json read_shape(const Yaml& value, const CaseKey&, const Reading& reading) {
   Json shape = read_integers(value, 1, reading);
-  if (!reading.for_id) element_count(shape.get<Shape>());
+  if (!reading.for_id) check_shape(shape.get<Shape>());
   return shape;
 }
 
 Json read_sizes(const Yaml& value, const CaseKey&, const Reading& reading) {
   Json sizes = read_integers(value, -1, reading);
+  check_shape(Shape(sizes.size(), 1));
   if (std::ranges::count(sizes, Json(0)) > 0 || std::ranges::count(sizes, Json(-1)) > 1) {
     throw UsageError("use sizes from 1, and -1 for at most one that follows from the others");
   }

@@ -1,6 +1,7 @@
-
+#include "base/direction.hpp"
 #include "suite/key_table.hpp"
 #include "suite/value_types.hpp"
+#include "suite/variables.hpp"
 
 namespace tbench::suite {
 namespace {
@@ -31,7 +32,14 @@ Json read_limit(const Yaml& value, const CaseKey& key, const Reading& reading) {
 
 Json read_metric(const Yaml& value, const CaseKey& key, const Reading& reading) {
   Json metric = read_fields(value, key.fields, key.name, reading);
-  if (!reading.for_id) metric.emplace("unit", "");
+  if (reading.for_id) {
+    // Stored results are matched by ids that leave these out.
+    if (metric.value("better", Json()) == "higher") metric.erase("better");
+    metric.erase("decimal");
+    return metric;
+  }
+  metric.emplace("unit", "");
+  if (const auto better = better_for_unit(metric["unit"].get<std::string>())) metric.emplace("better", *better);
   return metric;
 }
 
@@ -47,7 +55,7 @@ Json read_environment(const Yaml& value, const CaseKey&, const Reading& reading)
         throw UsageError("{} is {}; give it text (\"\" for none), or sweep as in [{{A: 1}}, {{A: 2}}]",
                          shown(name->text), described(*text));
       }
-      append(variables, name->text, reading.for_id ? text->text : text_of(*text));
+      append(variables, name->text, reading.for_id ? text->text : expand_variables(text->text));
     } catch (const UsageError& error) {
       reading.mistakes.add(text->place, "env", error);
     }

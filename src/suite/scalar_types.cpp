@@ -98,7 +98,14 @@ std::string resolved_path(const std::string& text, const Yaml& value, const Read
   if (reading.for_id) return text;
   const char* home = std::getenv("HOME");
   const std::string path = home && text.starts_with("~/") ? home + text.substr(1) : text;
-  return (value.place.source->folder / path).lexically_normal().string();
+  const std::filesystem::path resolved = (value.place.source->folder / path).lexically_normal();
+  // A failure's line for `--case` has this character for each byte of a folder's name that is not UTF-8.
+  std::error_code error;
+  if (resolved.parent_path().native().find("\uFFFD") != std::string::npos && !exists(resolved.parent_path(), error)) {
+    throw UsageError("{} has lost bytes that were not UTF-8; start tbench in that folder, and write a relative path",
+                     shown(text));
+  }
+  return resolved.string();
 }
 
 Json read_path(const Yaml& value, const CaseKey&, const Reading& reading) {

@@ -7,6 +7,7 @@
 #include "suite/filters.hpp"
 #include "suite/identity.hpp"
 #include "suite/limits.hpp"
+#include "suite/secrets.hpp"
 #include "suite/versus.hpp"
 #include "suite/workload_check.hpp"
 
@@ -99,6 +100,7 @@ Suite load_suite(const Selection& selection) {
   // A case that was lost to a mistake may be the one that a flag is meant for.
   if (mistakes.count() == 0) refuse_idle_overrides(entries.overrides, drafts, mistakes);
   if (mistakes.count() == 0) refuse_idle_filters(selection.filters, drafts);
+  mark_secrets(drafts);
   apply_filters(selection.filters, drafts);
   check_workloads(drafts, mistakes);
   mistakes.throw_if_any();

@@ -1,9 +1,12 @@
 #include "suite/value.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <set>
 
+#include "base/secrets.hpp"
 #include "base/text.hpp"
+#include "suite/key_hints.hpp"
 #include "suite/variables.hpp"
 #include "suite/words.hpp"
 
@@ -90,8 +93,7 @@ std::optional<std::string_view> refuse_key(const Yaml::Entry& entry, std::span<c
                                            std::string_view owner, Mistakes& mistakes) {
   constexpr size_t kMostListed = 12;
   const std::string& key = entry.key->text;
-  std::optional<std::string_view> meant = find_choice(key, taken);
-  if (!meant) meant = closest_word(key, taken);
+  const std::optional<std::string_view> meant = meant_key(key, taken);
   std::string remedy = taken.size() <= kMostListed ? "it takes " + listed(taken, "and") : "`tbench ops` lists its keys";
   if (entry.value->is_empty()) remedy = "if this is part of the value before it, put that value in quotes";
   if (meant) remedy = fmt::format("did you mean {}?", *meant);
@@ -102,6 +104,13 @@ std::optional<std::string_view> refuse_key(const Yaml::Entry& entry, std::span<c
 
 std::string text_of(const Yaml& value) {
   if (!value.is_scalar()) throw Mistake(value.place, "this is {}; write a single value", described(value));
+  for (const std::string& name : variables_in(value.text)) {
+    if (!names_a_secret(name) || !std::getenv(name.c_str())) continue;
+    throw Mistake(value.place,
+                  "reports would show the value of {}, whose name says that it is a secret; use it only in `env`, or "
+                  "give the variable another name",
+                  name);
+  }
   return expand_variables(value.text);
 }
 

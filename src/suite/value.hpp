@@ -55,7 +55,7 @@ Json read_fields(const Yaml& mapping, std::span<const CaseKey> fields, std::stri
 std::optional<std::string_view> refuse_key(const Yaml::Entry& entry, std::span<const std::string_view> taken,
                                            std::string_view owner, Mistakes& mistakes);
 
-/// A scalar's text with its variables expanded. Throws a Mistake for anything else.
+/// A scalar's text with its variables expanded. Throws a Mistake for anything else, and for a secret.
 std::string text_of(const Yaml& value);
 
 }  // namespace tbench::suite

@@ -48,6 +48,16 @@ std::string expand_variables(std::string_view text) {
   return expanded.append(text);
 }
 
+std::vector<std::string> variables_in(std::string_view text) {
+  std::vector<std::string> names;
+  for (size_t start = text.find("${"); start != std::string_view::npos; start = text.find("${", start + 1)) {
+    if (start > 0 && text[start - 1] == '$') continue;
+    const std::string_view rest = text.substr(start + 2);
+    names.emplace_back(rest.begin(), std::ranges::find_if_not(rest, is_word_character));
+  }
+  return names;
+}
+
 std::string escape_variables(std::string_view text) {
   std::string escaped;
   for (size_t i = 0; i < text.size(); ++i) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/direction.hpp"
 #include "suite/baselines.hpp"
 
 namespace tbench::suite {
@@ -51,11 +52,11 @@ std::string reproduction_with(const Draft& member, const Draft& baseline) {
 std::pair<std::string, std::string> scale_of(const Params& params) {
   if (!params.has("metric")) return {"us", "lower"};
   const Params metric = params.mapping("metric");
-  return {metric.text("unit"), metric.text("better")};
+  return {metric.text("unit"), metric.has("better") ? metric.text("better") : ""};
 }
 
 /// Why the two cannot be timed in turns, or nothing.
-std::string_view obstacle(const Draft& member, const Draft& baseline) {
+std::string obstacle(const Draft& member, const Draft& baseline) {
   if (member.made.params.text("scope") != baseline.made.params.text("scope")) {
     return "cases that differ in `scope` cannot take turns; run them apart, and use `tbench compare --ignore scope`";
   }
@@ -65,6 +66,9 @@ std::string_view obstacle(const Draft& member, const Draft& baseline) {
   const Params& params = member.made.params;
   if (scale_of(params) != scale_of(baseline.made.params)) {
     return "values in different units have no ratio; give each `metric` the same `unit` and `better`";
+  }
+  if (params.has("max_regression") && scale_of(params).second.empty()) {
+    return fmt::format("`max_regression` cannot judge this case: {}", kUnknownDirection);
   }
   if (member.made.is_command() && params.has("max_regression") &&
       std::min(params.integer("repeats"), baseline.made.params.integer("repeats")) < 2) {

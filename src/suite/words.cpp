@@ -26,6 +26,7 @@ constexpr std::pair<std::string_view, std::string_view> kAliases[] = {
     {"gemm", "matmul"}, {"bmm", "matmul"}, {"dense", "linear"}, {"conv", "conv2d"}, {"swish", "silu"},
     {"maxpool", "maxpool2d"}, {"avgpool", "avgpool2d"}, {"batchnorm2d", "batchnorm"}, {"sdpa", "attention"},
     {"cat", "concat"}, {"average", "mean"}, {"minimum", "min"}, {"maximum", "max"},
+    {"dot", "point"}, {"period", "point"}, {",", "comma"},
     // clang-format on
 };
 
@@ -52,6 +53,10 @@ std::optional<std::string_view> find_choice(std::string_view text, std::span<con
 
 std::string_view parse_choice(std::string_view text, std::span<const std::string_view> choices) {
   if (const auto choice = find_choice(text, choices)) return *choice;
+  if (std::ranges::any_of(text, [](unsigned char c) { return c > 127; })) {
+    throw UsageError("{} is unknown, and has characters that are not ASCII; type it again in plain letters",
+                     shown(text));
+  }
   constexpr size_t kMostListed = 12;
   if (choices.size() <= kMostListed) throw UsageError("{} is unknown; use {}", shown(text), listed(choices));
   throw UsageError("{} is unknown; {}", shown(text), suggestion(text, choices, "`tbench ops` lists what there is"));

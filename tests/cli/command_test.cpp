@@ -151,3 +151,32 @@ TEST_CASE("commands under versus run in turns") {
   CHECK(std::abs(ran.run.result(1)["speedup"]["ratio"].get<double>() - 0.8) < 1e-9);
   CHECK(ran.run.result(1)["status"] == "fail");
 }
+
+TEST_CASE("a string in bash's syntax means what it does in bash") {
+  CHECK_THAT(CommandRun({{"command", "sh -c 'exit 7' &> out"}})["reason"], ContainsSubstring("exited with code 7"));
+  const auto [command, written] = GENERATE(table<std::string, std::string>({
+      {"for i in {1..3}; do printf $i; done > out", "123"},
+      {"if [[ a = a ]]; then printf yes; else printf no; fi > out", "yes"},
+      {"printf '&> [[ {1..3}' > /dev/null; printf $0 > out", "sh"},
+  }));
+  CHECK(CommandRun({{"command", command}, {"repeats", 1}}).file("out") == written);
+}
+
+TEST_CASE("a command that leaves its work in the background has no wall time") {
+  const CommandRun ran(
+      {{"command", GENERATE(Json("false &"), Json("sleep 1000 & echo started"), Json({"sh", "-c", "sleep 1000 &"}))}});
+  CHECK_THAT(ran["reason"], ContainsSubstring("in the background"));
+  CHECK(ran.mark.survivors() == "");
+}
+
+TEST_CASE("a daemon, and work that is waited for, are no such thing") {
+  const std::string command =
+      GENERATE("true & wait $!", "setsid -f sh -c 'touch up; sleep 1000'; until [ -e up ]; do :; done");
+  CHECK(CommandRun({{"command", command}, {"repeats", 1}})["status"] == "pass");
+}
+
+TEST_CASE("--profile and --save-tensors say that a command has nothing for them") {
+  const CommandRun ran({{"command", "true"}, {"repeats", 1}}, {"--profile", "--save-tensors", "saved"});
+  CHECK(ran.run.code == 0);
+  CHECK_THAT(ran.run.out, ContainsSubstring("--profile") && ContainsSubstring("--save-tensors"));
+}

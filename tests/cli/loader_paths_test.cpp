@@ -5,6 +5,7 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include "kernels/test_kernels.hpp"
 #include "support/cli.hpp"
 #include "support/files.hpp"
 
@@ -32,6 +33,7 @@ TEST_CASE("a library that cannot be preloaded is an error") {
       {kOpCase, "libm.so.6 ./text.so", "./text.so, which could not be loaded"},
       {kOpCase, "libabsent.so", "libabsent.so, which could not be loaded"},
       {kCommandCase, "libm.so.6:./absent.so", "./absent.so, which is no file"},
+      {kCommandCase, "./text.so", "could not be loaded"},
   }));
   const CliRun run = run_with_env(keys, fmt::format("LD_PRELOAD: '{}'", library));
   INFO(run.text());
@@ -41,7 +43,9 @@ TEST_CASE("a library that cannot be preloaded is an error") {
 
 TEST_CASE("a library that can be preloaded runs, and a command's setup may make it") {
   CHECK(run_with_env(kOpCase, "LD_PRELOAD: libutil.so.1").code == 0);
-  CHECK(run_with_env("command: 'true', setup: touch made.so", "LD_PRELOAD: ./made.so").code == 0);
+  CHECK(run_with_env("command: 'true', setup: 'cp \"" + test_kernel_library().string() + "\" made.so'",
+                     "LD_PRELOAD: ./made.so")
+            .code == 0);
 }
 
 TEST_CASE("a folder of libraries that is not there is a warning") {
@@ -50,6 +54,18 @@ TEST_CASE("a folder of libraries that is not there is a warning") {
   CHECK(run.code == 0);
   CHECK_THAT(run.result()["warnings"].dump(),
              ContainsSubstring("names ./absent, which is no folder") && !ContainsSubstring("names ., "));
+}
+
+TEST_CASE("it is an error where no folder is there, or not the first of a race") {
+  const std::string_view keys = GENERATE(kOpCase, kCommandCase);
+  CHECK(run_with_env(keys, "LD_LIBRARY_PATH: ./absent").code == 3);
+  const CliRun race =
+      run_suite_text(fmt::format("cases: [{{{}, repeats: 1, env: [{{LD_LIBRARY_PATH: /}}, {{LD_LIBRARY_PATH: "
+                                 "'/absent:/'}}], versus: {{env: {{LD_LIBRARY_PATH: /}}}}}}]",
+                                 keys));
+  INFO(race.text());
+  CHECK(race.result(0)["status"] == "pass");
+  CHECK_THAT(race.result(1)["reason"].dump(), ContainsSubstring("other libraries would be timed"));
 }
 
 }  // namespace

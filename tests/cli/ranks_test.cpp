@@ -157,7 +157,7 @@ defaults: {repeats: 1, iterations: 2}
 cases:
   - {op: allreduce, shape: 1000, scope: cluster, threads: 1}
   - command: if [ $(hostname) = node2 ]; then echo 80; else echo 100; fi
-    metric: {regex: '^(\d+)$'}
+    metric: {regex: '^(\d+)$', unit: images/sec}
 )",
                                   "true", mark);
   INFO(run.text());
@@ -172,6 +172,37 @@ cases:
   }
   CHECK_THAT(run.result(2)["reason"], ContainsSubstring("host node2 is 20.0% slower"));
   CHECK(mark.survivors() == "");
+}
+
+TEST_CASE("under Slurm with one task a node, each host gets all its ranks, and their `env`") {
+  const ProcessMark mark;
+  const std::string slurm = fmt::format(
+      "mkdir /run/bin; cp '{}' /run/bin/srun; export PATH=/run/bin:$PATH SLURM_JOBID=7 SLURM_JOB_ID=7 "
+      "SLURM_NODELIST=node1,node2,node3 SLURM_TASKS_PER_NODE='1(x3)' SLURM_JOB_CPUS_PER_NODE='2(x3)'",
+      (source_folder() / "tests/support/srun.sh").string());
+  const CliRun run = run_on_fleet(R"(
+defaults: {repeats: 1, iterations: 2, threads: 1, ranks: 2, max_outlier: off, timeout: 1min}
+cases:
+  - {op: allreduce, shape: 1000, scope: cluster}
+  - {op: allreduce, shape: 1000}
+  - {setup: 'true', command: 'echo $WORD', env: {WORD: rate 7}, metric: {regex: 'rate (.)'}, scope: cluster}
+)",
+                                  slurm, mark);
+  INFO(run.text());
+  REQUIRE(run.code == 0);
+  for (int rank = 0; rank < 6; ++rank) {
+    const std::string host = fmt::format("node{}", rank / 2 + 1);
+    CHECK(run.result(0)["ranks"].at(rank)["host"] == host);
+    CHECK(run.result(1 + rank / 2)["ranks"].at(rank % 2)["host"] == host);
+  }
+}
+
+TEST_CASE("ranks get their `env`, and no command line holds it") {
+  const CliRun run = run_case(R"(command: 'test ${#HF_TOKEN} = 9 && ! grep -qF -- "$HF_TOKEN" /proc/$PPID/cmdline',
+                                 env: {HF_TOKEN: '${TOKEN}'}, ranks: 2, repeats: 1)",
+                              {}, {.environment = {{"TOKEN", "swordfish"}}});
+  INFO(run.text());
+  CHECK(run.code == 0);
 }
 
 TEST_CASE("a host that is lost in the middle of a run is named") {

@@ -4,6 +4,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <filesystem>
 
+#include "base/npy.hpp"
 #include "kernels/test_kernels.hpp"
 #include "support/cli.hpp"
 
@@ -140,4 +141,23 @@ TEST_CASE("the worked example races oneDNN") {
     CHECK(result["check"]["status"] == "ok");
     if (result["params"]["impl"] != "onednn") CHECK(result["speedup"]["ratio"] > 0);
   }
+}
+
+TEST_CASE("a suite in a folder whose name is not UTF-8 finds its files, and runs where it is") {
+  const ScratchFolder scratch;
+  const fs::path folder = scratch.path() / "caf\xE9";
+  const fs::path suite = scratch.write(folder / "suite.yaml", std::string(kDefaults) + R"(
+  - {command: 'cat suite.yaml; echo é$WORD', cwd: ., log: run.log, env: {WORD: ü}, repeats: 1}
+  - {op: relu, shape: 8, impl: './mine.so:relu', data: {x: x.npy}}
+)");
+  fs::copy_file(test_kernel_library(), folder / "mine.so");
+  write_npy(folder / "x.npy", {8}, std::vector<float>(8, 1));
+  CHECK(tbench_cli({"plan", suite}).code == 0);
+  const CliRun run = tbench_json({"run", suite, "--save-tensors", folder / "saved"});
+  INFO(run.text());
+  CHECK(run.code == 0);
+  CHECK(file_text(folder / "run.log") == file_text(suite) + "éü\n");
+  CHECK(exists(folder / "saved/1/out0.npy"));
+  CHECK_THAT(tbench_cli({"run", "--case", run.result(0)["reproduce"]}).err, ContainsSubstring("not UTF-8"));
+  CHECK(std::distance(fs::directory_iterator(scratch.path()), {}) == 1);
 }

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "graph/formula.hpp"
+#include "graph/needed_work.hpp"
 #include "graph/op.hpp"
 #include "support/op_cases.hpp"
 
@@ -135,4 +136,26 @@ TEST_CASE("inputs lie in the domain of the functions that read them") {
   CHECK(fill_of("log(x) + acos(x)").high < 1);
   CHECK(fill_of("sqrt(x - 1)").low >= 1);
   CHECK(fill_of("relu(x)").low < 0);
+}
+
+TEST_CASE("the needed work leaves out taps on padding, and what no other tap reads") {
+  constexpr std::string_view kConv = R"({"op": "conv2d", "shape": [1, 4, 2, 2], "filters": 8, "kernel": [7, 7],
+      "stride": [1, 1], "padding": [3, 3], "dilation": [1, 1], "groups": 1, "bias": false})";
+  const Graph padded = build(kConv).graph;
+  // Each of the 4 outputs sees all 4 pixels, through the 3x3 taps in the kernel's middle.
+  CHECK(cost_of(padded).flops == 2 * 4 * 49 * 4 * 8);
+  CHECK(needed_cost_of(padded).flops == 2 * 4 * 4 * 4 * 8);
+  CHECK(needed_cost_of(padded).bytes == 4 * (4 * 4 + 9 * 4 * 8 + 4 * 8));
+  CHECK(needed_cost_of(build(kConv, R"({"pass": "backward"})").graph).flops == 2 * needed_cost_of(padded).flops);
+
+  const Graph strided =
+      build(kConv, R"({"shape": [1, 4, 8, 8], "kernel": [1, 1], "stride": [4, 4], "padding": [0, 0]})").graph;
+  CHECK(needed_cost_of(strided).flops == cost_of(strided).flops);
+  CHECK(needed_cost_of(strided).bytes == 4 * (4 * 4 + 4 * 8 + 4 * 8));
+
+  const Graph pool =
+      build(R"({"op": "maxpool2d", "shape": [1, 1, 3, 3], "kernel": [3, 3], "stride": [1, 1], "padding": [1, 1]})")
+          .graph;
+  CHECK(needed_cost_of(pool).flops == 7 * 7);
+  CHECK(needed_cost_of(pool).bytes == cost_of(pool).bytes);
 }

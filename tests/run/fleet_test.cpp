@@ -60,6 +60,8 @@ TEST_CASE("hosts come from a list or from a host file") {
   const auto file =
       folder.write("hosts", "\xEF\xBB\xBF# rack 1\r\nnode-1 slots=8\r\n\r\nnode-1\r\n  10.0.0.2  # spare");
   CHECK(host_names("@" + file.string()) == Names{"node-1", "10.0.0.2"});
+  CHECK(host_names("@" + folder.write("mac", "a\rb\r").string()) == Names{"a", "b"});
+  CHECK_THROWS_WITH(host_names("@" + folder.write("row", "a b c\n").string()), ContainsSubstring("a line of its own"));
   CHECK(host_names("a, b,c,") == Names{"a", "b", "c"});
   CHECK_THROWS_WITH(host_names("a:4"), ContainsSubstring("`ranks`"));
   for (const std::string bad : {"", ",", "-a", "a b", "node[1-4]", "@absent"})
@@ -73,4 +75,11 @@ TEST_CASE("a host's GPUs give its ranks, and what it lacks is named") {
   CHECK_THROWS_WITH(slots(R"({"ranks": 1, "require": {"gpus": 4}})"), "`require` asks for gpus: 4, and host dgx has 3");
   CHECK_THROWS_WITH(slots(R"({"ranks": 1, "require": {"cores": 65}})"), ContainsSubstring("cores: 65"));
   CHECK_THROWS_WITH(slots(R"({"ranks": 1, "require": {"memory": 1000000000000}})"), ContainsSubstring("has 500GB"));
+
+  const Host both[] = {host, {"small", Params::parse(R"({"cores": 8, "memory": 16000000000})")}};
+  CHECK_THROWS_WITH(
+      job_for(Params::parse(R"({"ranks": 1, "require": {"cores": 65, "memory": 32000000000, "gpus": 1}})"), both),
+      "`require` asks for cores: 65, and host dgx has 64\n"
+      "`require` asks for cores: 65, and host small has 8; for memory: 32GB, and host small has 16GB; for gpus: 1, and "
+      "host small has 0");
 }

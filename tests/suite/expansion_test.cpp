@@ -61,7 +61,7 @@ TEST_CASE("params hold every key that the case takes, with its default") {
         R"("timeout":900.0,"seed":0,"max_error":0.05,"max_outlier":0.1,"check":true,"optional":false})");
   CHECK(
       case_from("{command: date, metric: {regex: '(.)'}}").params.json().dump() ==
-      R"x({"command":"date","ranks":1,"scope":"host","metric":{"regex":"(.)","better":"higher","pick":"last","skip":0,)x"
+      R"x({"command":"date","ranks":1,"scope":"host","metric":{"regex":"(.)","pick":"last","skip":0,)x"
       R"("unit":""},"repeats":3,"method":"plain","timeout":900.0,"max_error":0.05,"max_outlier":0.1,"optional":false})");
 }
 

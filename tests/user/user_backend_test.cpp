@@ -8,8 +8,8 @@
 #include <nlohmann/json.hpp>
 
 #include "backends/user/kernel_library.hpp"
-#include "backends/user/sha256.hpp"
 #include "base/error.hpp"
+#include "base/sha256.hpp"
 #include "kernels/test_kernels.hpp"
 #include "workloads/workload.hpp"
 
@@ -51,12 +51,11 @@ std::string load_error(const std::string& impl) {
 }  // namespace
 
 TEST_CASE("SHA-256 gives the standard's examples") {
-  CHECK(user::sha256("") == "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855");
-  CHECK(user::sha256("abc") == "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
-  CHECK(user::sha256("abcdbcdecdefdefgefghfghighijhijkijkljklmklmnlmnomnopnopq") ==
+  CHECK(sha256("") == "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855");
+  CHECK(sha256("abc") == "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+  CHECK(sha256("abcdbcdecdefdefgefghfghighijhijkijkljklmklmnlmnomnopnopq") ==
         "248d6a61d20638b8e5c026930c3e6039a33ce45964ff2167f6ecedd419db06c1");
-  CHECK(user::sha256(std::string(1'000'000, 'a')) ==
-        "cdc76e5c9914fb9281a1c7e284d73e67f1809a48a497200e046d39ccc7112cd0");
+  CHECK(sha256(std::string(1'000'000, 'a')) == "cdc76e5c9914fb9281a1c7e284d73e67f1809a48a497200e046d39ccc7112cd0");
 }
 
 TEST_CASE("a kernel that cannot be loaded is an error that says why") {

@@ -149,10 +149,6 @@ std::unique_ptr<Executable> compile(const Graph& graph, const CompileOptions& op
   }
   if (graph.dtype == DType::tf32) throw Unsupported("the CPU has no tf32 arithmetic; use `dtype: f32`");
   const std::optional<std::string> isa_warning = limit_instruction_set(options.isa);
-  for (const Tensor& tensor : graph.tensors) {
-    if (tensor.shape.size() > DNNL_MAX_NDIMS)
-      throw Unsupported("{} has more than {} axes", tensor.name, DNNL_MAX_NDIMS);
-  }
 
   Schedule schedule = Lowering(graph, options, choose_groups(graph, options)).run(lower_group);
   schedule.plan.device = "cpu:0";

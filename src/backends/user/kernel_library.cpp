@@ -5,9 +5,9 @@
 
 #include <filesystem>
 
-#include "backends/user/sha256.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/sha256.hpp"
 
 namespace tbench::user {
 namespace {

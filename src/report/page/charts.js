@@ -189,16 +189,18 @@ function roofTraces(peak, [least, most]) {
 
 /** `series` are {label, cases}, all with both rates. */
 function drawRoofline(place, series, peak, pick) {
+  const flopRate = (one) => one.neededFlopRate ?? one.flopRate;
+  const byteRate = (one) => one.neededByteRate ?? one.byteRate;
   const traces = series.map(({label, cases}, index) => {
     const step = Math.ceil(cases.length * series.length / MOST_POINTS);
     const shown = cases.filter((_, i) => i % step === 0);
     return {
       mode: "markers",
       name: chartText(label || "cases"),
-      x: shown.map((one) => one.flopRate / one.byteRate),
-      y: shown.map((one) => one.flopRate / 1e9),
+      x: shown.map((one) => flopRate(one) / byteRate(one)),
+      y: shown.map((one) => flopRate(one) / 1e9),
       customdata: shown.map((one) => one.number),
-      hovertext: shown.map((one) => chartText(`${one.name}: ${valueText(one.flopRate / 1e9, "GFLOP/s")}`)),
+      hovertext: shown.map((one) => chartText(`${one.name}: ${valueText(flopRate(one) / 1e9, "GFLOP/s")}`)),
       hoverinfo: "text",
       marker: {color: seriesColour(index), size: shown.length > 200 ? 5 : 9, opacity: 0.8},
     };

@@ -142,6 +142,8 @@ class PageData {
                    {"onCpu", fmt::to_string(device_cell(result).text.starts_with("cpu"))},
                    {"flopRate", number(flops_per_second(result))},
                    {"byteRate", number(bytes_per_second(result))},
+                   {"neededFlopRate", number(per_second(result, result.work.needed_flops))},
+                   {"neededByteRate", number(per_second(result, result.work.needed_bytes))},
                    {"command", string(result.reproduce.empty() ? "" : reproduce_command(result))},
                    {"samples", samples_text(result.measurement.samples, kMostSamples / numbers_.size())},
                    {"profile", list(result.work.profile, entry_text)},

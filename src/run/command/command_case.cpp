@@ -9,6 +9,7 @@
 #include "machine/topology.hpp"
 #include "measure/team.hpp"
 #include "run/command/metric.hpp"
+#include "run/command/shell.hpp"
 #include "run/process/launcher.hpp"
 #include "run/process/loader_paths.hpp"
 
@@ -19,6 +20,9 @@ namespace fs = std::filesystem;
 
 constexpr Seconds kLeastTeardownTimeout{10};
 constexpr Seconds kGrace{2};
+/// A helper, such as `tee` or Python's resource tracker, may outlive the command by this, or this share of its time.
+constexpr Seconds kLeastLinger{0.1};
+constexpr double kLingerShare = 0.05;
 
 Descriptor open_log(const fs::path& path) {
   std::error_code error;
@@ -44,6 +48,7 @@ Seconds teardown_timeout(const Params& params) {
 CommandCase::CommandCase(Params params, CommandSettings settings, int cancel)
     : params_(std::move(params)),
       settings_(std::move(settings)),
+      mask_(settings_.secrets),
       cancel_(cancel),
       time_left_(params_.number("timeout")) {
   if (params_.has("cpus")) run_on(plan_team(params_).cpus);
@@ -55,6 +60,7 @@ CommandCase::~CommandCase() { tear_down(); }
 void CommandCase::prepare() {
   if (params_.has("setup")) setup_ = run_step("setup");
   require_preload_files(params_, folder_of(params_));  // only now, since the setup may build them
+  warnings_ = missing_library_folders(params_, folder_of(params_));
   const int64_t warmup = params_.has("warmup") ? params_.integer("warmup") : 0;
   for (int64_t i = 0; i < warmup; ++i) run_step("command");
 }
@@ -62,10 +68,15 @@ void CommandCase::prepare() {
 void CommandCase::run(Result& result) {
   std::optional<MetricReader> reader;
   if (params_.has("metric")) reader.emplace(params_.mapping("metric"));
+  const bool preloads = environment_of(params_).contains("LD_PRELOAD");
+  bool preload_failed = false;
   const auto process = run_step("command", [&](std::string_view output) {
+    preload_failed |= preloads && tells_of_failed_preload(output);
     if (reader) reader->read(output);
   });
+  if (!reader) require_finished_work(*process);
   process->stop();
+  if (preload_failed) throw Error("a library in the LD_PRELOAD of `env` could not be loaded{}", process->last_lines());
 
   add_costs(result.execution, process->report(), result.measurement.values.size());
   if (!reader) {
@@ -73,16 +84,29 @@ void CommandCase::run(Result& result) {
     return;
   }
   try {
-    const auto [value, text] = reader->finish();
-    result.measurement.values.push_back(value);
-    result.execution.matched.push_back(text);
+    const PrintedNumber number = reader->finish();
+    result.measurement.values.push_back(number.value);
+    result.execution.matched.push_back(number.text);
   } catch (const Error& error) {
-    throw Error("{}{}", error.what(), process->last_lines());
+    // Masked before it is cut, which could leave half of a secret.
+    throw Error("{:.400}{}", mask_(error.what()), process->last_lines());
   }
 }
 
+/// The wall time of a command that only starts its work is no result.
+void CommandCase::require_finished_work(KeptProcess& process) const {
+  const Seconds allowed = std::max(kLeastLinger, Seconds(process.report().seconds * kLingerShare));
+  const bool only_starts = params_.is_text("command") && ends_in_background(params_.text("command"));
+  if (!only_starts && process.background_ends_by(now() + allowed)) return;
+  process.stop();
+  throw Error(
+      "the command ended before what it had put in the background, so its time is not that of the work; end it with "
+      "`wait $!`, or start a server in `setup`{}",
+      process.last_lines());
+}
+
 std::vector<std::string> CommandCase::tear_down() {
-  std::vector<std::string> warnings = missing_library_folders(params_, folder_of(params_));
+  std::vector<std::string> warnings = warnings_;
   if (!std::exchange(torn_down_, true) && params_.has("teardown")) {
     cancel_ = -1;
     time_left_ = teardown_timeout(params_);
@@ -100,7 +124,7 @@ std::vector<std::string> CommandCase::tear_down() {
 ProcessSpec CommandCase::spec_of(const std::string& key) const {
   ProcessSpec spec{.arguments = key == "command" ? settings_.launcher : settings_.setup_launcher,
                    .environment = environment_of(params_)};
-  const auto own = params_.is_text(key) ? std::vector<std::string>{"sh", "-c", params_.text(key)} : params_.texts(key);
+  const auto own = params_.is_text(key) ? shell_arguments(params_.text(key)) : params_.texts(key);
   spec.arguments.insert(spec.arguments.end(), own.begin(), own.end());
   if (params_.has("cwd")) {
     spec.folder = params_.text("cwd");
@@ -113,10 +137,9 @@ ProcessSpec CommandCase::spec_of(const std::string& key) const {
 
 std::unique_ptr<KeptProcess> CommandCase::run_step(const std::string& key, const KeptProcess::Listener& listener) {
   const Moment deadline = now() + time_left_;
-  auto process = std::make_unique<KeptProcess>(spec_of(key), kGrace, [this, listener](std::string_view output) {
-    keep_output(output);
-    if (listener) listener(output);
-  });
+  auto process = std::make_unique<KeptProcess>(
+      spec_of(key), kGrace,
+      KeptProcess::Listeners{listener, [this](std::string_view output) { keep_output(output); }, mask_});
   const std::optional<int> ready = wait_for_any({process->end_descriptor(), cancel_}, deadline);
   time_left_ = deadline - now();
 

@@ -18,6 +18,8 @@ struct CommandSettings {
   std::vector<std::string> setup_launcher;
   /// Ends the name of the `log`, so that hosts do not share one.
   std::string log_suffix;
+  /// Masked in the output; see Case::secrets.
+  Params secrets;
   /// Copies the output to stderr.
   bool echo = false;
 
@@ -25,6 +27,7 @@ struct CommandSettings {
     field("launcher", self.launcher);
     field("setup_launcher", self.setup_launcher);
     field("log_suffix", self.log_suffix);
+    field("secrets", self.secrets);
     field("echo", self.echo);
   }
 };
@@ -49,15 +52,18 @@ class CommandCase {
 
  private:
   std::unique_ptr<KeptProcess> run_step(const std::string& key, const KeptProcess::Listener& listener = {});
+  void require_finished_work(KeptProcess& process) const;
   ProcessSpec spec_of(const std::string& key) const;
   void keep_output(std::string_view output);
 
   Params params_;
   CommandSettings settings_;
+  Mask mask_;
   int cancel_;
   Seconds time_left_;
   Descriptor log_;
   std::atomic<int> log_error_ = 0;
+  std::vector<std::string> warnings_;
   bool torn_down_ = false;
   std::unique_ptr<KeptProcess> setup_;
 };

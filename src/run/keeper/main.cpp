@@ -70,6 +70,7 @@ bool reap(Program& program) {
     }
     if (ended != program.id) continue;
     send_report({.wait_status = status,
+                 .process_group = program.id,
                  .seconds = now() - program.started,
                  .cpu_seconds = seconds_in(usage.ru_utime) + seconds_in(usage.ru_stime),
                  .peak_memory = usage.ru_maxrss * 1024});

@@ -10,6 +10,7 @@ constexpr int kKeeperDescriptor = 3;
 struct KeeperReport {
   int start_error = 0;  ///< errno, if the program could not be started
   int wait_status = 0;
+  int process_group = 0;
   double seconds = 0;
   /// These two include the children that the program waited for.
   double cpu_seconds = 0;

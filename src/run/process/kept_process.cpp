@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstring>
 
 #include "base/error.hpp"
@@ -17,7 +18,7 @@ constexpr size_t kTailBytes = 8192;
 
 }  // namespace
 
-KeptProcess::KeptProcess(ProcessSpec spec, Seconds grace, Listener listener) : program_(spec.arguments.at(0)) {
+KeptProcess::KeptProcess(ProcessSpec spec, Seconds grace, Listeners listeners) : program_(spec.arguments.at(0)) {
   Channel control = two_way_channel();
   Channel output = pipe_from_child();
   spec.descriptors.try_emplace(STDOUT_FILENO, output.theirs.get());
@@ -28,26 +29,30 @@ KeptProcess::KeptProcess(ProcessSpec spec, Seconds grace, Listener listener) : p
   keeper_.emplace(spec);
   control_ = std::move(control.ours);
   output_ = std::move(output.ours);
-  reader_ = std::thread([this, listener = std::move(listener)] { read_output(listener); });
+  reader_ = std::thread([this, listeners = std::move(listeners)] { read_output(listeners); });
 }
 
-void KeptProcess::read_output(const Listener& listener) {
+void KeptProcess::read_output(const Listeners& listeners) {
+  const auto keep = [&](const std::string& masked) {
+    if (listeners.masked) listeners.masked(masked);
+    tail_ += masked;
+    if (tail_.size() > kTailBytes) tail_.erase(0, tail_.size() - kTailBytes);
+  };
   std::string chunk;
+  std::string pending;
   const auto pass_on = [&] {
     chunk.clear();
     if (!read_some(output_.get(), chunk)) return false;
-    if (listener) listener(chunk);
-    tail_ += chunk;
-    if (tail_.size() > kTailBytes) tail_.erase(0, tail_.size() - kTailBytes);
+    if (listeners.exact) listeners.exact(chunk);
+    keep(listeners.mask.take_from(pending += chunk));
     return true;
   };
-  while (wait_for_any({stopped_.ours.get(), output_.get()}, Moment::max()) == output_.get()) {
-    if (!pass_on()) return;
-  }
+  while (wait_for_any({stopped_.ours.get(), output_.get()}, Moment::max()) == output_.get() && pass_on()) continue;
   // The pipe may have been handed to a process that is not ours, so its end is not waited for.
   int left = 0;
   ioctl(output_.get(), FIONREAD, &left);
   while (left > 0 && pass_on()) left -= chunk.size();
+  keep(listeners.mask(pending));
 }
 
 const KeeperReport& KeptProcess::report() {
@@ -62,6 +67,14 @@ const KeeperReport& KeptProcess::report() {
   }
   if (report_->start_error != 0) throw Error("cannot start {}: {}", program_, std::strerror(report_->start_error));
   return *report_;
+}
+
+bool KeptProcess::background_ends_by(Moment deadline) {
+  while (kill(-report().process_group, 0) == 0) {
+    if (now() > deadline) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return true;
 }
 
 void KeptProcess::stop() {

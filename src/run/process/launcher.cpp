@@ -21,6 +21,12 @@ std::string find_mpiexec() {
   throw Error("`ranks` and --hosts need Open MPI, and there is no mpiexec on PATH; install it, or load its module");
 }
 
+/// These are meant for the ranks, and would change how mpiexec or ssh works.
+bool steers_launcher(std::string_view name) {
+  return name.starts_with("LD_") || name.starts_with("SLURM_") || name.find("_MCA_") != std::string_view::npos ||
+         name == "PATH" || name == "HOME" || name == "TMPDIR";
+}
+
 bool belongs_to_job(std::string_view name) {
   if (name.starts_with("OMPI_ALLOW_") || name.find("_MCA_") != std::string_view::npos) return false;
   return name.starts_with("OMPI_") || name.starts_with("PMIX_") || name.starts_with("PRTE_") ||
@@ -58,10 +64,24 @@ std::vector<std::string> launcher_for(const std::vector<Slots>& job,
     std::vector<std::string> hosts;
     hosts.reserve(job.size());
     for (const Slots& slots : job) hosts.push_back(fmt::format("{}:{}", slots.host, slots.count));
-    arguments.insert(arguments.end(), {"--host", fmt::format("{}", fmt::join(hosts, ",")), "--map-by", "slot"});
+    // An allocation's slots are its tasks, which may be one a node. Each host still gets exactly its count.
+    arguments.insert(arguments.end(),
+                     {"--host", fmt::format("{}", fmt::join(hosts, ",")), "--map-by", "slot:OVERSUBSCRIBE"});
   }
-  for (const auto& [name, value] : environment) arguments.insert(arguments.end(), {"-x", name + "=" + value});
+  // Every user of the machine can read a command line, so values stay off it.
+  for (const auto& [name, value] : environment) {
+    arguments.insert(arguments.end(), {"-x", steers_launcher(name) ? name + "=" + value : name});
+  }
   return arguments;
+}
+
+std::map<std::string, std::string> environment_for_launcher(std::map<std::string, std::string> environment) {
+  std::erase_if(environment, [](const auto& entry) { return steers_launcher(entry.first); });
+  return environment;
+}
+
+void keep_ranks_a_moment(std::vector<std::string>& launcher) {
+  launcher.insert(launcher.end(), {"sh", "-c", R"(sleep 0.1 & (exec "$@"); code=$?; wait; exit $code)", "sh"});
 }
 
 void leave_launcher_environment() {

@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include <nlohmann/json.hpp>
+
 #include "base/error.hpp"
 #include "machine/system_files.hpp"
 #include "run/process/launcher.hpp"
@@ -42,11 +44,20 @@ void require_preload_files(const Params& params, const std::filesystem::path& fo
 
 std::vector<std::string> missing_library_folders(const Params& params, const std::filesystem::path& folder) {
   std::vector<std::string> warnings;
-  for (const std::string& path : pieces_of(environment_of(params)["LD_LIBRARY_PATH"], ":;")) {
-    if (std::error_code ignored; is_literal(path) && !is_directory(folder / path, ignored))
-      warnings.push_back(fmt::format("LD_LIBRARY_PATH in `env` names {}, which is no folder", path));
+  const std::vector<std::string> paths = pieces_of(environment_of(params)["LD_LIBRARY_PATH"], ":;");
+  const bool is_raced = params.json().contains(Json::json_pointer("/versus/env/LD_LIBRARY_PATH"));
+  for (const std::string& path : paths) {
+    if (std::error_code ignored; !is_literal(path) || is_directory(folder / path, ignored)) continue;
+    warnings.push_back(fmt::format("LD_LIBRARY_PATH in `env` names {}, which is no folder", path));
+    if (warnings.size() == paths.size() || (is_raced && &path == paths.data())) {
+      throw Error("{}, so other libraries would be timed; correct it", warnings.front());
+    }
   }
   return warnings;
+}
+
+bool tells_of_failed_preload(std::string_view output) {
+  return output.find("from LD_PRELOAD cannot be preloaded") != std::string_view::npos;
 }
 
 }  // namespace tbench

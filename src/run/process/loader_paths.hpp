@@ -16,7 +16,11 @@ void require_preloaded(const Params& params);
 /// For a command that starts in `folder`: throws unless each path in that LD_PRELOAD is a file.
 void require_preload_files(const Params& params, const std::filesystem::path& folder);
 
-/// A warning for each folder in the LD_LIBRARY_PATH of the case's `env` that is not there.
+/// A warning for each folder in the LD_LIBRARY_PATH of the case's `env` that is not there. Throws if none is
+/// there, or if the first is not and `versus` races that variable.
 std::vector<std::string> missing_library_folders(const Params& params, const std::filesystem::path& folder = {});
+
+/// Whether a program's output has the loader's complaint of a library that it left out.
+bool tells_of_failed_preload(std::string_view output);
 
 }  // namespace tbench

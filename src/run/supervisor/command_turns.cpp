@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/direction.hpp"
 #include "results/verdict.hpp"
 #include "run/supervisor/versus.hpp"
 
@@ -35,6 +36,10 @@ void add_command_speedups(std::span<OpenCase* const> cases) {
   if (baseline == cases.end()) return;
   const std::vector<double> before = times_of((*baseline)->result);
   for (OpenCase* one : cases) {
+    if (!one->result.better) {
+      one->result.warnings.push_back(fmt::format("there is no speed-up, since {}", kUnknownDirection));
+      continue;
+    }
     const std::vector<double> after = times_of(one->result);
     const size_t pairs = std::min(before.size(), after.size());
     // Each run is a process of its own, so the turns themselves show what separates processes.

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/dtype.hpp"
+#include "results/hidden_env.hpp"
 #include "results/verdict.hpp"
 #include "run/supervisor/command_turns.hpp"
 #include "run/supervisor/outliers.hpp"
@@ -60,7 +61,8 @@ std::vector<Result> run_group(std::span<const Case* const> members, std::span<co
 
   std::vector<Result> results;
   results.reserve(owned.size());
-  for (OpenCase& one : owned) results.push_back(std::move(one.result));
+  const Mask mask(members[0]->secrets);
+  for (OpenCase& one : owned) mask_messages(results.emplace_back(std::move(one.result)), mask);
   return results;
 }
 

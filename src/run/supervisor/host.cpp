@@ -1,5 +1,7 @@
 #include "run/supervisor/host.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <nlohmann/json.hpp>
@@ -47,15 +49,17 @@ std::string name_in_messages(const Host& host) { return host.name.empty() ? "thi
 std::string why_no_gpu(const Params& machine) { return machine.has("no_gpu") ? ": " + machine.text("no_gpu") : ""; }
 
 void check_require(const Params& require, const Params& machine, const Host& host) {
+  std::vector<std::string> lacks;
   const auto check = [&](std::string_view key, int64_t present, double scale, std::string_view unit, std::string more) {
     if (!require.has(key) || present >= require.integer(key)) return;
-    throw Error("`require` asks for {}: {:.6g}{}, and {} has {:.6g}{}{}", key, require.integer(key) / scale, unit,
-                name_in_messages(host), present / scale, unit, more);
+    lacks.push_back(fmt::format("{}: {:.6g}{}, and {} has {:.6g}{}{}", key, require.integer(key) / scale, unit,
+                                name_in_messages(host), present / scale, unit, more));
   };
   const auto count = [&](std::string_view key) { return machine.has(key) ? machine.integer(key) : 0; };
-  check("gpus", gpu_count(machine), 1, "", why_no_gpu(machine));
   check("cores", count("cores"), 1, "", "");
   check("memory", count("memory"), 1e9, "GB", "");
+  check("gpus", gpu_count(machine), 1, "", why_no_gpu(machine));
+  if (!lacks.empty()) throw Error("`require` asks for {}", fmt::join(lacks, "; for "));
 }
 
 }  // namespace
@@ -101,6 +105,23 @@ Slots slots_for(const Params& params, const Host& host) {
   if (gpu_count(machine) > 0) return {host.name, gpu_count(machine)};
   if (params.has("device") && params.text("device") == "auto") return {host.name, 1};
   throw Unsupported("`ranks: gpus` finds no GPU on {}{}", name_in_messages(host), why_no_gpu(machine));
+}
+
+std::vector<Slots> job_for(const Params& params, std::span<const Host> hosts) {
+  std::vector<Slots> job;
+  std::vector<std::string> reasons;
+  bool is_only_unsupported = true;
+  for (const Host& host : hosts) {
+    try {
+      job.push_back(slots_for(params, host));
+    } catch (const Error& error) {
+      reasons.emplace_back(error.what());
+      is_only_unsupported &= dynamic_cast<const Unsupported*>(&error) != nullptr;
+    }
+  }
+  if (reasons.empty()) return job;
+  if (is_only_unsupported) throw Unsupported("{}", fmt::join(reasons, "\n"));
+  throw Error("{}", fmt::join(reasons, "\n"));
 }
 
 std::vector<Case> one_for_each_gpu(std::vector<Case> cases, std::span<const Host> hosts) {

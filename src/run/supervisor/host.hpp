@@ -32,6 +32,8 @@ Params with_gpus(const Params& machine, const std::string& host = "",
 /// The ranks that a case has on `host`. Throws an Error if the host is unreachable or lacks what `require` asks, and
 /// Unsupported for `ranks: gpus` without one.
 Slots slots_for(const Params& params, const Host& host);
+/// The same for one job of all `hosts`. What it throws names every host that is unfit.
+std::vector<Slots> job_for(const Params& params, std::span<const Host> hosts);
 
 /// Turns each case with `device: cuda:each` into one for each GPU of the host that has most.
 std::vector<Case> one_for_each_gpu(std::vector<Case> cases, std::span<const Host> hosts);

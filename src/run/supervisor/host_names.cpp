@@ -16,9 +16,19 @@ constexpr size_t kLargestHostFile = 16'000'000;
 /// The first word of each line, as in MPI's and Slurm's host files.
 std::vector<std::string> names_in_file(const std::string& path) {
   std::vector<std::string> names;
-  std::istringstream lines(as_utf8(read_file(path, kLargestHostFile)));
+  std::string text = as_utf8(read_file(path, kLargestHostFile));
+  std::ranges::replace(text, '\r', '\n');
+  std::istringstream lines(text);
+  std::string second;
   for (std::string line, name; std::getline(lines, line);) {
-    if (std::istringstream(line.substr(0, line.find('#'))) >> name) names.push_back(name);
+    std::istringstream words(line.substr(0, line.find('#')));
+    if (words >> name) names.push_back(name);
+    words >> second;
+  }
+  // What follows a name in a host file is `slots=8`, or a count.
+  if (names.size() == 1 && second.find('=') == std::string::npos && !std::ranges::all_of(second, is_digit)) {
+    throw UsageError("--hosts: {} has '{}' and '{}' on one line; put each host on a line of its own", path, names[0],
+                     second);
   }
   return names;
 }

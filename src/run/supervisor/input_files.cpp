@@ -6,8 +6,8 @@
 
 #include <mutex>
 
-#include "backends/user/sha256.hpp"
 #include "base/files.hpp"
+#include "base/sha256.hpp"
 #include "run/supervisor/named_files.hpp"
 
 namespace tbench {
@@ -41,7 +41,7 @@ std::string file_fingerprint(const std::filesystem::path& path) {
   const std::lock_guard lock(mutex);
   std::string& hash = hashes[stamp_of(status)];
   // The files of /proc and /sys have no size, and need have no end.
-  if (hash.empty()) hash = user::sha256(status.st_size == 0 ? "" : read_file_if_present(path).value_or(""));
+  if (hash.empty()) hash = sha256(status.st_size == 0 ? "" : read_file_if_present(path).value_or(""));
   return hash;
 }
 

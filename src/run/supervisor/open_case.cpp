@@ -16,12 +16,11 @@ constexpr Seconds kCommandMargin{15};
 OpenCase::OpenCase(const Case& one, std::span<const Host> hosts, CaseSettings settings)
     : result(blank_result(one)), settings_(std::move(settings)) {
   try {
-    std::vector<Slots> job;
-    for (const Host& host : hosts) job.push_back(slots_for(one.params, host));
+    const std::vector<Slots> job = job_for(one.params, hosts);
     if (one.is_command()) {
-      set_up_command(job);
+      set_up_command(one, job);
     } else {
-      prepare_tensors(job);
+      prepare_tensors(one, job);
     }
   } catch (const std::exception& failure) {
     record_failure(result, failure);
@@ -29,20 +28,25 @@ OpenCase::OpenCase(const Case& one, std::span<const Host> hosts, CaseSettings se
   }
 }
 
-void OpenCase::prepare_tensors(const std::vector<Slots>& job) {
+void OpenCase::prepare_tensors(const Case& one, const std::vector<Slots>& job) {
   ranks_ = total_ranks(job);
   worker_ = std::make_unique<Worker>(WorkerSpec{.job = job,
-                                                .environment = environment_of(result.params),
+                                                .environment = environment_of(one.params),
+                                                .secrets = one.secrets,
                                                 .timeout = Seconds(result.params.number("timeout")),
                                                 .fixed_addresses = true,
                                                 .echo = settings_.verbose});
-  take_check(ask("prepare", {{"params", result.params.json()}, {"tensor_folder", settings_.tensor_folder.string()}}));
+  take_check(ask("prepare", {{"params", one.params.json()}, {"tensor_folder", settings_.tensor_folder.string()}}));
 }
 
 /// The worker is one process, on the case's host if there is only one, and has `mpiexec` start the command's ranks.
-void OpenCase::set_up_command(const std::vector<Slots>& job) {
-  const auto environment = environment_of(result.params);
-  CommandSettings command{.echo = settings_.verbose};
+void OpenCase::set_up_command(const Case& one, const std::vector<Slots>& job) {
+  if (settings_.profile) {
+    result.warnings.emplace_back("a command has no nodes, so --profile and --trace show nothing of it");
+  }
+  if (!settings_.tensor_folder.empty()) result.warnings.emplace_back("a command has no tensors for --save-tensors");
+  const auto environment = environment_of(one.params);
+  CommandSettings command{.secrets = one.secrets, .echo = settings_.verbose};
   Slots place;
   if (job.size() == 1) {
     place.host = job[0].host;
@@ -52,12 +56,14 @@ void OpenCase::set_up_command(const std::vector<Slots>& job) {
     std::vector<Slots> once_on_each = job;
     for (Slots& slots : once_on_each) slots.count = 1;
     command.launcher = launcher_for(job, environment);
+    if (one.params.has("metric")) keep_ranks_a_moment(command.launcher);  // it would distort a wall time
     command.setup_launcher = launcher_for(once_on_each, environment);
+    keep_ranks_a_moment(command.setup_launcher);
   }
   const Seconds grace = teardown_timeout(result.params) + kCommandMargin;
   worker_ = std::make_unique<Worker>(WorkerSpec{
       .job = {place}, .timeout = Seconds(result.params.number("timeout")), .grace = grace, .echo = settings_.verbose});
-  ask("set_up", {{"params", result.params.json()}, {"settings", json_of(command)}});
+  ask("set_up", {{"params", one.params.json()}, {"settings", json_of(command)}});
 }
 
 std::optional<Json> OpenCase::ask(std::string_view request, const Json& arguments) {

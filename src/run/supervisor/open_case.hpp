@@ -43,8 +43,8 @@ class OpenCase {
   Result result;
 
  private:
-  void prepare_tensors(const std::vector<Slots>& job);
-  void set_up_command(const std::vector<Slots>& job);
+  void prepare_tensors(const Case& one, const std::vector<Slots>& job);
+  void set_up_command(const Case& one, const std::vector<Slots>& job);
   void tear_down_command();
   void take_check(const std::optional<Json>& reply);
 

@@ -20,14 +20,14 @@ std::vector<size_t> gate_slow_hosts(std::span<Result> results) {
   for (const Result& result : results) {
     if (was_measured(result)) averages.push_back(*result.average);
   }
-  if (averages.size() < 2 || !results[0].params.has("max_outlier")) return {};
+  if (averages.size() < 2 || !results[0].params.has("max_outlier") || !results[0].better) return {};
   const double usual = median(averages);
   const double allowed = results[0].params.number("max_outlier");
 
   std::vector<size_t> slow;
   for (size_t number = 0; number < results.size(); ++number) {
     Result& result = results[number];
-    const double behind = was_measured(result) ? shortfall(result.better, *result.average, usual) : 0;
+    const double behind = was_measured(result) ? shortfall(*result.better, *result.average, usual) : 0;
     if (behind <= allowed) continue;
     slow.push_back(number);
     miss_gate(result, Gate::outlier, Status::fail,
@@ -49,7 +49,7 @@ void name_slow_ranks(Result& result) {
   for (size_t rank = 0; rank < ranks.size(); ++rank) {
     std::vector<double> others = paces;
     others.erase(others.begin() + rank);
-    const double behind = shortfall(result.better, paces[rank], median(std::move(others)));
+    const double behind = shortfall(*result.better, paces[rank], median(std::move(others)));
     if (behind <= result.params.number("max_outlier")) continue;
     result.warnings.push_back(fmt::format("rank {} ({} on {}) is {:.1f}% slower than the others, and holds them back",
                                           rank, ranks[rank].device, ranks[rank].host, behind * 100));

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/json_fields.hpp"
 #include "machine/topology.hpp"
+#include "results/hidden_env.hpp"
 #include "run/case_result.hpp"
 #include "run/plan_messages.hpp"
 #include "run/supervisor/at_once.hpp"
@@ -35,9 +36,14 @@ Family family_of(const Params& params, int rank_count) {
   return family;
 }
 
+struct Member {
+  const Case* one;
+  Result* result;
+};
+
 struct Batch {
   const Family* family;
-  std::span<Result* const> cases;
+  std::span<const Member> cases;
 };
 
 /// Keeps one worker for as long as it lives and the family stays the same.
@@ -49,7 +55,7 @@ class Planner {
     try {
       take_plans(batch.cases, ask(batch));
     } catch (const Error& failure) {
-      if (batch.cases.size() == 1) return record_failure(*batch.cases[0], failure);
+      if (batch.cases.size() == 1) return record_failure(*batch.cases[0].result, failure);
       // One by one, to find the case that crashed.
       for (size_t i = 0; i < batch.cases.size(); ++i) plan({batch.family, batch.cases.subspan(i, 1)});
     }
@@ -57,23 +63,24 @@ class Planner {
 
  private:
   Json ask(const Batch& batch) {
-    const Params& first = batch.cases[0]->params;
+    const Params& first = batch.cases[0].one->params;
     if (std::exchange(family_, batch.family) != batch.family || !worker_ || !worker_->alive()) {
-      worker_.emplace(WorkerSpec{.environment = environment_of(first)});
+      worker_.emplace(WorkerSpec{.environment = environment_of(first), .secrets = batch.cases[0].one->secrets});
     }
     worker_->allow(Seconds(first.number("timeout")));
     PlanRequest request{family_->rank_count, absent_gpu_};
-    for (const Result* result : batch.cases) request.cases.push_back(result->params);
+    for (const Member& member : batch.cases) request.cases.push_back(member.one->params);
     return worker_->ask("plan", json_of(request));
   }
 
-  static void take_plans(std::span<Result* const> cases, const Json& plans) {
+  static void take_plans(std::span<const Member> cases, const Json& plans) {
     for (size_t i = 0; i < cases.size(); ++i) {
       auto plan = json_as<CasePlan>(plans.at(i));
-      cases[i]->status = plan.status;
-      cases[i]->reason = std::move(plan.reason);
-      cases[i]->warnings = std::move(plan.warnings);
-      cases[i]->work = std::move(plan.work);
+      Result& result = *cases[i].result;
+      result.status = plan.status;
+      result.reason = std::move(plan.reason);
+      result.warnings = std::move(plan.warnings);
+      result.work = std::move(plan.work);
     }
   }
 
@@ -82,7 +89,7 @@ class Planner {
   std::optional<Worker> worker_;
 };
 
-void plan_families(const std::map<Family, std::vector<Result*>>& families, const std::string& absent_gpu) {
+void plan_families(const std::map<Family, std::vector<Member>>& families, const std::string& absent_gpu) {
   std::vector<Batch> batches;
   for (const auto& [family, members] : families) {
     for (size_t at = 0; at < members.size(); at += kBatchSize) {
@@ -106,18 +113,20 @@ int ranks_to_plan(const Params& params, const Host& host, bool for_other_machine
 std::vector<Result> plan_cases(std::span<const Case> cases, const Host& host, const std::string& absent_gpu) {
   std::vector<Result> results;
   results.reserve(cases.size());
-  std::map<Family, std::vector<Result*>> families;
+  std::map<Family, std::vector<Member>> families;
   for (const Case& one : cases) {
     Result& result = results.emplace_back(blank_result(one));
     try {
       const int rank_count = ranks_to_plan(one.params, host, !absent_gpu.empty());
       result.status = Status::planned;
-      if (!one.is_command()) families[family_of(one.params, rank_count)].push_back(&result);
+      if (!one.is_command()) families[family_of(one.params, rank_count)].push_back({&one, &result});
     } catch (const Error& failure) {
       record_failure(result, failure);
     }
   }
   plan_families(families, absent_gpu);
+  const Mask mask(cases.empty() ? Params() : cases[0].secrets);
+  for (Result& result : results) mask_messages(result, mask);
   return results;
 }
 

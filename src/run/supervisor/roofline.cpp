@@ -27,7 +27,8 @@ std::optional<double> roofline_share(const Result& result, const Params& machine
   const Work& work = result.work;
   const std::optional<double> seconds = seconds_per_iteration(result);
   const bool on_cpu = !work.placement.empty() && work.placement.front().device.starts_with("cpu");
-  if (!seconds || !on_cpu || !work.flops || !work.bytes || !work.threads || !machine.has("peaks")) return std::nullopt;
+  if (!seconds || !on_cpu || !work.needed_flops || !work.needed_bytes || !work.threads || !machine.has("peaks"))
+    return std::nullopt;
   const auto all = json_as<std::vector<Peaks>>(machine.json().at("peaks"));
   if (all.empty() || all.front().threads != 1) return std::nullopt;
 
@@ -35,10 +36,10 @@ std::optional<double> roofline_share(const Result& result, const Params& machine
   const auto threads = static_cast<double>(*work.threads);
   const bool cold = result.params.has("cache") && result.params.text("cache") == "cold";
   const double gflops = std::min(all.front().gflops * threads, all.back().gflops);
-  const double gbps = std::min(bandwidth_for(all.front(), *work.bytes / *work.threads, cold) * threads,
-                               bandwidth_for(*work.threads == 1 ? all.front() : all.back(), *work.bytes, cold));
-  const double computing = *work.flops / gflops * 1e-9;
-  const double moving = static_cast<double>(*work.bytes) / gbps * 1e-9;
+  const double gbps = std::min(bandwidth_for(all.front(), *work.needed_bytes / *work.threads, cold) * threads,
+                               bandwidth_for(*work.threads == 1 ? all.front() : all.back(), *work.needed_bytes, cold));
+  const double computing = *work.needed_flops / gflops * 1e-9;
+  const double moving = static_cast<double>(*work.needed_bytes) / gbps * 1e-9;
   if (computing > moving && outruns_f32(result.params, machine)) return std::nullopt;
   return std::max(computing, moving) / *seconds;
 }

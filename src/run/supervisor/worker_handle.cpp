@@ -40,6 +40,7 @@ ProcessSpec process_spec(const WorkerSpec& spec, int socket) {
   if (process.arguments.empty()) {
     process.environment = spec.environment;
   } else {
+    process.environment = environment_for_launcher(spec.environment);
     process.environment["SLURM_OVERLAP"] = "1";  // the hosts' launchers are job steps that run at once
   }
   process.arguments.insert(process.arguments.end(), {program_file(), "worker", std::to_string(total_ranks(spec.job))});
@@ -51,11 +52,12 @@ ProcessSpec process_spec(const WorkerSpec& spec, int socket) {
 Worker::Worker(WorkerSpec spec) : spec_(std::move(spec)), time_left_(spec_.timeout + spec_.grace) {
   throw_if_interrupted();
   Channel channel = two_way_channel();
-  const auto echo = [](std::string_view output) { write_all(STDERR_FILENO, output); };
+  KeptProcess::Listeners listeners{.mask = Mask(spec_.secrets)};
+  if (spec_.echo) listeners.masked = [](std::string_view output) { write_all(STDERR_FILENO, output); };
   std::optional<FixedAddresses> fixed_addresses;
   if (spec_.fixed_addresses && !is_launched()) fixed_addresses.emplace();
   process_.emplace(process_spec(spec_, channel.theirs.get()), kSignalGrace + (is_launched() ? Seconds(0) : spec_.grace),
-                   spec_.echo ? echo : KeptProcess::Listener());
+                   std::move(listeners));
   channel.theirs.close();
   socket_ = std::move(channel.ours);
   greet();
@@ -87,7 +89,7 @@ Json Worker::ask(std::string_view request, Json arguments) {
   if (!alive()) throw Error("the worker has ended");
   const Moment deadline = now() + time_left_;
   busy_ = true;
-  send_message(socket_.get(), {{"request", request}, {"arguments", std::move(arguments)}});
+  send_request(socket_.get(), {{"request", request}, {"arguments", std::move(arguments)}});
   std::optional<Json> reply = receive(deadline);
   time_left_ = deadline - now();
   if (reply) return std::move(*reply);

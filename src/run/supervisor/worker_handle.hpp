@@ -16,6 +16,8 @@ struct WorkerSpec {
   /// Where it runs, and as how many ranks.
   std::vector<Slots> job = {Slots{}};
   std::map<std::string, std::string> environment;
+  /// Masked in what it prints; see Case::secrets.
+  Params secrets;
   /// For all requests together. Time between them does not count, since a worker that waits is asleep.
   Seconds timeout = std::chrono::minutes(15);
   /// For a worker that keeps the time-out itself and has work to undo: how long it gets for that, after the time-out or

@@ -1,13 +1,18 @@
 #include "run/tensor/describe_work.hpp"
 
+#include "graph/needed_work.hpp"
+
 namespace tbench {
 
 Work describe_work(const Workload& workload, const Plan& plan, int threads) {
   const Graph& graph = workload.graph;
   const Cost cost = cost_of(graph);
+  const Cost needed = needed_cost_of(graph);
   const bool on_host = plan.device.starts_with("cpu");
   Work work{.flops = cost.flops,
             .bytes = cost.bytes,
+            .needed_flops = needed.flops,
+            .needed_bytes = needed.bytes,
             .parameters = cost.parameters,
             .planned_memory = on_host ? plan.host_bytes : plan.device_bytes};
   if (workload.images > 0) work.images = workload.images;

@@ -52,7 +52,7 @@ void send_failure(const Connection& connection, const Job* job, std::string_view
 
 void answer(const Connection& connection, WorkerState& state, const std::string& text) {
   try {
-    const Json request = Json::parse(text);
+    const Json request = parse_request(text);
     Json reply = answer_request(state, request.at("request").get<std::string>(), request.at("arguments"));
     if (state.job != nullptr) gather_texts(*state.job, "");  // success is that of all ranks
     if (speaks(state.job)) send_message(connection.out.get(), {{"reply", std::move(reply)}});

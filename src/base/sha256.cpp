@@ -1,5 +1,5 @@
-// FIPS 180-4. One hash of one file does not justify shipping a cryptography library.
-#include "backends/user/sha256.hpp"
+// FIPS 180-4. One hash function does not justify shipping a cryptography library.
+#include "base/sha256.hpp"
 
 #include <fmt/ranges.h>
 
@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace tbench::user {
+namespace tbench {
 namespace {
 
 constexpr size_t kBlockBytes = 64;
@@ -73,4 +73,4 @@ std::string sha256(std::string_view bytes) {
   return fmt::format("{:08x}", fmt::join(state, ""));
 }
 
-}  // namespace tbench::user
+}  // namespace tbench

@@ -3,9 +3,9 @@
 #include <string>
 #include <string_view>
 
-namespace tbench::user {
+namespace tbench {
 
 /// In hexadecimal, as `sha256sum` prints it.
 std::string sha256(std::string_view bytes);
 
-}  // namespace tbench::user
+}  // namespace tbench

@@ -1,0 +1,66 @@
+#include "graph/needed_work.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "graph/geometry.hpp"
+
+namespace tbench {
+namespace {
+
+/// The shares of a window op that count.
+struct Coverage {
+  double taps = 1;    ///< of all outputs' taps, those inside the image
+  double kernel = 1;  ///< of the kernel's taps, those that are inside for some output
+  double image = 1;   ///< of the image, at most this is read
+};
+
+Coverage coverage_of(const Window& window) {
+  Coverage coverage;
+  for (const int axis : {0, 1}) {
+    const double size = window.input[2 + axis];
+    const double outputs = window.output[2 + axis];
+    double inside = 0;
+    double used = 0;
+    for (int64_t tap = 0; tap < window.kernel[axis]; ++tap) {
+      const double offset = tap * window.dilation[axis] - window.pad_before[axis];
+      const double first = std::max(0.0, std::ceil(-offset / window.stride[axis]));
+      const double last = std::min(outputs - 1, std::floor((size - 1 - offset) / window.stride[axis]));
+      inside += std::max(0.0, last - first + 1);
+      used += last >= first;
+    }
+    coverage.taps *= inside / (outputs * window.kernel[axis]);
+    coverage.kernel *= used / window.kernel[axis];
+    coverage.image *= std::min(1.0, inside / size);
+  }
+  return coverage;
+}
+
+double share_read(const Node& node, size_t input, const Coverage& coverage) {
+  const bool starts_with_gradient = node.is("conv2d_backward_data") || node.is("avgpool2d_backward");
+  if (input == 0 && !starts_with_gradient) return coverage.image;
+  return input == 1 && (node.is("conv2d") || node.is("conv2d_backward_data")) ? coverage.kernel : 1;
+}
+
+}  // namespace
+
+Cost needed_cost_of(const Graph& graph) {
+  Cost cost = cost_of(graph);
+  std::map<TensorId, double> read;  // of each tensor that enters the timed nodes, the largest share
+  for (const Node& node : graph.nodes) {
+    if (!node.timed) continue;
+    const Coverage coverage = node.params.has("kernel") ? coverage_of(window_of(graph, node)) : Coverage();
+    cost.flops -= std::round(flops_of(graph, node) * (1 - coverage.taps));
+    for (size_t index = 0; index < node.inputs.size(); ++index) {
+      const Tensor& tensor = graph.input(node, index);
+      if (!tensor.is_source() && graph.nodes[tensor.producer].timed) continue;
+      double& share = read[node.inputs[index]];
+      share = std::max(share, share_read(node, index, coverage));
+    }
+  }
+  for (const auto& [id, share] : read) cost.bytes -= std::llround((1 - share) * graph.tensors[id].bytes());
+  return cost;
+}
+
+}  // namespace tbench
