@@ -29,6 +29,13 @@ function(tbench_hot_files)
                                                  SKIP_PRECOMPILE_HEADERS ON)
 endfunction()
 
+# tbench_reference_files(FILE...) is for the hot files of the check. Their loops have roots and choices in them, which
+# are only vectorised where errno and floating-point traps don't matter.
+function(tbench_reference_files)
+  tbench_hot_files(${ARGN})
+  set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS -fno-math-errno -fno-trapping-math -ffp-contract=fast)
+endfunction()
+
 # Lets a program use the precompiled headers, which were made with -fPIC and not -fPIE.
 function(tbench_compile_as_library target)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)

@@ -41,6 +41,8 @@ struct Step {
   std::string kernel;
   /// Untimed steps come first, and run once after each `load` or `write`.
   bool timed = true;
+  /// Whether a library such as oneDNN does the work, and neither tbench nor the user.
+  bool by_library = false;
 };
 
 struct Plan {
@@ -67,8 +69,8 @@ class Executable {
 
   /// Sets every source, packing and folding weights. Calling it again undoes training.
   virtual void load(const SourceValues& values) = 0;
-  /// Replaces one source of the role `input`.
-  virtual void write(TensorId input, std::span<const float> values) = 0;
+  /// Replaces one source of the role `input`, or an output of a user's kernel.
+  virtual void write(TensorId tensor, std::span<const float> values) = 0;
 
   /// A computed tensor that `step` is about to read or has just written. An output of the graph stays readable
   /// through the step that wrote it.

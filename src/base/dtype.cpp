@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cfloat>
 #include <cmath>
 #include <cstring>
 
@@ -50,6 +51,11 @@ DType dtype_named(std::string_view name) {
 }
 
 int size_of(DType dtype) { return is_half(dtype) ? 2 : 4; }
+
+double largest_of(DType dtype) {
+  if (dtype == DType::i32) return INT32_MAX;
+  return dtype == DType::f16 ? 65504 : (dtype == DType::bf16 ? 0x1.fep127 : FLT_MAX);
+}
 
 float round_to(DType dtype, float value) {
   if (dtype == DType::bf16) return bf16_to_float(float_to_bf16(value));

@@ -15,6 +15,8 @@ DType dtype_named(std::string_view name);
 int size_of(DType dtype);
 inline bool is_half(DType dtype) { return dtype == DType::bf16 || dtype == DType::f16; }
 
+/// The largest finite value.
+double largest_of(DType dtype);
 /// The nearest value that `dtype` can store, ties to even.
 float round_to(DType dtype, float value);
 

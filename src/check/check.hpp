@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -13,18 +12,17 @@ namespace tbench {
 struct CheckOptions {
   /// Replaces the relative error that one rounding may make.
   std::optional<double> tolerance;
-  uint64_t seed = 0;
   Ranks* ranks = nullptr;
-  /// The multiply-adds that the reference may spend before it samples: about a second's worth.
-  double budget = 2e9;
+  /// False leaves the outputs as they are before each step, as timing does.
+  bool poisons = true;
 };
 
 struct CheckOutcome {
   /// The first disagreement, with its node and element.
   std::optional<std::string> failure;
-  /// The share of the kernels' output elements that were compared.
-  double compared = 0;
-  /// The largest error, as a share of what is allowed.
+  /// False where a difference may or may not be a fault. A warning then says why.
+  bool conclusive = true;
+  /// The largest error that was held against float64, as a share of what is allowed.
   double worst = 0;
   /// Of each output of the graph.
   std::vector<size_t> fingerprints;
@@ -32,17 +30,15 @@ struct CheckOutcome {
 };
 
 /// Runs one iteration of an executable that has just been loaded with `sources`, step by step. Each step's outputs are
-/// poisoned first, then compared with the float64 reference on the inputs that the step really had.
+/// poisoned first, then compared, every element, with the reference on the inputs that the step really had.
 CheckOutcome check_executable(const Graph& graph, Executable& executable, const SourceValues& sources,
                               const CheckOptions& options = {});
 
 /// The host memory that the check takes at its peak, roughly.
 int64_t check_memory(const Graph& graph, const Plan& plan);
 
-/// Equal for equal values. A reorder may change a zero's sign or a NaN's bits, so those don't count.
-size_t fingerprint(std::span<const float> values);
-
 /// An output of the graph, after an iteration.
 std::vector<float> read_output(const Graph& graph, Executable& executable, TensorId output);
+std::vector<size_t> output_fingerprints(const Graph& graph, Executable& executable);
 
 }  // namespace tbench

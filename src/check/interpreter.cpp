@@ -1,61 +1,161 @@
 #include "check/interpreter.hpp"
 
 #include <algorithm>
+#include <cfloat>
 
+#include "base/vectors.hpp"
 #include "graph/op.hpp"
 
 namespace tbench {
 namespace {
 
+/// The errors allowed to `node`, which follow from its coarsest dtype.
+Precision precision_of(const Graph& graph, const Node& node, const InterpreterOptions& options) {
+  // In f32 a rounding is allowed 8 ULP, which leaves room for a 4 ULP function; a half type gets 1 ULP.
+  Precision precision{.rounding = 0x1p-20,
+                      .accumulation = 0x1p-22,
+                      .underflow = Precision::kFlushed,
+                      .largest = FLT_MAX,
+                      .library = options.library,
+                      .typical = options.typical};
+  // The loss is f32 and a mean of many terms: a half type's allowance would hide all that the labels add to it.
+  for (const auto& tensors : {node.is("cross_entropy") ? node.outputs : node.inputs, node.outputs}) {
+    for (const TensorId id : tensors) {
+      const DType dtype = graph.tensors[id].dtype;
+      if (dtype == DType::bf16) precision.rounding = 0x1p-7;
+      if (dtype == DType::f16) {
+        precision.rounding = std::max(precision.rounding, 0x1p-10);
+        precision.underflow = 0x1p-23;
+        precision.largest = largest_of(dtype);
+      }
+      // Tensor cores may cut both factors of a product to 10 bits without rounding.
+      if (dtype == DType::tf32 && node.op->terms) precision.rounding = std::max(precision.rounding, 0x1p-9);
+    }
+  }
+  if (options.tolerance) {
+    precision.rounding = *options.tolerance;
+    precision.accumulation = std::min(precision.accumulation, *options.tolerance / 4);
+  }
+  if (options.typical) precision.rounding /= 2;  // to the nearest value
+  return precision;
+}
+
 class GivenOperand : public Operand {
  public:
-  explicit GivenOperand(Values values) : values_(std::move(values)) {}
-  Estimate at(int64_t index) override { return {values_[index], 0}; }
+  GivenOperand(Values values, bool library) : values_(std::move(values)), library_(library) {}
+
+  void read(const Stretch& stretch) override {
+    if (stretch.count == 1) return stretch.set(0, estimate_of(values_[stretch.first], library_));
+    values_.visit([&](const auto* all) {
+      with_widest_vectors([stretch, from = all + stretch.first, library = library_](auto) {
+        for (int64_t i = 0; i < stretch.count; ++i) stretch.set(i, estimate_of(from[i], library));
+      });
+    });
+  }
+
   Values all() override { return values_; }
 
  private:
+  /// A library may read a subnormal number as 0, and do anything with what is no number.
+  static Estimate estimate_of(double value, bool library) {
+    const double size = std::fabs(value);
+    const double doubt = size < FLT_MIN ? 2 * size : (size < INFINITY ? 0 : kOpen);
+    return {value, library ? doubt : 0};
+  }
+
   Values values_;
+  bool library_;
 };
 
 class ComputedOperand : public Operand {
  public:
-  ComputedOperand(std::shared_ptr<Evaluator> evaluator, int output, int64_t elements, double underflow)
-      : evaluator_(std::move(evaluator)), output_(output), elements_(elements), underflow_(underflow) {}
+  ComputedOperand(std::shared_ptr<Evaluator> evaluator, const ReferenceCall& call, int output, bool read_twice)
+      : evaluator_(std::move(evaluator)),
+        output_(output),
+        elements_(element_count(call.output_shape(output))),
+        precision_(call.precision),
+        settled_(call.node.is_elementwise()) {
+    if (read_twice) remembered_.emplace();
+  }
 
-  // Remembering one element keeps a chain in which each tensor is read twice from taking exponential time.
-  Estimate at(int64_t index) override {
-    if (index != last_index_) {
-      last_ = (*evaluator_)(output_, index);
-      // An exact zero stays exact: relu's gradient tests its output for that.
-      if (last_.value != 0 || last_.error != 0) last_.error += underflow_;
-      last_index_ = index;
-    }
-    return last_;
+  // Remembering one stretch keeps a chain in which each tensor is read twice from taking exponential time.
+  void read(const Stretch& stretch) override {
+    if (!remembered_) return compute(stretch);
+    if (stretch.first != last_.first || stretch.count != last_.count)
+      compute(last_ = remembered_->at(stretch.first, stretch.count));
+    std::copy_n(last_.values, stretch.count, stretch.values);
+    std::copy_n(last_.errors, stretch.count, stretch.errors);
   }
 
   Values all() override {
-    if (whole_.empty()) {
-      whole_.resize(elements_);
-      for (int64_t index = 0; index < elements_; ++index) whole_[index] = (*evaluator_)(output_, index).value;
-    }
-    return {.doubles = whole_.data()};
+    if (!whole_) compute_all();
+    return {.doubles = whole_.get()};
+  }
+
+  /// Of the tensor as a whole.
+  double relative_error() {
+    if (!whole_) compute_all();
+    return squared_errors_ > 0 ? std::sqrt(squared_errors_ / std::max(squared_values_, squared_errors_ * 1e-6)) : 0;
   }
 
  private:
+  void compute(const Stretch& stretch) {
+    (*evaluator_)(output_, stretch);
+    if (settled_) return;
+    with_widest_vectors([stretch, precision = precision_](auto) {
+      const double of_no_number = precision.library ? kOpen : 0;
+      for (int64_t i = 0; i < stretch.count; ++i) {
+        const auto [value, error] = stretch[i];
+        // An exact zero stays exact: relu's gradient tests its output for that.
+        const double underflow = std::fabs(value) + error != 0 ? precision.underflow : 0;
+        const double of_number = error >= 0 ? error + underflow : kOpen;
+        stretch.errors[i] = std::fabs(value) < INFINITY ? of_number : (error == kOpen ? kOpen : of_no_number);
+      }
+    });
+  }
+
+  void compute_all() {
+    whole_ = std::make_unique_for_overwrite<double[]>(elements_);
+    double errors[Stretch::kLongest];
+    for (int64_t first = 0; first < elements_; first += Stretch::kLongest) {
+      const Stretch stretch{first, std::min(Stretch::kLongest, elements_ - first), &whole_[first], errors};
+      compute(stretch);
+      with_widest_vectors([&](auto) {
+        double of_values = 0;
+        double of_errors = 0;
+#pragma omp simd reduction(+ : of_values, of_errors)
+        for (int64_t i = 0; i < stretch.count; ++i) {
+          of_values += std::fabs(stretch.values[i]) < INFINITY ? stretch.values[i] * stretch.values[i] : 0;
+          of_errors += errors[i] * errors[i];
+        }
+        squared_values_ += of_values;
+        squared_errors_ += of_errors;
+      });
+    }
+  }
+
   std::shared_ptr<Evaluator> evaluator_;
   int output_;
   int64_t elements_;
-  double underflow_;
-  int64_t last_index_ = -1;
-  Estimate last_;
-  std::vector<double> whole_;
+  Precision precision_;
+  bool settled_;  ///< whether the evaluator has seen to underflow and to what is no number
+  std::optional<StretchBuffer> remembered_;
+  Stretch last_{};
+  std::unique_ptr<double[]> whole_;
+  double squared_values_ = 0;
+  double squared_errors_ = 0;
 };
 
 /// A computed tensor whose every element is one of its input's, and so owes its readers no error.
 class SelectedOperand : public Operand {
  public:
   explicit SelectedOperand(Operand& computed) : computed_(computed) {}
-  Estimate at(int64_t index) override { return {computed_.at(index).value, 0}; }
+
+  void read(const Stretch& stretch) override {
+    computed_.read(stretch);
+    std::fill_n(stretch.errors, stretch.count, 0);
+  }
+
   Values all() override { return computed_.all(); }
 
  private:
@@ -68,57 +168,57 @@ bool only_selects(const Graph& graph, const Node& node) {
          graph.input(node, 0).dtype == graph.output(node).dtype;
 }
 
-int64_t terms_of(const Graph& graph, const Node& node) { return node.op->terms ? node.op->terms(graph, node) : 1; }
+/// The relative error of each tensor that was computed, for the references that take their inputs as exact.
+class InheritedErrors {
+ public:
+  void add(TensorId tensor, ComputedOperand& operand, double of_roundings) { all_[tensor] = {&operand, of_roundings}; }
 
-/// Only these references carry each input element's error through to the output.
-bool carries_errors(const Node& node) { return node.is_elementwise() || node.is("batchnorm"); }
+  double of_roundings(TensorId tensor) const { return all_.contains(tensor) ? all_.at(tensor).second : 0; }
+
+  /// Also what the data does to the errors. A reference multiplies this by a magnitude of about thrice its result.
+  double of(TensorId tensor) const {
+    if (!all_.contains(tensor)) return 0;
+    const double measured = all_.at(tensor).first->relative_error() / 3;
+    return measured >= 0 ? std::max(of_roundings(tensor), measured) : kOpen;
+  }
+
+ private:
+  std::map<TensorId, std::pair<ComputedOperand*, double>> all_;
+};
 
 }  // namespace
 
-Precision precision_of(const Graph& graph, const Node& node, std::optional<double> tolerance) {
-  // In f32 a rounding is allowed 8 ULP, which leaves room for a 4 ULP function; a half type gets 1 ULP.
-  Precision precision{.rounding = 0x1p-20, .accumulation = 0x1p-22, .underflow = 0x1p-126};
-  // The loss is f32 and a mean of many terms: a half type's allowance would hide all that the labels add to it.
-  for (const auto& tensors : {node.is("cross_entropy") ? node.outputs : node.inputs, node.outputs}) {
-    for (const TensorId id : tensors) {
-      const DType dtype = graph.tensors[id].dtype;
-      if (dtype == DType::bf16) precision.rounding = 0x1p-7;
-      if (dtype == DType::f16) precision.rounding = std::max(precision.rounding, 0x1p-10);
-      if (dtype == DType::f16) precision.underflow = 0x1p-23;
-      // Tensor cores may cut both factors of a product to 10 bits without rounding.
-      if (dtype == DType::tf32 && node.op->terms) precision.rounding = std::max(precision.rounding, 0x1p-9);
-    }
-  }
-  if (tolerance) {
-    precision.rounding = *tolerance;
-    precision.accumulation = std::min(precision.accumulation, *tolerance / 4);
-  }
-  return precision;
-}
-
 Interpreter::Interpreter(const Graph& graph, std::span<const NodeId> nodes, const std::map<TensorId, Values>& given,
-                         std::optional<double> tolerance, Ranks* ranks) {
-  for (const auto& [tensor, values] : given) operands_[tensor] = std::make_unique<GivenOperand>(values);
-  std::map<TensorId, double> inherited;  // the relative error of each tensor computed here
+                         const InterpreterOptions& options) {
+  for (const auto& [tensor, values] : given) operands_[tensor] = std::make_unique<GivenOperand>(values, options.library);
+  std::map<TensorId, size_t> reads;  // a program reads its inputs once for each output
+  for (const NodeId id : nodes) {
+    for (const TensorId input : graph.nodes[id].inputs) reads[input] += graph.nodes[id].outputs.size();
+  }
+  InheritedErrors inherited;
   for (const NodeId id : nodes) {
     const Node& node = graph.nodes[id];
-    ReferenceCall call{graph, node, {}, precision_of(graph, node, tolerance), ranks};
-    double from_inputs = 0;
-    for (const TensorId input : node.inputs) {
+    ReferenceCall call{graph, node, {}, precision_of(graph, node, options), options.ranks, options.screening};
+    const double own = call.precision.of_sum(node.op->terms ? node.op->terms(graph, node) : 1);
+    double of_roundings = 0;
+    double of_inputs = 0;
+    for (size_t index = 0; index < node.inputs.size(); ++index) {
+      const TensorId input = node.inputs[index];
       call.inputs.push_back((selected_.contains(input) ? selected_ : operands_).at(input).get());
-      from_inputs = std::max(from_inputs, inherited[input]);
+      of_roundings = std::max(of_roundings, inherited.of_roundings(input));
+      if (node.op->carries_errors_of && node.op->carries_errors_of(index)) continue;
+      of_inputs = std::max(of_inputs, inherited.of(input));
+      if (index == 0) call.precision.of_first_input = of_inputs;
     }
-    const double own = call.precision.of_sum(terms_of(graph, node));
-    if (!carries_errors(node)) call.precision.rounding += from_inputs;
+    call.precision.rounding += of_inputs;
     const auto evaluator = std::make_shared<Evaluator>(node.op->reference(call));
+    const bool selects = of_roundings == 0 && only_selects(graph, node);
     for (int output = 0; output < node.outputs.size(); ++output) {
-      inherited[node.outputs[output]] = from_inputs + own;
-      operands_[node.outputs[output]] = std::make_unique<ComputedOperand>(
-          evaluator, output, graph.output(node, output).elements(), call.precision.underflow);
-    }
-    if (from_inputs == 0 && only_selects(graph, node)) {
-      inherited[node.outputs[0]] = 0;
-      selected_[node.outputs[0]] = std::make_unique<SelectedOperand>(*operands_[node.outputs[0]]);
+      const TensorId tensor = node.outputs[output];
+      auto computed = std::make_unique<ComputedOperand>(evaluator, call, output, reads[tensor] > 1);
+      if (selects) selected_[tensor] = std::make_unique<SelectedOperand>(*computed);
+      if (!selects) inherited.add(tensor, *computed, of_roundings + own);
+      operands_[tensor] = std::move(computed);
     }
   }
 }

@@ -5,19 +5,25 @@
 #include <optional>
 #include <span>
 
-#include "graph/reference.hpp"
+#include "graph/reference/reference.hpp"
 
 namespace tbench {
 
-/// The errors allowed to `node`, which follow from its coarsest dtype. `tolerance` replaces that of one rounding.
-Precision precision_of(const Graph& graph, const Node& node, std::optional<double> tolerance);
+struct InterpreterOptions {
+  /// Replaces the relative error that one rounding may make.
+  std::optional<double> tolerance;
+  Ranks* ranks = nullptr;
+  bool library = false;    ///< see Precision
+  bool typical = false;    ///< see Precision
+  bool screening = false;  ///< see ReferenceCall
+};
 
-/// Evaluates some nodes of a graph in float64, element by element and only as far as it is asked.
+/// Evaluates some nodes of a graph in float64, as far as it is asked.
 class Interpreter {
  public:
   /// `given` holds each tensor that `nodes` read and do not compute.
   Interpreter(const Graph& graph, std::span<const NodeId> nodes, const std::map<TensorId, Values>& given,
-              std::optional<double> tolerance = {}, Ranks* ranks = nullptr);
+              const InterpreterOptions& options = {});
 
   Operand& operator[](TensorId tensor) { return *operands_.at(tensor); }
 

@@ -147,4 +147,10 @@ Shape reduced_shape_of(const Graph& graph, const Node& node) {
   return shape;
 }
 
+double sum_factor_of(const Graph& graph, const Node& node) {
+  return node.is("sum") ? 1 : static_cast<double>(graph.output(node).elements()) / graph.input(node, 0).elements();
+}
+
+bool is_centred(const Node& norm) { return !norm.op->name.starts_with("rmsnorm"); }
+
 }  // namespace tbench

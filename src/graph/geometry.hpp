@@ -43,5 +43,12 @@ int64_t axis_of(const Graph& graph, const Node& node);
 Shape permutation_of(const Graph& graph, const Node& node);
 /// The input's shape with 1 on each axis that `sum`, `mean`, `amax` or `global_avgpool` reduces.
 Shape reduced_shape_of(const Graph& graph, const Node& node);
+/// What `sum`, `mean` or `global_avgpool` multiplies each sum by.
+double sum_factor_of(const Graph& graph, const Node& node);
+/// Whether a norm subtracts the mean.
+bool is_centred(const Node& norm);
+
+/// A row with this label adds nothing to `cross_entropy` and does not count in its mean, as in PyTorch.
+constexpr int kIgnoredLabel = -100;
 
 }  // namespace tbench

@@ -20,6 +20,10 @@ std::vector<TensorId> Graph::sources() const {
   return found;
 }
 
+bool Graph::may_be_packed(TensorId source) const {
+  return tensors[source].role != Role::input || (pass == Pass::backward && source != sources().back());
+}
+
 std::vector<std::vector<NodeId>> Graph::readers() const {
   std::vector<std::vector<NodeId>> found(tensors.size());
   for (NodeId id = 0; id < nodes.size(); ++id) {

@@ -8,7 +8,7 @@
 
 #include "base/key.hpp"
 #include "graph/graph.hpp"
-#include "graph/reference.hpp"
+#include "graph/reference/reference.hpp"
 
 namespace tbench {
 
@@ -37,10 +37,12 @@ struct Op {
   /// The default is one for each element of the first output.
   std::function<double(const Graph&, const Node&)> flops;
   std::function<Evaluator(const ReferenceCall&)> reference;
-  /// The terms that the reference sums for one element, which is its cost. The default is 1.
+  /// Whether the reference is too slow for every element, and so offers `ReferenceCall::screening`.
+  bool screens = false;
+  /// Whether the reference takes account of an input's errors by itself. The default is that it does for none.
+  std::function<bool(size_t input)> carries_errors_of;
+  /// The terms that one element sums. The default is 1.
   std::function<int64_t(const Graph&, const Node&)> terms;
-  /// Where the reference computes a whole slab to get any element of it: how many equal slabs each output has.
-  std::function<int64_t(const Graph&, const Node&)> slabs;
   /// Adds the nodes that carry the first output's gradient to the inputs.
   std::function<void(GradientBuilder&)> gradient;
 

@@ -60,6 +60,7 @@ Cell command_memory_cell(const Result& result) {
 Cell check_cell(const Result& result) {
   const CheckReport& check = result.work.check;
   if (check.status == "wrong") return {"wrong", Tone::bad};
+  if (check.conclusive == false) return {"unsure", Tone::doubtful};
   if (check.status == "ok") return {check.compared.value_or(1) < 1 ? "sampled" : "ok"};
   return was_measured(result) && !result.params.has("command") ? Cell{"off", Tone::doubtful} : Cell{};
 }

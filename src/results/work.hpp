@@ -11,15 +11,18 @@ namespace tbench {
 
 struct CheckReport {
   std::string status = "off";  ///< "ok", "wrong" or "off"
-  /// The share of elements that were compared; below 1 the rest were only scanned for NaN.
+  /// The share of elements that were compared: 1, unless an earlier release took a sample.
   std::optional<double> compared;
   /// The largest error, as a share of what is allowed.
   std::optional<double> worst;
+  /// False where the check could not tell rounding, or the data, from a fault.
+  std::optional<bool> conclusive;
 
   static void fields(auto& self, auto&& field) {
     field("status", self.status);
     field("compared", self.compared);
     field("worst", self.worst);
+    field("conclusive", self.conclusive);
   }
 };
 

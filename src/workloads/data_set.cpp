@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/strided.hpp"
+#include "graph/geometry.hpp"
 
 namespace tbench {
 namespace {
@@ -90,8 +91,10 @@ std::vector<float> DataSet::batch(int64_t index) const {
   constexpr int64_t kWorthReleasing = 1 << 20;
   if (rows_ * row_major[0] > kWorthReleasing) file_.release_pages();
   for (float& value : values) {
-    if (tensor_.dtype == DType::i32 && !(value >= 0 && value <= tensor_.fill.high && value == std::floor(value))) {
-      throw UsageError("{} holds the label {}, and the classes are 0 to {}", path_, value, tensor_.fill.high);
+    const bool is_class = value >= 0 && value <= tensor_.fill.high && value == std::floor(value);
+    if (tensor_.dtype == DType::i32 && !is_class && value != kIgnoredLabel) {
+      throw UsageError("{} holds the label {}, and the classes are 0 to {}; {} leaves a row out", path_, value,
+                       tensor_.fill.high, kIgnoredLabel);
     }
     value = round_to(tensor_.dtype, value);
   }

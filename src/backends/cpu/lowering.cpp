@@ -192,6 +192,7 @@ void Lowering::emit(const std::string& kernel_name, Binder binder) {
 }
 
 void Lowering::emit(const dnnl::primitive_desc_base& primitive, Arguments arguments) {
+  pending_.step.by_library |= primitive.get_kind() != dnnl::primitive::kind::reorder;
   if (const int64_t bytes = primitive.scratchpad_desc().get_size()) arguments[DNNL_ARG_SCRATCHPAD] = scratch(bytes);
   emit(primitive.impl_info_str(), primitive_binder(primitive, std::move(arguments)));
 }

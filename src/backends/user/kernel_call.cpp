@@ -53,11 +53,6 @@ Step KernelCall::step() const {
   return step;
 }
 
-bool KernelCall::may_be_packed(size_t input) const {
-  const bool feeds_forward_pass = graph_.pass == Pass::backward && input + 1 < input_count_;
-  return feeds_forward_pass || graph_.tensors[arguments_[input]].role != Role::input;
-}
-
 void KernelCall::bind(std::span<void* const> addresses, DLDevice device, void* stream) {
   context_.stream = stream;
   for (size_t i = 0; i < arguments_.size(); ++i) {

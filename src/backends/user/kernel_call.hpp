@@ -25,8 +25,6 @@ class KernelCall {
   /// The kernel's inputs and then its outputs. Each is stored with the strides that the graph gives.
   const std::vector<TensorId>& arguments() const { return arguments_; }
   size_t input_count() const { return input_count_; }
-  /// Whether `_prepare` may keep what it derives from an input: a weight, or what the untimed forward pass reads.
-  bool may_be_packed(size_t input) const;
 
   /// Says where each argument lies. Call it once, before `prepare`.
   void bind(std::span<void* const> addresses, DLDevice device, void* stream = nullptr);

@@ -63,8 +63,9 @@ class UserExecutable final : public Executable {
     prepare_if_stale();
   }
 
-  void write(TensorId input, std::span<const float> values) override {
-    set_input(argument_of(input), values);
+  void write(TensorId id, std::span<const float> values) override {
+    if (graph_.is_output(id)) return store(argument_of(id), values);
+    set_input(argument_of(id), values);
     prepare_if_stale();
   }
 
@@ -124,14 +125,18 @@ class UserExecutable final : public Executable {
 
   void feed(size_t step) { std::ranges::copy(buffers_[arguments() + step], buffers_[fed_[step]].begin()); }
 
+  void store(size_t argument, std::span<const float> values) {
+    store_strided(values, tensor(argument).shape, tensor(argument).dtype, graph_.strides(call_.arguments()[argument]),
+                  buffers_[argument].data());
+  }
+
   void set_input(size_t input, std::span<const float> values) {
+    store(input, values);
     const std::span<std::byte> memory = buffers_[input];
-    store_strided(values, tensor(input).shape, tensor(input).dtype, graph_.strides(call_.arguments()[input]),
-                  memory.data());
     const size_t step = std::ranges::find(fed_, input) - fed_.begin();
     if (step < fed_.size()) std::ranges::copy(memory, buffers_[arguments() + step].begin());
     const size_t fingerprint = fingerprint_of(memory);
-    stale_ |= std::exchange(fingerprints_[input], fingerprint) != fingerprint && call_.may_be_packed(input);
+    stale_ |= std::exchange(fingerprints_[input], fingerprint) != fingerprint && graph_.may_be_packed(call_.arguments()[input]);
   }
 
   /// `_prepare` sees activations of the right kind but in another order, so that work which it does ahead is wrong.
@@ -144,7 +149,7 @@ class UserExecutable final : public Executable {
 
   void swap_halves_of_activations() {
     for (size_t input = 0; input < call_.input_count(); ++input) {
-      if (call_.may_be_packed(input)) continue;
+      if (graph_.may_be_packed(call_.arguments()[input])) continue;
       const int64_t half = tensor(input).elements() / 2 * size_of(tensor(input).dtype);
       std::ranges::swap_ranges(buffers_[input].first(half), buffers_[input].last(half));
     }

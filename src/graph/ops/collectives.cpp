@@ -1,5 +1,5 @@
 #include "graph/ops/families.hpp"
-#include "graph/sum.hpp"
+#include "graph/reference/sum.hpp"
 
 namespace tbench::ops {
 namespace {
@@ -20,7 +20,7 @@ std::vector<Estimate> sum_over_ranks(const ReferenceCall& call, size_t input) {
       Sum sum;
       for (int rank = 0; rank < ranks; ++rank) sum.add(all[rank * mine.size() + i]);
       // A ring rounds to the tensor's dtype at each rank.
-      sums[first + i] = {sum.value, call.precision.rounding * std::sqrt(ranks) * sum.magnitude()};
+      sums[first + i] = {sum.value, std::isfinite(sum.value) ? call.precision.rounding * std::sqrt(ranks) * sum.magnitude() : 0};
     }
   }
   return sums;
@@ -29,7 +29,7 @@ std::vector<Estimate> sum_over_ranks(const ReferenceCall& call, size_t input) {
 Evaluator allreduce_reference(const ReferenceCall& call) {
   std::vector<std::vector<Estimate>> sums(call.inputs.size());
   for (size_t input = 0; input < sums.size(); ++input) sums[input] = sum_over_ranks(call, input);
-  return [sums = std::move(sums)](int output, int64_t index) { return sums[output][index]; };
+  return element_by_element([sums = std::move(sums)](int output, int64_t index) { return sums[output][index]; });
 }
 
 Tensors allreduce_outputs(const Graph& graph, const Node& node) {

@@ -61,6 +61,8 @@ inline Tensors weight_and_bias(const Graph& graph, const Node& node, const Shape
 inline Tensor scale_of(int64_t size) { return {"scale", {size}, DType::f32, Role::weight, {0.5, 1}}; }
 inline Tensor shift_of(int64_t size) { return {"shift", {size}, DType::f32, Role::weight, {-0.2, 0.2}}; }
 
+inline bool every_input(size_t /*input*/) { return true; }
+
 /// A cost of `flops` for each element of the first input.
 inline auto per_input_element(double flops) {
   return [=](const Graph& graph, const Node& node) { return flops * graph.input(node, 0).elements(); };

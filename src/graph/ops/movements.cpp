@@ -3,10 +3,10 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
-#include "base/strided.hpp"
 #include "graph/geometry.hpp"
 #include "graph/gradient.hpp"
 #include "graph/ops/families.hpp"
+#include "graph/reference/ops.hpp"
 
 namespace tbench::ops {
 namespace {
@@ -34,7 +34,7 @@ Shape permuted(const Shape& sizes, const Shape& axes) {
 
 Evaluator permute_reference(const ReferenceCall& call) {
   const Shape strides = permuted(row_major_strides(call.input_shape(0)), permutation_of(call.graph, call.node));
-  return [=](int, int64_t index) { return call.inputs[0]->at(offset_of(index, call.output_shape(), strides)); };
+  return strided_reference(call, strides);
 }
 
 void permute_gradient(GradientBuilder& g) {
@@ -71,18 +71,6 @@ Tensors concat_output(const Graph& graph, const Node& node) {
   return output_of(graph, node, joined);
 }
 
-Evaluator concat_reference(const ReferenceCall& call) {
-  const int64_t axis = axis_of(call.graph, call.node);
-  return [call, axis, joined = split_at(call.output_shape(), axis)](int, int64_t index) {
-    int64_t within = index % (joined.length * joined.inner);
-    for (size_t input = 0;; ++input) {
-      const int64_t size = call.input_shape(input)[axis] * joined.inner;
-      if (within < size) return call.inputs[input]->at(index / (joined.length * joined.inner) * size + within);
-      within -= size;
-    }
-  };
-}
-
 void concat_gradient(GradientBuilder& g) {
   const int64_t axis = axis_of(g.graph, g.node);
   int64_t start = 0;
@@ -103,7 +91,7 @@ Tensors slice_output(const Graph& graph, const Node& node) {
 Evaluator slice_reference(const ReferenceCall& call) {
   const Shape strides = row_major_strides(call.input_shape(0));
   const int64_t first = call.node.params.integer("start") * strides[axis_of(call.graph, call.node)];
-  return [=](int, int64_t index) { return call.inputs[0]->at(first + offset_of(index, call.output_shape(), strides)); };
+  return strided_reference(call, strides, first);
 }
 
 }  // namespace
@@ -117,8 +105,9 @@ std::vector<Op> movements() {
        .outputs = reshape_output,
        .flops = per_input_element(0),
        .reference = [](const ReferenceCall& call) -> Evaluator {
-         return [x = call.inputs[0]](int, int64_t index) { return x->at(index); };
+         return [x = call.inputs[0]](int, const Stretch& stretch) { x->read(stretch); };
        },
+       .carries_errors_of = every_input,
        .gradient =
            [](GradientBuilder& g) {
              g.give(0, g.add("reshape", {g.dy}, Params(Json{{"to", g.graph.input(g.node, 0).shape}})));
@@ -132,7 +121,7 @@ std::vector<Op> movements() {
              return output_of(graph, node, permuted(graph.input(node, 0).shape, permutation_of(graph, node)));
            },
        .flops = per_input_element(0),
-       .reference = permute_reference,
+       .reference = permute_reference, .carries_errors_of = every_input,
        .gradient = permute_gradient},
       {.name = "concat",
        .help = "Joins its inputs along an axis",
@@ -144,9 +133,9 @@ std::vector<Op> movements() {
        .case_inputs = concat_inputs,
        .outputs = concat_output,
        .flops = per_input_element(0),
-       .reference = concat_reference,
+       .reference = concat_reference, .carries_errors_of = every_input,
        .gradient = concat_gradient},
-      {.name = "slice", .outputs = slice_output, .flops = per_input_element(0), .reference = slice_reference},
+      {.name = "slice", .outputs = slice_output, .flops = per_input_element(0), .reference = slice_reference, .carries_errors_of = every_input},
   };
 }
 

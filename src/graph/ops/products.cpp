@@ -4,7 +4,7 @@
 #include "graph/geometry.hpp"
 #include "graph/gradient.hpp"
 #include "graph/ops/families.hpp"
-#include "graph/sum.hpp"
+#include "graph/reference/product.hpp"
 
 namespace tbench::ops {
 namespace {
@@ -14,40 +14,30 @@ double product_flops(const Graph& graph, const Node& node) {
   return 2.0 * product.batch * product.m * product.n * product.k;
 }
 
-/// The product of the call's first two inputs, plus its third along the columns if it has one.
-Evaluator product_reference(const ReferenceCall& call, const Product& product) {
+Contraction contraction_of(const Product& product) {
   const auto [batch, m, n, k, transpose_a, transpose_b] = product;
-  Values rows = call.inputs[0]->all();
-  Values columns = call.inputs[1]->all();
-  if (transpose_a) rows = transposed(rows, batch, k, m);
-  if (!transpose_b) columns = transposed(columns, batch, k, n);
-  return [=](int, int64_t index) {
-    const int64_t row = index / product.n;
-    const int64_t column = index % product.n;
-    Sum sum;
-    sum.add_products(rows, row * product.k, columns, (row / product.m * product.n + column) * product.k, product.k);
-    if (call.inputs.size() > 2) sum.add(call.inputs[2]->at(column).value);
-    return sum.estimate(call.precision);
-  };
+  return {.batch = {{batch, m * k, k * n, m * n}},
+          .rows = {{.size = m, .a = transpose_a ? 1 : k, .c = n}},
+          .columns = {{.size = n, .b = transpose_b ? k : 1, .c = 1}},
+          .depth = {{.size = k, .a = transpose_a ? m : 1, .b = transpose_b ? 1 : n}}};
 }
 
 Evaluator matmul_reference(const ReferenceCall& call) {
-  return product_reference(call, product_of(call.graph, call.node));
+  return product_reference(call, factor_of(call, 0), factor_of(call, 1),
+                           {contraction_of(product_of(call.graph, call.node))}, call.output_shape().size() - 1);
 }
 
 Evaluator linear_data_reference(const ReferenceCall& call) {
   const Product forward = product_of(call.graph, call.node);
-  return product_reference(call, {1, forward.m, forward.k, forward.n, false, false});
+  return product_reference(call, factor_of(call, 0), factor_of(call, 1),
+                           {contraction_of({1, forward.m, forward.k, forward.n, false, false})});
 }
 
 Evaluator linear_weights_reference(const ReferenceCall& call) {
   const Product forward = product_of(call.graph, call.node);
-  ReferenceCall swapped = call;
-  std::swap(swapped.inputs[0], swapped.inputs[1]);
-  const Evaluator weight = product_reference(swapped, {1, forward.n, forward.k, forward.m, true, false});
-  return [=, dy = call.inputs[1]->all()](int output, int64_t index) {
-    return output == 0 ? weight(0, index) : sum_at(dy, {forward.m, forward.n, 1}, index).estimate(call.precision);
-  };
+  const Contraction contraction = contraction_of({1, forward.n, forward.k, forward.m, true, false});
+  return with_bias_gradient(call, product_reference(call, factor_of(call, 1), factor_of(call, 0), {contraction}),
+                            {forward.m, forward.n, 1});
 }
 
 Tensors matmul_inputs(const Params& params) {
@@ -120,6 +110,7 @@ std::vector<Op> products() {
        .outputs = matmul_output,
        .flops = product_flops,
        .reference = matmul_reference,
+       .screens = true,
        .terms = size_of_product(&Product::k),
        .gradient = matmul_gradient},
       {.name = "linear",
@@ -131,17 +122,20 @@ std::vector<Op> products() {
        .outputs = linear_output,
        .flops = product_flops,
        .reference = matmul_reference,
+       .screens = true,
        .terms = size_of_product(&Product::k),
        .gradient = linear_gradient},
       {.name = "linear_backward_data",
        .outputs = gradients_of(0, 1),
        .flops = product_flops,
        .reference = linear_data_reference,
+       .screens = true,
        .terms = size_of_product(&Product::n)},
       {.name = "linear_backward_weights",
        .outputs = gradients_of(1, 2),
        .flops = product_flops,
        .reference = linear_weights_reference,
+       .screens = true,
        .terms = size_of_product(&Product::m)},
   };
 }

@@ -2,11 +2,10 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "base/strided.hpp"
 #include "graph/geometry.hpp"
 #include "graph/gradient.hpp"
 #include "graph/ops/families.hpp"
-#include "graph/sum.hpp"
+#include "graph/reference/ops.hpp"
 
 namespace tbench::ops {
 namespace {
@@ -25,43 +24,6 @@ Tensors reduced_output(const Graph& graph, const Node& node) {
   return output_of(graph, node, shape.empty() ? Shape{1} : shape);
 }
 
-/// What each sum is multiplied by.
-double factor_of(const Graph& graph, const Node& node) {
-  return node.is("sum") ? 1 : static_cast<double>(graph.output(node).elements()) / graph.input(node, 0).elements();
-}
-
-/// Folds each element of the input into the accumulator of its output.
-template <class Accumulator, class Fold>
-std::vector<Accumulator> fold_input(const ReferenceCall& call, Accumulator start, Fold fold) {
-  const Shape& shape = call.input_shape(0);
-  const Shape kept = reduced_shape_of(call.graph, call.node);
-  const Values x = call.inputs[0]->all();
-  std::vector<Accumulator> all(element_count(kept), start);
-  for_each_offset(shape, row_major_strides(shape), broadcast_strides(kept),
-                  [&](int64_t from, int64_t to) { fold(all[to], x[from]); });
-  return all;
-}
-
-Evaluator sum_reference(const ReferenceCall& call) {
-  return [call, factor = factor_of(call.graph, call.node), sums = fold_input(call, Sum{}, std::mem_fn(&Sum::add))](
-             int, int64_t index) { return sums[index].estimate(call.precision, factor); };
-}
-
-Evaluator amax_reference(const ReferenceCall& call) {
-  const auto keep_larger = [](double& best, double x) { best = info_of(Function::maximum).reference(best, x); };
-  return [call, maxima = fold_input<double>(call, -INFINITY, keep_larger)](int, int64_t index) {
-    return Estimate{maxima[index], call.precision.rounding * std::fabs(maxima[index])};
-  };
-}
-
-Evaluator broadcast_reference(const ReferenceCall& call) {
-  const double scale = call.node.params.number("scale");
-  return [=, strides = broadcast_strides(call.node.params.integers("from"))](int, int64_t index) {
-    const Estimate x = call.inputs[0]->at(offset_of(index, call.output_shape(), strides));
-    return Estimate{x.value * scale, (x.error + call.precision.rounding * std::fabs(x.value)) * scale};
-  };
-}
-
 /// Repeats `reduced`, which has the shape of the node's output, to the shape of its input.
 TensorId spread(GradientBuilder& g, TensorId reduced, double scale) {
   const Json keys{
@@ -69,7 +31,7 @@ TensorId spread(GradientBuilder& g, TensorId reduced, double scale) {
   return g.add("broadcast", {reduced}, Params(keys));
 }
 
-void sum_gradient(GradientBuilder& g) { g.give(0, spread(g, g.dy, factor_of(g.graph, g.node))); }
+void sum_gradient(GradientBuilder& g) { g.give(0, spread(g, g.dy, sum_factor_of(g.graph, g.node))); }
 
 /// Equal maxima share the gradient, as in PyTorch.
 void max_gradient(GradientBuilder& g) {
@@ -122,7 +84,7 @@ std::vector<Op> reductions() {
        .outputs = [](const Graph& graph,
                      const Node& node) { return output_of(graph, node, node.params.integers("to")); },
        .flops = per_input_element(0),
-       .reference = broadcast_reference,
+       .reference = broadcast_reference, .carries_errors_of = every_input,
        .gradient = broadcast_gradient},
   };
 }

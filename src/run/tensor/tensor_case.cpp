@@ -4,8 +4,11 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "backends/user/user_backend.hpp"
 #include "base/error.hpp"
 #include "check/check.hpp"
+#include "check/fingerprint.hpp"
+#include "check/shortcuts.hpp"
 #include "machine/limits.hpp"
 #include "run/tensor/choose_backend.hpp"
 #include "run/tensor/describe_work.hpp"
@@ -66,11 +69,13 @@ struct TensorCase::State {
       sources.set_computed(lead_in.tensors[output].name, read_output(lead_in, *before, output));
   }
 
+  CheckOptions check_options() const {
+    return {params.has("tolerance") ? std::optional(params.number("tolerance")) : std::nullopt, options.ranks};
+  }
+
   std::optional<std::string> run_check() {
-    CheckOptions check{.seed = static_cast<uint64_t>(params.integer("seed")), .ranks = options.ranks};
-    if (params.has("tolerance")) check.tolerance = params.number("tolerance");
     executable->load(sources.of(graph));
-    outcome = check_executable(graph, *executable, sources.of(graph), check);
+    outcome = check_executable(graph, *executable, sources.of(graph), check_options());
     return outcome->failure;
   }
 
@@ -177,11 +182,13 @@ std::optional<std::string> TensorCase::recheck() {
   std::optional<std::string> failure = state.graph.pass == Pass::train ? state.check_trained_weights() : std::nullopt;
   if (!failure) {
     state.repeat_first_iteration();
-    const auto unchanged = [&](TensorId output, size_t checked) {
-      return fingerprint(state.output(output)) == checked;
-    };
-    if (state.on_any_rank(!std::ranges::equal(state.graph.outputs, state.outcome->fingerprints, unchanged)))
+    if (state.on_any_rank(output_fingerprints(state.graph, *state.executable) != state.outcome->fingerprints))
       failure = state.check_changed_outputs();
+  }
+  if (user::names_a_kernel(state.params.text("impl")) && !state.on_any_rank(failure.has_value())) {
+    failure = find_shortcut(state.graph, *state.executable, state.sources.of(state.graph), state.check_options(),
+                            [&](bool mine) { return state.on_any_rank(mine); });
+    state.runnable->restart();
   }
   state.wrong = failure.has_value();
   return failure;
@@ -196,7 +203,7 @@ void TensorCase::profile() {
 Work TensorCase::work() const {
   const State& state = *state_;
   Work work = describe_work(state.workload, state.executable->plan(), state.options.threads);
-  if (state.outcome) work.check = {state.wrong ? "wrong" : "ok", state.outcome->compared, state.outcome->worst};
+  if (state.outcome) work.check = {state.wrong ? "wrong" : "ok", 1, state.outcome->worst, state.outcome->conclusive};
   work.profile = state.profile;
   return work;
 }

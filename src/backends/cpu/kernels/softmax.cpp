@@ -1,10 +1,13 @@
 #include "backends/cpu/kernels/softmax.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <memory>
 #include <numeric>
 #include <vector>
 
 #include "backends/cpu/kernels/row_math.hpp"
+#include "graph/geometry.hpp"
 
 namespace tbench::cpu {
 namespace {
@@ -16,6 +19,10 @@ Kernel for_rows(Rows rows, Work work) {
     for (int64_t row = first; row < end; ++row) work(row, row * rows.length);
   };
   return std::bind_front(share_out, parts_for(rows.count * rows.length), rows.count, std::function(share));
+}
+
+int64_t counted_rows(Rows rows, const int32_t* labels) {
+  return rows.count - std::count(labels, labels + rows.count, kIgnoredLabel);
 }
 
 }  // namespace
@@ -50,6 +57,7 @@ Kernel cross_entropy_kernel(Rows rows, Array x, const int32_t* labels, float* lo
     share_out(sums.size(), rows.count, [&](int part, int64_t first, int64_t end) {
       double sum = 0;
       for (int64_t row = first; row < end; ++row) {
+        if (labels[row] == kIgnoredLabel) continue;
         const float* scores = x.read(row * rows.length, rows.length, 0);
         const float largest = math.max(scores, rows.length);
         const float total = math.exponentials(scores, largest, 1, Array::buffer(rows.length, 1), rows.length);
@@ -57,18 +65,26 @@ Kernel cross_entropy_kernel(Rows rows, Array x, const int32_t* labels, float* lo
       }
       sums[part] = sum;
     });
-    *loss = std::accumulate(sums.begin(), sums.end(), 0.0) / rows.count;
+    *loss = std::accumulate(sums.begin(), sums.end(), 0.0) / counted_rows(rows, labels);
   };
 }
 
 Kernel cross_entropy_backward_kernel(Rows rows, Array x, const int32_t* labels, const float* dloss, Array dx) {
-  return for_rows(rows, [=](int64_t row, int64_t first) {
-    const float share = *dloss / rows.count;
+  const auto share = std::make_shared<float>();
+  const Kernel each_row = for_rows(rows, [=](int64_t row, int64_t first) {
     float* result = dx.target(first, rows.length, 0);
-    softmax_row(x.read(first, rows.length, 0), 1, share, result, rows.length);
-    result[labels[row]] -= share;
+    if (labels[row] == kIgnoredLabel) {
+      row_math().fill(0, result, rows.length);
+    } else {
+      softmax_row(x.read(first, rows.length, 0), 1, *share, result, rows.length);
+      result[labels[row]] -= *share;
+    }
     dx.commit(first, rows.length, result);
   });
+  return [=] {
+    *share = *dloss / std::max<int64_t>(counted_rows(rows, labels), 1);
+    each_row();
+  };
 }
 
 }  // namespace tbench::cpu

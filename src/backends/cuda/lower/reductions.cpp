@@ -22,6 +22,11 @@ Computation along_labelled_classes(Lowering& lowering, const Node& node) {
   return computation;
 }
 
+/// `term` for a row that counts, and 0 for one whose label is ignored.
+std::string if_counted(std::string_view term) {
+  return fmt::format("(label == {} ? 0.F : {})", literal(kIgnoredLabel), term);
+}
+
 Sweep normalising_sweep() { return {.totals = {{"sum", "expf(x - top)"}}, .results = {{"inverse", "1.F / sum"}}}; }
 
 }  // namespace
@@ -85,19 +90,29 @@ bool generate_cross_entropy(Lowering& lowering, const Task& task) {
   lowering.compute(computation);
 
   const Shape one(rows.size(), 1);
-  const Formula mean{"mean", "sum / " + literal(element_count(rows)), reshaped(lowering.output(node), one)};
-  lowering.compute({"mean", rows, one, {{"loss", losses}}, {{.totals = {{"sum", "loss"}}, .results = {mean}}}});
+  lowering.compute({"mean",
+                    rows,
+                    one,
+                    {{"loss", losses}, {"label", reshaped(lowering.input(node, 1), rows).value()}},
+                    {{.totals = {{"sum", if_counted("loss")}, {"count", if_counted("1.F")}},
+                      .results = {{"mean", "sum / count", reshaped(lowering.output(node), one)}}}}});
   return true;
 }
 
 bool generate_cross_entropy_backward(Lowering& lowering, const Task& task) {
   const Node& node = lowering.main(task);
   Computation computation = along_labelled_classes(lowering, node);
-  computation.inputs.push_back(
-      {"dloss", reshaped(lowering.input(node, 2), Shape(computation.shape.size(), 1)).value()});
+  const Shape one(computation.shape.size(), 1);
+  const View count = lowering.scratch(DType::f32, one, one);
+  lowering.compute({"count",
+                    computation.rows,
+                    one,
+                    {{"label", reshaped(lowering.input(node, 1), computation.rows).value()}},
+                    {{.totals = {{"sum", if_counted("1.F")}}, .results = {{"count", "sum", count}}}}});
+  computation.inputs.push_back({"count", count});
+  computation.inputs.push_back({"dloss", reshaped(lowering.input(node, 2), one).value()});
   computation.sweeps.push_back(normalising_sweep());
-  const std::string gradient = fmt::format("(expf(x - top) * inverse - equalf(position, label)) * (dloss / {})",
-                                           literal(element_count(computation.rows)));
+  const std::string gradient = if_counted("(expf(x - top) * inverse - equalf(position, label)) * (dloss / count)");
   computation.sweeps.push_back({.elements = {{"dx", gradient, lowering.output(node)}}});
   lowering.compute(computation);
   return true;

@@ -99,7 +99,9 @@ std::string_view lower_group(Lowering& lowering, const Group& group) {
   const std::vector<Rule> rules = rules_for(node, lowering.options.impl);
   if (rules.empty()) throw Unsupported("the CUDA backend has no kernel for {}", node.op->name);
   for (const Rule& rule : rules) {
-    if (lowering.try_stage(task, rule.lower)) return rule.impl;
+    if (!lowering.try_stage(task, rule.lower)) continue;
+    lowering.schedule.stages.back().step.by_library = rule.impl != "nvrtc";
+    return rule.impl;
   }
   const std::string& refusal = lowering.device.cudnn.last_refusal();
   throw Unsupported("{} has no kernel for {} ({}) with these sizes, in {} and this layout{}{}", rules.back().impl,

@@ -133,9 +133,10 @@ class CudaExecutable final : public Executable {
     run_untimed(true);
   }
 
-  void write(TensorId input, std::span<const float> values) override {
-    set_source(input, values);
-    run_untimed(graph_.pass == Pass::backward);
+  void write(TensorId tensor, std::span<const float> values) override {
+    if (graph_.is_output(tensor)) return void(upload(schedule_.views[tensor], values));
+    set_source(tensor, values);
+    run_untimed(graph_.may_be_packed(tensor));
   }
 
   std::vector<float> read(size_t /*step*/, TensorId tensor) override {

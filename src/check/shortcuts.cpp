@@ -1,0 +1,115 @@
+#include "check/shortcuts.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "base/random.hpp"
+
+namespace tbench {
+namespace {
+
+using Inputs = std::map<TensorId, std::vector<float>>;
+
+/// Changes a few elements to other ordinary numbers: too few for a kernel that glances at its output to notice.
+void spoil_outputs(const Graph& graph, Executable& executable, Random& random) {
+  for (const TensorId output : graph.outputs) {
+    std::vector<float> values = read_output(graph, executable, output);
+    for (int spoilt = 0; spoilt < 3; ++spoilt) {
+      float& value = values[random.below(std::ssize(values))];
+      value = std::fabs(value) > 1 && std::isfinite(value) ? -value : 2 + spoilt;
+    }
+    executable.write(output, values);
+  }
+}
+
+/// The inputs that a kernel may keep nothing of, each in another order, which keeps them within an op's domain.
+Inputs other_inputs(const Graph& graph, const SourceValues& sources) {
+  Inputs inputs;
+  for (const TensorId source : graph.sources()) {
+    if (graph.may_be_packed(source)) continue;
+    std::vector<float>& values = inputs[source] = sources(source);
+    if (std::ranges::all_of(values, std::logical_not())) values = seeded_values(graph.tensors[source], 0);
+    std::ranges::rotate(values, values.begin() + std::ssize(values) / 3);
+  }
+  return inputs;
+}
+
+/// Every number changes, and its sign and rank do not: an honest kernel's branches go as they went before.
+Inputs scaled(const Graph& graph, Inputs inputs, float factor) {
+  for (auto& [input, values] : inputs) {
+    const DType dtype = graph.tensors[input].dtype;
+    for (float& value : values) value = dtype == DType::i32 ? value : round_to(dtype, value * factor);
+  }
+  return inputs;
+}
+
+void write_all(Executable& executable, const Inputs& inputs) {
+  for (const auto& [input, values] : inputs) executable.write(input, values);
+}
+
+/// Times pairs of calls, on inputs that are new and on the same again. Both follow a write, so the caches favour neither.
+std::optional<std::string> compare_new_and_repeated(const Graph& graph, Executable& executable, const Inputs& inputs,
+                                                    Random& random, const OnAnyRank& on_any_rank) {
+  constexpr int kRounds = 16;
+  constexpr int kEnoughEvenRounds = 3;  // noise would have to slow nearly every new call, and spare its twin
+  constexpr double kMuchSlower = 1.5;
+  constexpr double kClockNoise = 100e-9;
+  constexpr double kLongerThanNoise = 20e-3;
+  const size_t kernel = executable.plan().steps.size() - 1;
+  const auto time_after_writing = [&](const Inputs& values) {
+    write_all(executable, values);
+    for (size_t step = 0; step < kernel; ++step) executable.run_step(step);  // the copies of `feed: copy`
+    return executable.run_step(kernel);
+  };
+  double fastest_new = INFINITY;
+  double fastest_repeated = INFINITY;
+  for (int round = 1, even_rounds = 0; round <= kRounds; ++round) {
+    const Inputs values = scaled(graph, inputs, 1 - round / 64.0F);
+    const double on_new = time_after_writing(values);
+    // Some caches fill on a second sight. The count varies, so as not to fall in with a kernel's own slow calls.
+    for (int64_t calls = 1 + random.below(round < 3 ? 1 : 3); calls > 0; --calls) executable.run(1);
+    const double on_repeated = time_after_writing(values);
+    if (!on_any_rank(on_new > kMuchSlower * on_repeated + kClockNoise))
+      even_rounds += on_any_rank(on_repeated > kLongerThanNoise) ? kEnoughEvenRounds : 1;
+    if (even_rounds >= kEnoughEvenRounds) return std::nullopt;
+    fastest_new = std::min(fastest_new, on_new);
+    fastest_repeated = std::min(fastest_repeated, on_repeated);
+  }
+  return fmt::format(
+      "the kernel takes {:.4g} us on new inputs and {:.4g} us on the same ones again, so timing would measure what it "
+      "remembers and not its work",
+      fastest_new * 1e6, fastest_repeated * 1e6);
+}
+
+}  // namespace
+
+std::optional<std::string> find_shortcut(const Graph& graph, Executable& executable, const SourceValues& sources,
+                                         CheckOptions options, const OnAnyRank& on_any_rank) {
+  options.poisons = false;
+  Random random(1);
+
+  const std::vector<size_t> right = output_fingerprints(graph, executable);
+  spoil_outputs(graph, executable, random);
+  executable.run(1);
+  if (on_any_rank(output_fingerprints(graph, executable) != right)) {
+    // A kernel that adds in any order may differ too, so the reference decides.
+    spoil_outputs(graph, executable, random);
+    const auto failure = check_executable(graph, executable, sources, options).failure;
+    if (on_any_rank(failure.has_value()))
+      return "the kernel does not overwrite what its output held before: " + failure.value_or("on another rank");
+  }
+
+  const Inputs inputs = other_inputs(graph, sources);
+  const Inputs smaller = scaled(graph, inputs, 0.625F);
+  write_all(executable, smaller);
+  const SourceValues changed = [&](TensorId id) { return smaller.contains(id) ? smaller.at(id) : sources(id); };
+  const auto failure = check_executable(graph, executable, changed, options).failure;
+  if (on_any_rank(failure.has_value())) return "on new inputs, " + failure.value_or("another rank is wrong");
+
+  return compare_new_and_repeated(graph, executable, inputs, random, on_any_rank);
+}
+
+}  // namespace tbench
