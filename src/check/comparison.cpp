@@ -175,11 +175,11 @@ TensorVerdict StepComparison::compare(TensorId output, std::span<const float> ac
   } else if (open.count > 0) {
     const std::optional<TensorId> cause = input_without_numbers();
     verdict.doubt = fmt::format(
-        "{}, which the kernel {} treats in its own way, so the check could not tell whether {} elements are right: "
-        "{} is {}, and {:.9g} in float64",
+        "{}, which the kernel {} treats in its own way, so the check could not tell whether {} of {} elements are "
+        "right: {} is {}, and {:.9g} in float64",
         cause ? "the data of " + graph_.tensors[*cause].name + " holds NaN or infinity"
               : "the data leads to an overflow or to the edge of a function's domain",
-        step_.kernel, open.count, element_name(tensor, open.index), actual[open.index], open.expected.value);
+        step_.kernel, open.count, actual.size(), element_name(tensor, open.index), actual[open.index], open.expected.value);
   } else if (off > kFarOff) {
     verdict.doubt = fmt::format(
         "{}, but with this data rounding alone can move it that far, so the check could not tell whether it is right",

@@ -109,7 +109,8 @@ class ComputedOperand : public Operand {
         // An exact zero stays exact: relu's gradient tests its output for that.
         const double underflow = std::fabs(value) + error != 0 ? precision.underflow : 0;
         const double of_number = error >= 0 ? error + underflow : kOpen;
-        stretch.errors[i] = std::fabs(value) < INFINITY ? of_number : (error == kOpen ? kOpen : of_no_number);
+        const double otherwise = error > DBL_MAX ? error : of_no_number;
+        stretch.errors[i] = std::fabs(value) < INFINITY ? of_number : otherwise;
       }
     });
   }

@@ -33,10 +33,12 @@ double approximation_error(Function function, double a, double b, double value, 
     case cosh:
     case sinh:
       return of_moderate + of_exponent(a);
+    case log:
+      return 2 * of_moderate;  // oneDNN's is off by 7e-6 where the CPU has no fused multiply-add
     case pow:
       return value != 0 && a != 0 ? of_exponent(b * std::log(std::fabs(a))) : 0;
     default:
-      return function == sigmoid || (function >= log && function <= tanh) ? of_moderate : 0;
+      return function == sigmoid || (function >= log10 && function <= tanh) ? of_moderate : 0;
   }
 }
 
@@ -98,16 +100,15 @@ bool apply_in_vectors(const Stretch& a, const Stretch& b, const Stretch& y, cons
   return with_widest_vectors([=](auto) {
     constexpr FunctionInfo kInfo = function_table::kFunctions[static_cast<int>(function)];
     const auto f = [](double x, double z) { return function_table::kFunctions[static_cast<int>(function)].reference(x, z); };
-    double sizes = 0;
-#pragma omp simd reduction(+ : sizes)
+    int64_t extreme = 0;
     for (int64_t i = 0; i < y.count; ++i) {
       const double value = f(a.values[i], b.values[i]);
       const double error = shift_of(f, kInfo.arity, a[i], b[i], value) + precision.rounding * std::fabs(value);
       y.set(i, {value, error + (error > 0 ? precision.underflow : 0)});
       const double size = std::fabs(a.values[i]) + a.errors[i] + std::fabs(b.values[i]) + b.errors[i] + std::fabs(value);
-      sizes += size < precision.largest / 4 ? 0.0 : 1.0;
+      extreme += !(size < precision.largest / 4);
     }
-    return sizes == 0;
+    return extreme == 0;
   });
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cfloat>
-#include <utility>
 
 #include "base/vectors.hpp"
 #include "graph/reference/sum.hpp"
@@ -80,52 +79,114 @@ class ExactProduct {
   Bias bias_;
 };
 
-/// All elements at once in f32, about as fast as a library. Only some terms count towards an element's error, and no
-/// drift does, so whatever passes this screen would pass in float64.
+/// The loop that takes the longest steps in the result; null where there is one element.
+Loop* outermost_of(Contraction& part) {
+  Loop* outermost = nullptr;
+  for (Loops* some : {&part.batch, &part.rows, &part.columns}) {
+    for (Loop& loop : *some) {
+      if (loop.size > 1 && (outermost == nullptr || loop.c > outermost->c)) outermost = &loop;
+    }
+  }
+  return outermost;
+}
+
+/// How many elements of the result to compute at a time: whole trips of an outermost loop that all parts share.
+int64_t slab_size_of(std::vector<Contraction> parts, int64_t elements) {
+  constexpr int64_t kEnough = 1 << 19;   // stays in the last-level cache, and in the allocator's hands
+  constexpr int64_t kLeastRows = 192;  // share the cost of packing `b`
+  std::optional<Loop> shared;
+  int64_t least_trips = 1;
+  for (Contraction& part : parts) {
+    const Loop* outer = outermost_of(part);
+    if (outer == nullptr || outer->size * outer->c != elements || part.start.c >= outer->c) return elements;
+    if (shared && shared->c != outer->c) return elements;
+    shared = *outer;
+    if (outer == &part.rows.front()) least_trips = kLeastRows;
+  }
+  return shared ? std::min(elements, std::max(kEnough / shared->c, least_trips) * shared->c) : elements;
+}
+
+/// All elements in f32, about as fast as a library. Only some terms count towards an element's error, and no drift
+/// does, so whatever passes this screen would pass in float64.
 class ScreenedProduct {
  public:
-  ScreenedProduct(const ReferenceCall& call, const Factor& a, const Factor& b, const std::vector<Contraction>& parts,
-                  const Bias& bias)
-      : values_(element_count(call.output_shape())), squares_(values_.size()), padded_(a.padded || b.padded) {
-    std::vector<float> narrow_a, narrow_b;
-    const auto floats_of = [](const Factor& factor, std::vector<float>& narrow) {
-      if (factor.values.floats != nullptr) return factor.values.floats;
-      narrow.assign(factor.values.doubles, factor.values.doubles + factor.elements);
-      return std::as_const(narrow).data();
-    };
-    const float* left = floats_of(a, narrow_a);
-    const float* right = floats_of(b, narrow_b);
-    int64_t fewest_terms = INT64_MAX;
-    for (const Contraction& part : parts) {
-      contract(part, left, right, values_.data(), squares_.data());
-      fewest_terms = std::min(fewest_terms, trips_of(part.depth));
+  ScreenedProduct(const ReferenceCall& call, const Factor& a, const Factor& b, std::vector<Contraction> parts, Bias bias)
+      : a_(as_floats(a)),
+        b_(as_floats(b)),
+        error_of_nan_(a.padded || b.padded ? kOpen : 0),
+        parts_(std::move(parts)),
+        bias_(std::move(bias)),
+        elements_(element_count(call.output_shape())),
+        slab_size_(slab_size_of(parts_, elements_)) {
+    int64_t fewest_terms = parts_.empty() ? 0 : INT64_MAX;
+    for (const Contraction& part : parts_) fewest_terms = std::min(fewest_terms, trips_of(part.depth));
+    relative_error_ = call.precision.of_sum(fewest_terms);
+  }
+
+  void operator()(int /*output*/, const Stretch& stretch) {
+    for (int64_t done = 0; done < stretch.count;) {
+      const int64_t index = stretch.first + done;
+      if (index < first_ || index >= first_ + std::ssize(values_)) compute_slab_of(index);
+      const int64_t count = std::min(stretch.count - done, first_ + std::ssize(values_) - index);
+      estimate({index, count, stretch.values + done, stretch.errors + done});
+      done += count;
     }
-    relative_error_ = call.precision.of_sum(parts.empty() ? 0 : fewest_terms);
-    for (int64_t run = 0; bias.values && run < bias.split.outer * bias.split.length; ++run) {
-      const float term = (*bias.values)[run % bias.split.length];
-      for (int64_t index = run * bias.split.inner; index < (run + 1) * bias.split.inner; ++index) {
-        values_[index] += term;
-        squares_[index] += term * term;
+  }
+
+ private:
+  static Values as_floats(const Factor& factor) {
+    if (factor.values.floats != nullptr) return factor.values;
+    const auto copy = std::make_shared<float[]>(factor.elements);
+    std::copy_n(factor.values.doubles, factor.elements, copy.get());
+    return {.floats = copy.get(), .owner = copy};
+  }
+
+  void compute_slab_of(int64_t index) {
+    if (index < first_) slab_size_ = elements_;  // a reader that jumps about would compute each slab many times
+    first_ = index / slab_size_ * slab_size_;
+    values_.assign(std::min(slab_size_, elements_ - first_), 0);
+    squares_.assign(values_.size(), 0);
+    for (Contraction part : parts_) {
+      if (slab_size_ < elements_) {
+        Loop& outer = *outermost_of(part);
+        outer.size = std::ssize(values_) / outer.c;
+        part.start.a += first_ / outer.c * outer.a;
+        part.start.b += first_ / outer.c * outer.b;
+      }
+      contract(part, a_.floats, b_.floats, values_.data(), squares_.data());
+    }
+    for (int64_t place = 0; bias_.values && place < std::ssize(values_);) {
+      const float term = bias_.at(first_ + place);
+      const int64_t rest = bias_.split.inner - (first_ + place) % bias_.split.inner;
+      for (const int64_t end = std::min(place + rest, std::ssize(values_)); place < end; ++place) {
+        values_[place] += term;
+        squares_[place] += term * term;
       }
     }
   }
 
-  void operator()(int /*output*/, const Stretch& stretch) const {
-    with_widest_vectors([=, values = &values_[stretch.first], squares = &squares_[stretch.first],
-                         relative = relative_error_, of_nan = padded_ ? kOpen : 0](auto) {
+  void estimate(const Stretch& stretch) const {
+    with_widest_vectors([stretch, values = &values_[stretch.first - first_], squares = &squares_[stretch.first - first_],
+                         relative = relative_error_, of_nan = error_of_nan_](auto) {
       for (int64_t i = 0; i < stretch.count; ++i) {
         const double value = values[i];
         const float size = std::sqrt(squares[i] <= FLT_MAX ? squares[i] : 0);
         const double error = relative * (std::fabs(value) + 2 * size);
-        stretch.set(i, {value, std::fabs(value) <= FLT_MAX ? error : (std::isnan(value) ? of_nan : 0)});
+        const double otherwise = std::isnan(value) ? of_nan : 0;
+        stretch.set(i, {value, std::fabs(value) <= FLT_MAX ? error : otherwise});
       }
     });
   }
 
- private:
-  std::vector<float> values_, squares_;
+  Values a_, b_;
+  double error_of_nan_;
+  std::vector<Contraction> parts_;
+  Bias bias_;
+  int64_t elements_;
+  int64_t slab_size_;
   double relative_error_;
-  bool padded_;
+  int64_t first_ = 0;  ///< of the slab that the two below hold
+  std::vector<float> values_, squares_;
 };
 
 }  // namespace
@@ -138,7 +199,7 @@ Evaluator product_reference(const ReferenceCall& call, const Factor& a, const Fa
                             std::optional<int64_t> bias_axis) {
   Bias bias;
   if (bias_axis && call.inputs.size() > 2) bias = {call.inputs[2]->all(), split_at(call.output_shape(), *bias_axis)};
-  if (call.screening) return ScreenedProduct(call, a, b, parts, bias);
+  if (call.screening) return ScreenedProduct(call, a, b, std::move(parts), bias);
   return element_by_element(ExactProduct(call.precision, a, b, std::move(parts), bias));
 }
 

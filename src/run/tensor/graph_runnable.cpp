@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "check/check.hpp"
 #include "run/tensor/gather.hpp"
@@ -32,6 +33,7 @@ void GraphRunnable::restart() {
   executable_.load(sources_.of(graph_));
   run_untimed_steps();
   batch_ = steps_trained_ = 0;
+  started_ = false;
 }
 
 bool GraphRunnable::has_diverged() {
@@ -58,6 +60,9 @@ int64_t GraphRunnable::begin_iterations(int64_t wanted) {
       executable_.write(input, sources_.values(graph_.tensors[input], batch_));
     ++batch_;
     run_untimed_steps();
+  }
+  if (!std::exchange(started_, true)) {
+    for (const size_t step : timed_steps_) executable_.poison(step);
   }
   if (cold_cache_) executable_.evict_caches();
   // A barrier: a rank that was done with all this early would time its wait for the others.

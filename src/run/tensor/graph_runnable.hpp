@@ -13,8 +13,10 @@ class GraphRunnable : public Runnable {
   /// `ranks` is null in a single process.
   GraphRunnable(const Graph& graph, Executable& executable, const CaseSources& sources, bool cold_cache, Ranks* ranks);
 
-  /// Back to the seeded weights and the first batch.
+  /// Back to the seeded weights and the first batch. The first iteration starts on outputs that are NaN.
   void restart();
+  /// Whether each iteration computes the same as the first.
+  bool repeats_itself() const { return graph_.pass != Pass::train && walking_inputs_.empty(); }
 
   double run(int64_t iterations) override;
   size_t segments() const override { return runs_on_host() ? timed_steps_.size() : 1; }
@@ -44,6 +46,7 @@ class GraphRunnable : public Runnable {
   int64_t batch_ = 0;
   int64_t steps_trained_ = 0;
   bool diverged_ = false;
+  bool started_ = false;
 };
 
 }  // namespace tbench
