@@ -72,6 +72,14 @@ TEST_CASE("a user's kernel that is wrong anywhere, or at any time, is wrong") {
   CHECK(run.code == 1);
 }
 
+TEST_CASE("a user's kernel that gains from seeing the same tensors again is wrong") {
+  const CliRun run = run_rows({{"relu_only_over_nan", kRelu, "wrong", "does not overwrite what its output held"},
+                               {"relu_glances_at_output", kRelu, "wrong", "does not overwrite what its output held"},
+                               {"relu_remembers_output", kRelu, "wrong", "on new inputs, relu["},
+                               {"relu_memoises", "op: relu, shape: 1000", "wrong", "on the same ones again"}});
+  CHECK(run.code == 1);
+}
+
 TEST_CASE("a user's kernel that misbehaves is an error, even in an optional case") {
   const CliRun run =
       run_rows({{"crashes", kOptionalRelu, "error", "SIGSEGV"},

@@ -14,20 +14,35 @@ using test::Loaded;
 
 namespace {
 
-/// Checks each op case that the CPU can do this way, and returns how many those were.
-size_t check_supported(const std::string& more, const CompileOptions& options) {
-  size_t supported = 0;
-  for (const std::string& keys : test::op_cases()) {
+void check_all(const std::vector<std::string>& cases, const std::string& more, const CompileOptions& options) {
+  for (const std::string& keys : cases) {
     INFO(keys << more << " impl " << options.impl << " fuse " << options.fuse);
+    CHECK(Loaded(case_params(keys, more), options).check() == "ok");
+  }
+}
+
+/// The kinds of case that `impl` does, in the order of `op_cases`. Each is checked, and one that it does only in
+/// some of its cases ends in '?'.
+std::string kinds_done_by(const std::string& impl, const std::string& pass) {
+  std::vector<std::string> order;
+  std::map<std::string, std::set<bool>> done;
+  for (const std::string& keys : test::op_cases()) {
+    const std::string kind = test::kind_of(keys);
+    if (!done.contains(kind)) order.push_back(kind);
+    INFO(keys << " impl " << impl << " pass " << pass);
     try {
-      Loaded loaded(case_params(keys, more), options);
+      Loaded loaded(case_params(keys).with("pass", pass), {.impl = impl});
       CHECK(loaded.check() == "ok");
-      ++supported;
-    } catch (const Unsupported& error) {
-      if (options.impl == "auto" && more.find("16") == std::string::npos) FAIL_CHECK(error.what());
+      done[kind].insert(true);
+    } catch (const Unsupported&) {
+      done[kind].insert(false);
     }
   }
-  return supported;
+  std::string list;
+  for (const std::string& kind : order) {
+    if (done[kind].contains(true)) list += (list.empty() ? "" : " ") + kind + (done[kind].contains(false) ? "?" : "");
+  }
+  return list;
 }
 
 }  // namespace
@@ -36,8 +51,8 @@ TEST_CASE("every op is right in f32, in each pass and layout, fused or not") {
   const std::string pass = GENERATE("forward", "backward", "train");
   const std::string layout = GENERATE("nhwc", "nchw");
   const std::string more = Json{{"pass", pass}, {"layout", layout}}.dump();
-  CHECK(check_supported(more, {.fuse = layout == "nhwc"}) == test::op_cases().size());
-  CHECK(check_supported(more, {.fuse = layout != "nhwc", .copy_inputs = true}) == test::op_cases().size());
+  check_all(test::op_cases(), more, {.fuse = layout == "nhwc"});
+  check_all(test::op_cases(), more, {.fuse = layout != "nhwc", .copy_inputs = true});
 }
 
 TEST_CASE("what the CPU can do in half precision is right") {
@@ -45,8 +60,7 @@ TEST_CASE("what the CPU can do in half precision is right") {
   const std::string dtype = GENERATE("bf16", "f16");
   const bool fuse = GENERATE(true, false);
   const Json more{{"pass", pass}, {"dtype", dtype}, {"layout", fuse ? "nhwc" : "nchw"}};
-  // The SIMD kernels convert on any CPU; only oneDNN's may be missing.
-  CHECK(check_supported(more.dump(), {.fuse = fuse}) >= (test::trains_in(dtype) ? test::op_cases().size() : 50));
+  check_all(test::op_cases_in(dtype), more.dump(), {.fuse = fuse});
 }
 
 TEST_CASE("bf16 is right, and takes no reference kernel, where oneDNN's first choice would not do") {
@@ -88,11 +102,18 @@ TEST_CASE("a reference kernel is warned of") {
   CHECK(Loaded(params).executable->plan().warnings.empty());
 }
 
-TEST_CASE("each supplier is right in what it offers") {
-  const std::string more = GENERATE(R"({"pass": "forward"})", R"({"pass": "backward"})");
-  CHECK(check_supported(more, {.impl = "onednn"}) >= 35);
-  CHECK(check_supported(more, {.impl = "simd"}) >= 55);
-  CHECK(check_supported(more, {.impl = "libm"}) >= 39);
+TEST_CASE("each supplier offers these cases, and is right in them") {
+  const std::string functions =
+      "copy neg abs relu sigmoid hardswish gelu silu reciprocal log log10 log1p log2 exp expm1 erf erfc cos sin tan "
+      "acos asin cosh sinh atan tanh sqrt rsqrt ceil floor add sub mul div minimum maximum pow";
+  for (const char* pass : {"forward", "backward"}) {
+    CHECK(kinds_done_by("simd", pass) ==
+          "global_avgpool batchnorm layernorm rmsnorm softmax cross_entropy attention sum mean amax reshape permute "
+          "concat expr graph? " + functions);
+    CHECK(kinds_done_by("libm", pass) == "reshape permute concat expr " + functions);
+  }
+  CHECK(kinds_done_by("onednn", "forward") == "");
+  CHECK(kinds_done_by("onednn", "backward") == "");
 }
 
 TEST_CASE("kernels are right where their work spans chunks, blocks and threads") {

@@ -3,14 +3,17 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
+#include <catch2/matchers/catch_matchers_vector.hpp>
 #include <cmath>
 #include <functional>
 #include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "base/error.hpp"
-#include "check/interpreter.hpp"
+#include "check/comparison.hpp"
+#include "check/fingerprint.hpp"
 #include "cpu/loaded.hpp"
+#include "cpu/spoilt.hpp"
 #include "support/op_cases.hpp"
 
 using namespace tbench;
@@ -19,44 +22,56 @@ using Floats = std::vector<float>;
 
 namespace {
 
-/// Changes what a right executable is seen to compute. `spoil` gets the number of the read and its values.
-class Spoilt : public Executable {
- public:
-  Spoilt(Executable& right, std::function<void(int, Floats&)> spoil) : right_(right), spoil_(std::move(spoil)) {}
+using test::Spoilt;
 
-  Floats read(size_t step, TensorId tensor) override {
-    Floats values = right_.read(step, tensor);
-    if (only == kNone || only == tensor) spoil_(reads_++, values);
-    return values;
-  }
-  double run_step(size_t step) override { return runs ? right_.run_step(step) : 0; }
+Spoilt::Spoil each_read(const std::function<void(Floats&)>& spoil) {
+  return [=](size_t, TensorId, Floats& values) { spoil(values); };
+}
 
-  const Plan& plan() const override { return right_.plan(); }
-  void allocate() override {}
-  void load(const SourceValues& values) override { right_.load(values); }
-  void write(TensorId input, std::span<const float> values) override { right_.write(input, values); }
-  void poison(size_t step) override { right_.poison(step); }
-  double run(int64_t iterations) override { return right_.run(iterations); }
-  void evict_caches() override {}
-  std::vector<std::span<const std::byte>> host_memory() const override { return {}; }
-
-  bool runs = true;
-  TensorId only = kNone;  ///< where set, the other tensors are left right
-
- private:
-  Executable& right_;
-  std::function<void(int, Floats&)> spoil_;
-  int reads_ = 0;
-};
+auto times(float factor) {
+  return [=](Floats& values) {
+    for (float& value : values) value *= factor;
+  };
+}
 
 constexpr std::string_view kMatmul = R"({"op": "matmul", "m": 64, "n": 64, "k": 512, "batch": 1})";
 
 CheckOutcome check_spoilt(std::string_view keys, const std::function<void(Floats&)>& spoil,
                           const CheckOptions& options = {}) {
   test::Loaded loaded(test::case_params(keys));
-  Spoilt spoilt(*loaded.executable, [&](int, Floats& values) { spoil(values); });
+  Spoilt spoilt(*loaded.executable, each_read(spoil));
   return check_executable(loaded.graph, spoilt, loaded.values, options);
 }
+
+/// A case as one kernel on seeded inputs, for dtypes that this CPU may have no kernel for.
+class WholeCase {
+ public:
+  explicit WholeCase(const Params& params) : graph(build_workload(params).graph) {
+    for (const TensorId source : graph.sources())
+      given_[source].floats = (inputs_[source] = seeded_values(graph.tensors[source], 7)).data();
+    step_.nodes.resize(graph.nodes.size());
+    std::iota(step_.nodes.begin(), step_.nodes.end(), 0);
+    exact_.emplace(graph, step_.nodes, given_);
+    comparison_.emplace(graph, step_, given_, std::nullopt, nullptr);
+  }
+
+  /// Of an output that is the right one times `factor`.
+  TensorVerdict judge(TensorId output, double factor) {
+    const Values right = (*exact_)[output].all();
+    Floats values(graph.tensors[output].elements());
+    for (size_t i = 0; i < values.size(); ++i) values[i] = round_to(graph.tensors[output].dtype, right[i] * factor);
+    return comparison_->compare(output, values);
+  }
+
+  Graph graph;
+
+ private:
+  std::map<TensorId, Floats> inputs_;
+  std::map<TensorId, Values> given_;
+  Step step_;
+  std::optional<Interpreter> exact_;
+  std::optional<StepComparison> comparison_;
+};
 
 }  // namespace
 
@@ -72,26 +87,16 @@ TEST_CASE("one element that is a thousandth off is wrong, whatever the op") {
 TEST_CASE("in half precision, a result that is some roundings too large is wrong, whatever the op") {
   const auto [dtype, rounding] = GENERATE(std::pair{"bf16", 0x1p-7F}, std::pair{"f16", 0x1p-10F});
   const std::string pass = GENERATE("forward", "backward");
-  int tried = 0;
-  for (const std::string& keys : test::op_cases()) {
-    const std::string op = Json::parse(keys).value("op", "");
+  for (const std::string& keys : test::op_cases_in(dtype)) {
+    const std::string op = test::kind_of(keys);
     if (pass == "backward" && (op == "ceil" || op == "floor")) continue;  // their gradients are 0
-    // A total's terms cancel, and attention's scores may be rounded before their exponential.
-    const float factor = 1 + rounding * (op == "sum" || op == "attention" ? 32 : 8);
     INFO(keys << dtype << pass);
-    try {
-      test::Loaded loaded(test::case_params(keys, Json{{"dtype", dtype}, {"pass", pass}}.dump()));
-      Spoilt spoilt(*loaded.executable, [&](int, Floats& values) {
-        for (float& value : values) value *= factor;
-      });
-      spoilt.only = loaded.graph.outputs.front();
-      CHECK(check_executable(loaded.graph, spoilt, loaded.values).failure);
-      ++tried;
-    } catch (const Unsupported&) {
-      continue;
-    }
+    test::Loaded loaded(test::case_params(keys, Json{{"dtype", dtype}, {"pass", pass}}.dump()));
+    // A total's terms cancel, and attention's scores may be rounded before their exponential.
+    Spoilt spoilt(*loaded.executable, each_read(times(1 + rounding * (op == "sum" || op == "attention" ? 32 : 8))));
+    spoilt.only = loaded.graph.outputs.front();
+    CHECK(check_executable(loaded.graph, spoilt, loaded.values).failure);
   }
-  CHECK(tried >= 50);
 }
 
 TEST_CASE("in bf16, a lost term of a long sum, a lost key and a wrong scale are wrong") {
@@ -131,7 +136,7 @@ TEST_CASE("a long sum of equal terms may drift as it does in f32, and no further
   INFO(keys);
   test::Loaded loaded(test::case_params(Json{{"graph", Json::parse(keys)}, {"pass", "backward"}}.dump()));
   CHECK(loaded.check() == "ok");
-  Spoilt spoilt(*loaded.executable, [](int, Floats& shift_gradient) { shift_gradient[0] *= 1.0005F; });
+  Spoilt spoilt(*loaded.executable, each_read([](Floats& shift_gradient) { shift_gradient[0] *= 1.0005F; }));
   spoilt.only = loaded.graph.outputs.back();
   CHECK(check_executable(loaded.graph, spoilt, loaded.values).failure);
 }
@@ -156,28 +161,30 @@ TEST_CASE("f32 that is computed as TF32 is wrong, unless the tolerance allows it
   CHECK(!check({.tolerance = 1e-3}));
 }
 
-TEST_CASE("a sampled check says so, and still sees the tail and any poison") {
-  const CheckOptions small{.budget = 1e5};
-  const CheckOutcome right = check_spoilt(kMatmul, [](Floats&) {}, small);
-  CHECK(!right.failure);
-  CHECK(right.compared < 0.1);
-  CHECK(check_spoilt(kMatmul, [](Floats&) {}).compared == 1);
-  CHECK(check_spoilt(kMatmul, [](Floats& values) { values.back() += 1; }, small).failure);
-  const int index = GENERATE(777, 1234, 3001);
-  CHECK(check_spoilt(kMatmul, [&](Floats& values) { values[index] = NAN; }, small).failure);
+TEST_CASE("one element in the middle of a large result is found") {
+  const std::string keys = GENERATE(
+      R"({"op": "matmul", "m": 2048, "n": 2048, "k": 1024, "batch": 1})",
+      R"({"op": "conv2d", "shape": [9, 32, 64, 64], "filters": 48, "kernel": [3, 3], "stride": [2, 2], "pass": "backward"})",
+      R"({"op": "attention", "batch": 1, "heads": 4, "kv_heads": 2, "seq": 700, "kv_seq": 700, "head_dim": 64})");
+  INFO(keys);
+  test::Loaded loaded(test::case_params(keys), {.threads = 2});
+  Spoilt spoilt(*loaded.executable, each_read([](Floats& values) { values[values.size() / 2 + 777] = 0; }));
+  spoilt.only = loaded.graph.outputs.front();
+  CHECK_THAT(check_executable(loaded.graph, spoilt, loaded.values).failure.value_or(""),
+             ContainsSubstring("is 0, expected") && ContainsSubstring("; 1 of "));
 }
 
 TEST_CASE("a kernel that does nothing is wrong, even where the right answer was there before") {
   test::Loaded loaded(test::case_params(kMatmul));
   loaded.executable->run(1);
-  Spoilt idle(*loaded.executable, [](int, Floats&) {});
+  Spoilt idle(*loaded.executable, each_read([](Floats&) {}));
   idle.runs = false;
   CHECK_THAT(check_executable(loaded.graph, idle, loaded.values).failure.value_or(""), ContainsSubstring("unwritten"));
 }
 
 TEST_CASE("a tensor that changes between two kernels is wrong") {
   test::Loaded loaded(test::case_params(R"x({"expr": "relu(neg(x))", "shape": [9]})x"), {.fuse = false});
-  Spoilt spoilt(*loaded.executable, [](int read, Floats& values) { values[0] -= read == 1 ? 1 : 0; });
+  Spoilt spoilt(*loaded.executable, [](size_t step, TensorId, Floats& values) { values[0] -= step == 1 ? 1 : 0; });
   CHECK_THAT(check_executable(loaded.graph, spoilt, loaded.values).failure.value_or(""),
              ContainsSubstring("neg changed between"));
 }
@@ -189,51 +196,73 @@ TEST_CASE("inputs that prove little draw a warning, and isnan's do not") {
   CHECK(warnings_of(R"({"op": "isnan", "shape": [99]})").empty());
 }
 
-TEST_CASE("a gradient that one kernel computes, as a user's does, has a narrow allowance, whatever the op") {
-  const auto [dtype, share] = GENERATE(std::pair{"f32", 1e-3}, std::pair{"f16", 0.04}, std::pair{"bf16", 0.3});
+TEST_CASE("one kernel for a whole case, as a user's is, is wrong if it is 5% off, in any dtype and pass") {
+  const std::string dtype = GENERATE("f32", "f16", "bf16");
+  const std::string pass = GENERATE("forward", "backward");
   std::vector<std::string> cases = test::op_cases();
-  for (const char* expression : {"relu(x * y) * 2", "relu(relu(x) - y)", "maximum(relu(x), y)", "abs(relu(x))"})
+  for (const char* expression : {"relu(x * y) * 2", "relu(relu(x) - y)", "maximum(relu(x), y)", "silu(g) * u"})
     cases.push_back(Json{{"expr", expression}, {"shape", {75}}}.dump());
+  for (const char* sizes : {R"("seq": 64, "kv_seq": 64, "head_dim": 64)", R"("seq": 256, "kv_seq": 256, "head_dim": 128)",
+                            R"("seq": 512, "kv_seq": 512, "head_dim": 32, "causal": true)"})
+    cases.push_back(fmt::format(R"({{"op": "attention", "batch": 1, "heads": 2, "kv_heads": 1, {}}})", sizes));
   for (const std::string& keys : cases) {
-    const Json parsed = Json::parse(keys);
-    if (!parsed.contains("op") && !parsed.contains("expr")) continue;
-    // Attention's scores may be rounded before their exponential.
-    const double most = parsed.value("op", "") == "attention" ? 3 * share : share;
-    const Params params = test::case_params(keys, Json{{"pass", "backward"}, {"dtype", dtype}}.dump());
-    const Graph graph = build_workload(params).graph;
-    std::map<TensorId, Floats> inputs;
-    std::map<TensorId, Values> given;
-    for (const TensorId source : graph.sources())
-      given[source].floats = (inputs[source] = seeded_values(graph.tensors[source], 7)).data();
-    std::vector<NodeId> nodes(graph.nodes.size());
-    std::iota(nodes.begin(), nodes.end(), 0);
-    Interpreter reference(graph, nodes, given);
-    for (const TensorId output : graph.outputs) {
-      double size = 0, allowance = 0;
-      for (int64_t index = 0; index < graph.tensors[output].elements(); ++index) {
-        const Estimate expected = reference[output].at(index);
-        size += std::fabs(expected.value);
-        allowance += expected.error;
-      }
-      CAPTURE(keys, dtype, graph.tensors[output].name);
-      CHECK(allowance <= most * size + 1e-30);
+    const std::string kind = test::kind_of(keys);
+    if (kind == "graph" || kind == "model") continue;
+    WholeCase whole(test::case_params(keys, Json{{"pass", pass}, {"dtype", dtype}}.dump()));
+    for (const TensorId output : whole.graph.outputs) {
+      CAPTURE(keys, dtype, pass, whole.graph.tensors[output].name);
+      const TensorVerdict right = whole.judge(output, 1);
+      CHECK((!right.failure && !right.doubt));
+      if (!right.all_zeros) CHECK(whole.judge(output, 1.05).failure);
+      if (!right.all_zeros) CHECK(whole.judge(output, 0.95).failure);
     }
   }
 }
 
-TEST_CASE("a sampled check looks at what a sparse gradient holds, and warns if it holds nothing") {
-  constexpr std::string_view kSparse =
-      R"({"op": "maxpool2d", "shape": [1, 2, 64, 64], "kernel": [64, 64], "stride": [64, 64], "pass": "backward"})";
-  const auto check_times = [&](float factor) {
-    test::Loaded loaded(test::case_params(kSparse));
-    Spoilt spoilt(*loaded.executable, [&](int, Floats& values) {
-      for (float& value : values) value *= factor;
-    });
-    spoilt.only = loaded.graph.outputs.front();
-    return check_executable(loaded.graph, spoilt, loaded.values, {.budget = 1e5});
+TEST_CASE("a tensor that is off as a whole is wrong though each element is allowed, unless rounding can do that") {
+  const auto judge = [](const char* expression) {
+    WholeCase whole(test::case_params(Json{{"expr", expression}, {"shape", {500}}, {"dtype", "bf16"}}.dump()));
+    return whole.judge(whole.graph.outputs[0], 1.05);
   };
-  const CheckOutcome right = check_times(1);
-  CHECK((!right.failure && right.warnings.empty() && right.compared < 0.1));
-  CHECK(check_times(2).failure);
-  CHECK_THAT(check_times(0).warnings.at(0), ContainsSubstring("all zeros"));
+  CHECK_THAT(judge("x * 3 / 3 * 5 / 5 * 7 / 7 * 9 / 9 * 11 / 11").failure.value_or(""),
+             ContainsSubstring("% off as a whole, which is more than rounding can explain"));
+  const TensorVerdict cancelled = judge("x + 100 - 100");
+  CHECK(!cancelled.failure);
+  CHECK_THAT(cancelled.doubt.value_or(""), ContainsSubstring("the check could not tell"));
+}
+
+TEST_CASE("NaN that a library treats in its own way is laid to the data, and excuses no other element") {
+  const auto check = [](const char* keys, const std::function<void(Floats&)>& spoil) {
+    test::Loaded loaded(test::case_params(keys));
+    const SourceValues values = [&](TensorId source) {
+      Floats x = loaded.values(source);
+      x[0] = NAN;
+      return x;
+    };
+    loaded.executable->load(values);
+    Spoilt spoilt(*loaded.executable, each_read(spoil));
+    return check_executable(loaded.graph, spoilt, values);
+  };
+  const char* pool = R"({"op": "maxpool2d", "shape": [1, 3, 6, 6], "kernel": [2, 2], "stride": [2, 2]})";
+  const CheckOutcome passed_over = check(pool, [](Floats& y) { y[0] = 0; });
+  CHECK((!passed_over.failure && !passed_over.conclusive));
+  CHECK_THAT(passed_over.warnings.at(0), ContainsSubstring("the data of x holds NaN or infinity"));
+  CHECK(check(pool, [](Floats& y) { y[1] += 1; }).failure);
+  CHECK(check(R"({"op": "relu", "shape": [9]})", [](Floats& y) { y[0] = 0; }).failure);  // not a library's
+}
+
+TEST_CASE("the label -100 leaves its row out of the loss and of the gradient") {
+  const auto output_in = [](const char* pass) {
+    test::Loaded loaded(test::case_params(R"({"op": "cross_entropy", "shape": [3, 2]})").with("pass", pass));
+    const std::vector<Floats> sources{{0, 0, 5, 9, 0, std::log(3.0F)}, {0, -100, 1}, {1}};
+    const SourceValues values = [&](TensorId id) {
+      const std::vector<TensorId> order = loaded.graph.sources();
+      return sources[std::ranges::find(order, id) - order.begin()];
+    };
+    loaded.executable->load(values);
+    CHECK(!check_executable(loaded.graph, *loaded.executable, values).failure);
+    return loaded.output();
+  };
+  CHECK_THAT(output_in("forward"), Catch::Matchers::Approx(Floats{(std::log(2.0F) + std::log(4.0F / 3)) / 2}));
+  CHECK_THAT(output_in("backward"), Catch::Matchers::Approx(Floats{-0.25, 0.25, 0, 0, 0.125, -0.125}));
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <string>
 
 #include "backends/cpu/cpu_backend.hpp"
@@ -47,6 +48,27 @@ inline bool trains_in(const std::string& dtype) {
   } catch (const Unsupported&) {
     return false;
   }
+}
+
+/// A case's op, or else "expr", "graph" or "model".
+inline std::string kind_of(const std::string& keys) {
+  const Json parsed = Json::parse(keys);
+  for (const char* kind : {"expr", "graph", "model"}) {
+    if (parsed.contains(kind)) return kind;
+  }
+  return parsed["op"];
+}
+
+/// The op cases that this CPU must support in a half type. The SIMD kernels convert on any; oneDNN's may be missing.
+inline std::vector<std::string> op_cases_in(const std::string& dtype) {
+  const std::set<std::string> need_onednn{"matmul",    "linear",    "conv2d", "maxpool2d",
+                                          "avgpool2d", "attention", "model"};
+  std::vector<std::string> cases = op_cases();
+  if (trains_in(dtype)) return cases;
+  std::erase_if(cases, [&](const std::string& keys) {
+    return need_onednn.contains(kind_of(keys)) || keys.find("conv2d") != std::string::npos;
+  });
+  return cases;
 }
 
 }  // namespace tbench::test

@@ -4,15 +4,32 @@
 #include <list>
 
 #include "simulated_case.hpp"
+#include "support/real_data.hpp"
 
 namespace tbench::test {
 namespace {
 
 using Catch::Matchers::VectorContains;
 
+void require_agreement_on_real_data(SimulatedCase& started) {
+  Random random(1);
+  for (const std::string_view kind : kDataKinds) {
+    INFO(kind);
+    std::map<TensorId, std::vector<float>> values;
+    for (const TensorId id : started.graph.sources()) {
+      const Tensor& source = started.graph.tensors[id];
+      values[id] = started.sources()(id);
+      if (source.role == Role::input) values[id] = real_data(kind, source, values[id], random);
+    }
+    const SourceValues sources = [&](TensorId id) { return values.at(id); };
+    started.executable->load(sources);
+    CHECK(check_executable(started.graph, *started.executable, sources).failure.value_or("") == "");
+  }
+}
+
 /// All cases are planned before the first one runs, so that their kernels are compiled in one go.
 void require_agreement(const std::vector<std::string>& cases, const std::vector<std::string>& variants,
-                       const CompileOptions& options = {}) {
+                       const CompileOptions& options = {}, bool on_real_data = false) {
   std::list<SimulatedCase> planned;
   for (const std::string& keys : cases) {
     for (const std::string& variant : variants) planned.emplace_back(keys, variant, options);
@@ -21,7 +38,8 @@ void require_agreement(const std::vector<std::string>& cases, const std::vector<
     INFO(planned.front().name);
     const CheckOutcome outcome = planned.front().check();
     CHECK(outcome.failure.value_or("") == "");
-    CHECK(outcome.compared > 0);
+    CHECK(outcome.fingerprints.size() == planned.front().graph.outputs.size());
+    if (on_real_data) require_agreement_on_real_data(planned.front());
   }
 }
 
@@ -35,10 +53,10 @@ std::vector<std::string> cases_but_single_functions() {
   return cases;
 }
 
-TEST_CASE("every op agrees with the reference in both passes") {
+TEST_CASE("every op agrees with the reference in both passes, on real data too") {
   simulator::reset();
   std::vector<std::string> cases = op_cases();
-  require_agreement(cases, {R"({"pass": "forward"})", R"({"pass": "backward"})"});
+  require_agreement(cases, {R"({"pass": "forward"})", R"({"pass": "backward"})"}, {}, true);
   require_agreement({R"({"op": "isnan", "shape": [3, 25]})", R"({"op": "allreduce", "shape": [3, 25]})"}, {"{}"});
 }
 
@@ -52,7 +70,7 @@ TEST_CASE("every op agrees in bf16 where the libraries have only their basic ker
   simulator::reset();
   simulator::settings().libraries_fuse = false;
   require_agreement(cases_but_single_functions(),
-                    {R"({"dtype": "bf16", "pass": "forward"})", R"({"dtype": "bf16", "pass": "backward"})"});
+                    {R"({"dtype": "bf16", "pass": "forward"})", R"({"dtype": "bf16", "pass": "backward"})"}, {}, true);
 }
 
 TEST_CASE("graphs agree in tf32 with each node on its own") {

@@ -8,6 +8,7 @@
 #include <catch2/matchers/catch_matchers_all.hpp>
 #include <cstring>
 
+#include "check/fingerprint.hpp"
 #include "base/error.hpp"
 #include "simulated_case.hpp"
 

@@ -30,9 +30,7 @@ class SimulatedCase {
     return *executable;
   }
 
-  CheckOutcome check(double budget = 1e8) {
-    return check_executable(graph, start(), sources(), {.ranks = ranks_, .budget = budget});
-  }
+  CheckOutcome check() { return check_executable(graph, start(), sources(), {.ranks = ranks_}); }
 
   SourceValues sources() const {
     return [this](TensorId id) { return seeded_values(graph.tensors[id], 7); };

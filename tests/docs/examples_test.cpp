@@ -167,7 +167,8 @@ TEST_CASE("the examples of the README, the manual and the recipes work") {
 }
 
 TEST_CASE("every shipped suite loads") {
-  for (const fs::path file : fs::directory_iterator(source_folder() / "configs")) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(source_folder() / "configs")) {
+    const fs::path& file = entry.path();
     CAPTURE(file);
     CHECK_NOTHROW(load_suite({.suites = {file.string()}}));
   }

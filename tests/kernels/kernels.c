@@ -1,4 +1,5 @@
 /* Kernels for `op: relu` in f32, unless they say otherwise. */
+#include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -166,6 +167,36 @@ KERNEL(relu_ahead_destroy) {
 
 KERNEL(relu_ahead) {
   memcpy(outputs->data, context->state, tbench_elements(outputs) * sizeof(float));
+  return TBENCH_OK;
+}
+
+/* Wrong by what they gain from being called again on the same tensors. */
+
+KERNEL(relu_only_over_nan) { return isnan(floats(outputs)[0]) ? CALL(relu) : TBENCH_OK; }
+
+KERNEL(relu_glances_at_output) {
+  const float x = floats(inputs)[0];
+  return floats(outputs)[0] == (x < 0 ? 0 : x) ? TBENCH_OK : CALL(relu);
+}
+
+static float remembered_x[100000], remembered_y[100000];
+
+KERNEL(relu_remembers_output) {
+  static int calls = 0;
+  if (calls++ == 0) rectify(floats(inputs), remembered_y, tbench_elements(inputs));
+  memcpy(outputs->data, remembered_y, tbench_elements(inputs) * sizeof(float));
+  return TBENCH_OK;
+}
+
+/* Always right, and slow only on inputs that it has not just seen. */
+KERNEL(relu_memoises) {
+  const size_t bytes = tbench_elements(inputs) * sizeof(float);
+  if (memcmp(remembered_x, inputs->data, bytes) != 0) {
+    memcpy(remembered_x, inputs->data, bytes);
+    rectify(remembered_x, remembered_y, tbench_elements(inputs));
+    usleep(100000);
+  }
+  memcpy(outputs->data, remembered_y, bytes);
   return TBENCH_OK;
 }
 
