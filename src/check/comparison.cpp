@@ -97,7 +97,8 @@ Operand& StepComparison::reference(TensorId output, bool screening, bool typical
   InterpreterOptions options = options_;
   options.screening = screening && screens_;
   // The ranks build their references together, so one of them cannot have a second.
-  options.typical = typical && std::ranges::none_of(step_.nodes, [&](NodeId id) { return graph_.nodes[id].is("allreduce"); });
+  options.typical =
+      typical && std::ranges::none_of(step_.nodes, [&](NodeId id) { return graph_.nodes[id].is("allreduce"); });
   std::optional<Interpreter>& interpreter = interpreters_[options.screening][options.typical];
   if (!interpreter) interpreter.emplace(graph_, step_.nodes, given_, options);
   return (*interpreter)[output];
@@ -130,7 +131,7 @@ TensorVerdict StepComparison::compare(TensorId output, std::span<const float> ac
   Squares squares;
   Finding wrong, open;
   std::optional<bool> spreads;  // whether the kernel is one that may carry a NaN of its inputs to other elements
-  double bar = 0;               // an element goes to float64 if it fails the screen, or comes nearer to that than any yet
+  double bar = 0;  // an element goes to float64 if it fails the screen, or comes nearer to that than any yet
 
   const auto judge = [&](int64_t index, Estimate expected) {
     const float seen = actual[index];
@@ -162,14 +163,13 @@ TensorVerdict StepComparison::compare(TensorId output, std::span<const float> ac
 
   const std::string kernel = step_.kernel + (tensor.image && graph_.layout == Layout::nhwc ? ", layout nhwc" : "");
   const double off = std::sqrt(squares.distance / squares.expected);
-  const std::string how_far = fmt::format("{} is {} off as a whole", tensor.name,
-                                          off < 10 ? fmt::format("{:.1f}%", 100 * off) : "far");
+  const std::string how_far =
+      fmt::format("{} is {} off as a whole", tensor.name, off < 10 ? fmt::format("{:.1f}%", 100 * off) : "far");
   if (wrong.count > 0) {
-    verdict.failure =
-        fmt::format("{} is {}{}, expected {:.9g} ± {:.2g}; {} of {} compared elements are wrong (kernel {})",
-                    element_name(tensor, wrong.index), actual[wrong.index],
-                    std::isnan(actual[wrong.index]) ? " or unwritten" : "", wrong.expected.value, wrong.expected.error,
-                    wrong.count, actual.size(), kernel);
+    verdict.failure = fmt::format(
+        "{} is {}{}, expected {:.9g} ± {:.2g}; {} of {} compared elements are wrong (kernel {})",
+        element_name(tensor, wrong.index), actual[wrong.index], std::isnan(actual[wrong.index]) ? " or unwritten" : "",
+        wrong.expected.value, wrong.expected.error, wrong.count, actual.size(), kernel);
   } else if (off > kFarOff && !rounding_reaches(output, std::sqrt(squares.distance))) {
     verdict.failure = fmt::format("{}, which is more than rounding can explain (kernel {})", how_far, kernel);
   } else if (open.count > 0) {
@@ -179,7 +179,8 @@ TensorVerdict StepComparison::compare(TensorId output, std::span<const float> ac
         "right: {} is {}, and {:.9g} in float64",
         cause ? "the data of " + graph_.tensors[*cause].name + " holds NaN or infinity"
               : "the data leads to an overflow or to the edge of a function's domain",
-        step_.kernel, open.count, actual.size(), element_name(tensor, open.index), actual[open.index], open.expected.value);
+        step_.kernel, open.count, actual.size(), element_name(tensor, open.index), actual[open.index],
+        open.expected.value);
   } else if (off > kFarOff) {
     verdict.doubt = fmt::format(
         "{}, but with this data rounding alone can move it that far, so the check could not tell whether it is right",

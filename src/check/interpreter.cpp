@@ -191,7 +191,8 @@ class InheritedErrors {
 
 Interpreter::Interpreter(const Graph& graph, std::span<const NodeId> nodes, const std::map<TensorId, Values>& given,
                          const InterpreterOptions& options) {
-  for (const auto& [tensor, values] : given) operands_[tensor] = std::make_unique<GivenOperand>(values, options.library);
+  for (const auto& [tensor, values] : given)
+    operands_[tensor] = std::make_unique<GivenOperand>(values, options.library);
   std::map<TensorId, size_t> reads;  // a program reads its inputs once for each output
   for (const NodeId id : nodes) {
     for (const TensorId input : graph.nodes[id].inputs) reads[input] += graph.nodes[id].outputs.size();

@@ -50,7 +50,8 @@ void write_all(Executable& executable, const Inputs& inputs) {
   for (const auto& [input, values] : inputs) executable.write(input, values);
 }
 
-/// Times pairs of calls, on inputs that are new and on the same again. Both follow a write, so the caches favour neither.
+/// Times pairs of calls, on inputs that are new and on the same again. Both follow a write, so the caches favour
+/// neither.
 std::optional<std::string> compare_new_and_repeated(const Graph& graph, Executable& executable, const Inputs& inputs,
                                                     Random& random, const OnAnyRank& on_any_rank) {
   constexpr int kRounds = 16;

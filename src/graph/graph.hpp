@@ -82,7 +82,8 @@ struct Graph {
   bool is_output(TensorId tensor) const;
   /// The tensors that no node computes, in the order that the interface gives an op's inputs.
   std::vector<TensorId> sources() const;
-  /// Whether work before timing may keep what it derives from a source: a weight, or what an untimed forward pass reads.
+  /// Whether work before timing may keep what it derives from a source: a weight, or what an untimed forward pass
+  /// reads.
   bool may_be_packed(TensorId source) const;
   /// For each tensor, the nodes that read it, each once and in order.
   std::vector<std::vector<NodeId>> readers() const;

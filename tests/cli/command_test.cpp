@@ -175,7 +175,7 @@ TEST_CASE("a daemon, and work that is waited for, are no such thing") {
   CHECK(CommandRun({{"command", command}, {"repeats", 1}})["status"] == "pass");
 }
 
-TEST_CASE("--profile and --save-tensors say that a command has nothing for them") {
+TEST_CASE("a command says that it has nothing for --profile and --save-tensors") {
   const CommandRun ran({{"command", "true"}, {"repeats", 1}}, {"--profile", "--save-tensors", "saved"});
   CHECK(ran.run.code == 0);
   CHECK_THAT(ran.run.out, ContainsSubstring("--profile") && ContainsSubstring("--save-tensors"));

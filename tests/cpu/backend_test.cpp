@@ -109,11 +109,17 @@ TEST_CASE("each supplier offers these cases, and is right in them") {
   for (const char* pass : {"forward", "backward"}) {
     CHECK(kinds_done_by("simd", pass) ==
           "global_avgpool batchnorm layernorm rmsnorm softmax cross_entropy attention sum mean amax reshape permute "
-          "concat expr graph? " + functions);
+          "concat expr graph? " +
+              functions);
     CHECK(kinds_done_by("libm", pass) == "reshape permute concat expr " + functions);
   }
-  CHECK(kinds_done_by("onednn", "forward") == "");
-  CHECK(kinds_done_by("onednn", "backward") == "");
+  CHECK(kinds_done_by("onednn", "forward") ==
+        "matmul linear conv2d maxpool2d avgpool2d global_avgpool batchnorm layernorm rmsnorm softmax sum mean amax "
+        "reshape permute concat expr graph? copy neg abs relu sigmoid hardswish gelu silu reciprocal log exp tanh sqrt "
+        "rsqrt add sub mul div minimum maximum");
+  CHECK(kinds_done_by("onednn", "backward") ==
+        "matmul linear conv2d maxpool2d avgpool2d global_avgpool batchnorm layernorm softmax sum mean amax reshape "
+        "permute concat expr? graph? copy neg abs relu sigmoid hardswish gelu silu log exp tanh sqrt add sub mul");
 }
 
 TEST_CASE("kernels are right where their work spans chunks, blocks and threads") {

@@ -202,8 +202,9 @@ TEST_CASE("one kernel for a whole case, as a user's is, is wrong if it is 5% off
   std::vector<std::string> cases = test::op_cases();
   for (const char* expression : {"relu(x * y) * 2", "relu(relu(x) - y)", "maximum(relu(x), y)", "silu(g) * u"})
     cases.push_back(Json{{"expr", expression}, {"shape", {75}}}.dump());
-  for (const char* sizes : {R"("seq": 64, "kv_seq": 64, "head_dim": 64)", R"("seq": 256, "kv_seq": 256, "head_dim": 128)",
-                            R"("seq": 512, "kv_seq": 512, "head_dim": 32, "causal": true)"})
+  for (const char* sizes :
+       {R"("seq": 64, "kv_seq": 64, "head_dim": 64)", R"("seq": 256, "kv_seq": 256, "head_dim": 128)",
+        R"("seq": 512, "kv_seq": 512, "head_dim": 32, "causal": true)"})
     cases.push_back(fmt::format(R"({{"op": "attention", "batch": 1, "heads": 2, "kv_heads": 1, {}}})", sizes));
   for (const std::string& keys : cases) {
     const std::string kind = test::kind_of(keys);

@@ -61,8 +61,7 @@ inline std::string kind_of(const std::string& keys) {
 
 /// The op cases that this CPU must support in a half type. The SIMD kernels convert on any; oneDNN's may be missing.
 inline std::vector<std::string> op_cases_in(const std::string& dtype) {
-  const std::set<std::string> need_onednn{"matmul",    "linear",    "conv2d", "maxpool2d",
-                                          "avgpool2d", "attention", "model"};
+  const std::set<std::string> need_onednn{"matmul", "linear", "conv2d", "maxpool2d", "avgpool2d", "attention", "model"};
   std::vector<std::string> cases = op_cases();
   if (trains_in(dtype)) return cases;
   std::erase_if(cases, [&](const std::string& keys) {

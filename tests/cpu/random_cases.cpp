@@ -28,8 +28,9 @@ Json random_window_op(Random& random) {
   const int64_t groups = one_of(random, {1, 1, 2, 8});
   const Shape kernel{some_size(random, 7), some_size(random, 7)};
   Json keys{{"op", op},
-            {"shape", {some_size(random, 4), groups * some_size(random, 24 / groups), 13 + some_size(random, 40),
-                       13 + some_size(random, 40)}},
+            {"shape",
+             {some_size(random, 4), groups * some_size(random, 24 / groups), 13 + some_size(random, 40),
+              13 + some_size(random, 40)}},
             {"kernel", kernel},
             {"stride", {some_size(random, 3), some_size(random, 3)}},
             {"padding", one_of<Json>(random, {"same", "valid", Shape{kernel[0] / 2, kernel[1] / 2}})}};
@@ -79,21 +80,31 @@ Json random_op(Random& random) {
   const auto coin = [&] { return random.below(2) == 0; };
   switch (random.below(12)) {
     case 0:
-      return {{"op", "matmul"},        {"m", some_size(random, 70)},    {"n", some_size(random, 300)},
-              {"k", some_size(random, 3000)}, {"batch", some_size(random, 2)}, {"transpose_a", coin()},
+      return {{"op", "matmul"},
+              {"m", some_size(random, 70)},
+              {"n", some_size(random, 300)},
+              {"k", some_size(random, 3000)},
+              {"batch", some_size(random, 2)},
+              {"transpose_a", coin()},
               {"transpose_b", coin()}};
     case 1:
-      return {{"op", "linear"}, {"shape", some_matrix(random, 2e4)}, {"features", some_size(random, 300)}, {"bias", coin()}};
+      return {{"op", "linear"},
+              {"shape", some_matrix(random, 2e4)},
+              {"features", some_size(random, 300)},
+              {"bias", coin()}};
     case 2:
     case 3:
       return random_window_op(random);
     case 4:
-      return {{"op", one_of(random, {"batchnorm", "global_avgpool"})},
-              {"shape", {1 + some_size(random, 4), some_size(random, 20), some_size(random, 64), some_size(random, 64)}}};
+      return {
+          {"op", one_of(random, {"batchnorm", "global_avgpool"})},
+          {"shape", {1 + some_size(random, 4), some_size(random, 20), some_size(random, 64), some_size(random, 64)}}};
     case 5:
       return {{"op", one_of(random, {"layernorm", "rmsnorm"})}, {"shape", some_matrix(random, 1e5)}};
     case 6:
-      return {{"op", one_of(random, {"softmax", "cross_entropy"})}, {"shape", some_matrix(random, 1e5)}, {"axis", random.below(2)}};
+      return {{"op", one_of(random, {"softmax", "cross_entropy"})},
+              {"shape", some_matrix(random, 1e5)},
+              {"axis", random.below(2)}};
     case 7:
       return {{"op", one_of(random, {"sum", "mean", "amax"})},
               {"shape", some_matrix(random, 2e5)},

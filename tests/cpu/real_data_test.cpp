@@ -56,9 +56,10 @@ class DrawnCase {
   std::optional<CheckOutcome> check_with_planted_error() {
     const size_t first_step = random_.below(steps_.size());
     bool planted = false;
+    std::set<TensorId> seen;
     const CheckOutcome outcome = check([&](size_t step, TensorId tensor, std::vector<float>& values) {
       values_[tensor] = values;
-      const bool is_written = std::ranges::count(steps_[step].nodes, graph().tensors[tensor].producer) != 0;
+      const bool is_written = seen.insert(tensor).second;
       if (!planted && is_written && step >= first_step) planted = plant(steps_[step], tensor, values);
     });
     return planted ? std::optional(outcome) : std::nullopt;

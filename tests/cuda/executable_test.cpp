@@ -8,8 +8,8 @@
 #include <catch2/matchers/catch_matchers_all.hpp>
 #include <cstring>
 
-#include "check/fingerprint.hpp"
 #include "base/error.hpp"
+#include "check/fingerprint.hpp"
 #include "simulated_case.hpp"
 
 namespace tbench::test {

@@ -10,9 +10,9 @@
 
 namespace tbench::test {
 
-inline constexpr std::string_view kDataKinds[] = {"noise",     "flat",       "white", "pixels",  "logits",
-                                                  "equal rows", "two levels", "offset", "sparse", "tiny",
-                                                  "masked",    "NaN",        "infinity"};
+inline constexpr std::string_view kDataKinds[] = {"noise",      "flat",       "white",   "pixels", "logits",
+                                                  "equal rows", "two levels", "offset",  "sparse", "tiny",
+                                                  "masked",     "NaN",        "infinity"};
 
 /// Data of a kind for an input, made from its seeded values. Labels stay labels, and some are ignored.
 std::vector<float> real_data(std::string_view kind, const Tensor& input, std::vector<float> seeded, Random& random);

@@ -136,7 +136,8 @@ class UserExecutable final : public Executable {
     const size_t step = std::ranges::find(fed_, input) - fed_.begin();
     if (step < fed_.size()) std::ranges::copy(memory, buffers_[arguments() + step].begin());
     const size_t fingerprint = fingerprint_of(memory);
-    stale_ |= std::exchange(fingerprints_[input], fingerprint) != fingerprint && graph_.may_be_packed(call_.arguments()[input]);
+    stale_ |= std::exchange(fingerprints_[input], fingerprint) != fingerprint &&
+              graph_.may_be_packed(call_.arguments()[input]);
   }
 
   /// `_prepare` sees activations of the right kind but in another order, so that work which it does ahead is wrong.

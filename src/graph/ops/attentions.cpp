@@ -61,7 +61,7 @@ std::vector<Op> attentions() {
        .outputs = gradients_of(0, 3),
        .flops = flops_of_products(4),  // the scores that a kernel computes again are not counted
        .reference = attention_backward_reference,
- .carries_errors_of = [](size_t input) { return input == 3; },  // y
+       .carries_errors_of = [](size_t input) { return input == 3; },  // y
        .terms = keys_of},
   };
 }

@@ -20,7 +20,8 @@ std::vector<Estimate> sum_over_ranks(const ReferenceCall& call, size_t input) {
       Sum sum;
       for (int rank = 0; rank < ranks; ++rank) sum.add(all[rank * mine.size() + i]);
       // A ring rounds to the tensor's dtype at each rank.
-      sums[first + i] = {sum.value, std::isfinite(sum.value) ? call.precision.rounding * std::sqrt(ranks) * sum.magnitude() : 0};
+      sums[first + i] = {sum.value,
+                         std::isfinite(sum.value) ? call.precision.rounding * std::sqrt(ranks) * sum.magnitude() : 0};
     }
   }
   return sums;

@@ -50,7 +50,8 @@ Op program_op(std::string_view name) {
   return {.name = std::string(name),
           .outputs = program_outputs,
           .flops = program_flops,
-          .reference = program_reference, .carries_errors_of = every_input,
+          .reference = program_reference,
+          .carries_errors_of = every_input,
           .gradient = program_gradient};
 }
 

@@ -121,7 +121,8 @@ std::vector<Op> movements() {
              return output_of(graph, node, permuted(graph.input(node, 0).shape, permutation_of(graph, node)));
            },
        .flops = per_input_element(0),
-       .reference = permute_reference, .carries_errors_of = every_input,
+       .reference = permute_reference,
+       .carries_errors_of = every_input,
        .gradient = permute_gradient},
       {.name = "concat",
        .help = "Joins its inputs along an axis",
@@ -133,9 +134,14 @@ std::vector<Op> movements() {
        .case_inputs = concat_inputs,
        .outputs = concat_output,
        .flops = per_input_element(0),
-       .reference = concat_reference, .carries_errors_of = every_input,
+       .reference = concat_reference,
+       .carries_errors_of = every_input,
        .gradient = concat_gradient},
-      {.name = "slice", .outputs = slice_output, .flops = per_input_element(0), .reference = slice_reference, .carries_errors_of = every_input},
+      {.name = "slice",
+       .outputs = slice_output,
+       .flops = per_input_element(0),
+       .reference = slice_reference,
+       .carries_errors_of = every_input},
   };
 }
 

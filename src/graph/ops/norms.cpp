@@ -43,7 +43,9 @@ Op backward_norm(std::string name, bool on_images) {
           .on_images = on_images,
           .outputs = gradients_of(0, 3),
           .flops = per_input_element(9),
-          .reference = norm_backward_reference};
+          .reference = norm_backward_reference,
+          // A mean's error is relative to the deviation, not to the mean, and the reference knows it.
+          .carries_errors_of = [on_images](size_t input) { return on_images && (input == 2 || input == 3); }};
 }
 
 Op row_norm(std::string name, std::string help, double flops) {
@@ -77,7 +79,8 @@ std::vector<Op> norms() {
        .own_inputs = channel_parameters,
        .outputs = like_input,
        .flops = per_input_element(2),
-       .reference = stored_batchnorm_reference, .carries_errors_of = every_input},
+       .reference = stored_batchnorm_reference,
+       .carries_errors_of = every_input},
       {.name = "batchnorm_training",
        .on_images = true,
        .own_inputs = channel_parameters,

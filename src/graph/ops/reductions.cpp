@@ -84,7 +84,8 @@ std::vector<Op> reductions() {
        .outputs = [](const Graph& graph,
                      const Node& node) { return output_of(graph, node, node.params.integers("to")); },
        .flops = per_input_element(0),
-       .reference = broadcast_reference, .carries_errors_of = every_input,
+       .reference = broadcast_reference,
+       .carries_errors_of = every_input,
        .gradient = broadcast_gradient},
   };
 }

@@ -212,7 +212,8 @@ class HeadGradients {
     const double scale = sizes_.scale();
     const double of_dot = precision_.of_sum(sizes_.head_dim);
     Sum mean;
-    for (int64_t i = row * sizes_.head_dim; i < (row + 1) * sizes_.head_dim; ++i) mean.add(dy_.values[i] * y_.values[i]);
+    for (int64_t i = row * sizes_.head_dim; i < (row + 1) * sizes_.head_dim; ++i)
+      mean.add(dy_.values[i] * y_.values[i]);
     // A kernel may take the mean from y or from its own probabilities.
     double from_probabilities = 0;
     double by_probabilities = 0;
@@ -228,9 +229,10 @@ class HeadGradients {
       const double difference = ds[key] - mean.value;
       p_errors[key] += square(p[key] * block.total_errors[query]);
       ds[key] = p[key] * difference * scale;
-      squared_errors[key] = square(scale) * (p_errors[key] * square(difference) + (square(p[key]) + p_errors[key]) *
-                                                                                      (square(dp_error) + square(mean_error))) +
-                            square(precision_.underflow);
+      squared_errors[key] =
+          square(scale) * (p_errors[key] * square(difference) +
+                           (square(p[key]) + p_errors[key]) * (square(dp_error) + square(mean_error))) +
+          square(precision_.underflow);
     }
     std::fill(ds + keys, ds + block.keys, 0);
     return mean_error * scale;

@@ -1,6 +1,7 @@
 #pragma once
 
-// Matrix products over tensors with any strides, which is also what convolutions are. They share no code with a backend.
+// Matrix products over tensors with any strides, which is also what convolutions are. They share no code with a
+// backend.
 
 #include <cstdint>
 #include <span>

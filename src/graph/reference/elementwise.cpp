@@ -99,13 +99,16 @@ template <Function function>
 bool apply_in_vectors(const Stretch& a, const Stretch& b, const Stretch& y, const Precision& precision) {
   return with_widest_vectors([=](auto) {
     constexpr FunctionInfo kInfo = function_table::kFunctions[static_cast<int>(function)];
-    const auto f = [](double x, double z) { return function_table::kFunctions[static_cast<int>(function)].reference(x, z); };
+    const auto f = [](double x, double z) {
+      return function_table::kFunctions[static_cast<int>(function)].reference(x, z);
+    };
     int64_t extreme = 0;
     for (int64_t i = 0; i < y.count; ++i) {
       const double value = f(a.values[i], b.values[i]);
       const double error = shift_of(f, kInfo.arity, a[i], b[i], value) + precision.rounding * std::fabs(value);
       y.set(i, {value, error + (error > 0 ? precision.underflow : 0)});
-      const double size = std::fabs(a.values[i]) + a.errors[i] + std::fabs(b.values[i]) + b.errors[i] + std::fabs(value);
+      const double size =
+          std::fabs(a.values[i]) + a.errors[i] + std::fabs(b.values[i]) + b.errors[i] + std::fabs(value);
       extreme += !(size < precision.largest / 4);
     }
     return extreme == 0;

@@ -74,8 +74,8 @@ std::vector<Moments> moments_of(const ReferenceCall& call, const Sets& sets, con
     const double variance = squares.value / sets.size() + epsilon;
     // Moments that are taken in one pass, around 0 or around the first value, cancel where that is far from the mean.
     const double offset = centred ? std::max(std::fabs(mean), std::fabs(x[walk.start] - mean)) : 0;
-    const double summing = precision.accumulation * std::sqrt(sets.size()) +
-                           std::max(sum.drift(precision), squares.drift(precision));
+    const double summing =
+        precision.accumulation * std::sqrt(sets.size()) + std::max(sum.drift(precision), squares.drift(precision));
     const bool overflows = !(squares.value + sets.size() * offset * offset < FLT_MAX);
     const double error = precision.rounding + summing * (1 + offset * offset / variance) +
                          3 * precision.of_first_input * std::fabs(mean) / std::sqrt(variance) +

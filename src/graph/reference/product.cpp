@@ -92,8 +92,8 @@ Loop* outermost_of(Contraction& part) {
 
 /// How many elements of the result to compute at a time: whole trips of an outermost loop that all parts share.
 int64_t slab_size_of(std::vector<Contraction> parts, int64_t elements) {
-  constexpr int64_t kEnough = 1 << 19;   // stays in the last-level cache, and in the allocator's hands
-  constexpr int64_t kLeastRows = 192;  // share the cost of packing `b`
+  constexpr int64_t kEnough = 1 << 19;  // stays in the last-level cache, and in the allocator's hands
+  constexpr int64_t kLeastRows = 192;   // share the cost of packing `b`
   std::optional<Loop> shared;
   int64_t least_trips = 1;
   for (Contraction& part : parts) {
@@ -110,7 +110,8 @@ int64_t slab_size_of(std::vector<Contraction> parts, int64_t elements) {
 /// does, so whatever passes this screen would pass in float64.
 class ScreenedProduct {
  public:
-  ScreenedProduct(const ReferenceCall& call, const Factor& a, const Factor& b, std::vector<Contraction> parts, Bias bias)
+  ScreenedProduct(const ReferenceCall& call, const Factor& a, const Factor& b, std::vector<Contraction> parts,
+                  Bias bias)
       : a_(as_floats(a)),
         b_(as_floats(b)),
         error_of_nan_(a.padded || b.padded ? kOpen : 0),
@@ -166,8 +167,9 @@ class ScreenedProduct {
   }
 
   void estimate(const Stretch& stretch) const {
-    with_widest_vectors([stretch, values = &values_[stretch.first - first_], squares = &squares_[stretch.first - first_],
-                         relative = relative_error_, of_nan = error_of_nan_](auto) {
+    with_widest_vectors([stretch, values = &values_[stretch.first - first_],
+                         squares = &squares_[stretch.first - first_], relative = relative_error_,
+                         of_nan = error_of_nan_](auto) {
       for (int64_t i = 0; i < stretch.count; ++i) {
         const double value = values[i];
         const float size = std::sqrt(squares[i] <= FLT_MAX ? squares[i] : 0);

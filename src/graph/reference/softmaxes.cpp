@@ -34,7 +34,8 @@ struct Normaliser {
   Estimate probability(double x, const Precision& precision) const {
     const double value = std::exp(x - largest) / total;
     if (!(value > 0)) return {value, 0};
-    const double of_exponent = (precision.accumulation + precision.of_first_input) * (std::fabs(x) + std::fabs(largest));
+    const double of_exponent =
+        (precision.accumulation + precision.of_first_input) * (std::fabs(x) + std::fabs(largest));
     return {value, value * (error + of_exponent)};
   }
 };
@@ -50,8 +51,9 @@ std::vector<Normaliser> normalisers_of(const Lines& lines, const Values& x, cons
     // Beside one likely class, a long tail is too small for f32 to add, and is lost to the last term.
     double lost = 0;
     for (const double value : line) lost += value < precision.accumulation / 2 * sum.value ? value : 0;
-    all[index] = {largest, sum.value, precision.of_sum(sum.terms) + sum.drift(precision) + lost / sum.value +
- precision.accumulation * std::log(sum.value)};
+    all[index] = {largest, sum.value,
+                  precision.of_sum(sum.terms) + sum.drift(precision) + lost / sum.value +
+                      precision.accumulation * std::log(sum.value)};
   }
   return all;
 }

@@ -48,7 +48,7 @@ void add_moments(Computation& computation, const Node& node) {
   View first = computation.inputs[0].view;
   first.shape = computation.rows;
   computation.inputs.push_back({"first", first});
-  const std::string variance = fmt::format("fmaxf(squares / {} - drift * drift, 0.F)", count);
+  const std::string variance = fmt::format("reluf(squares / {} - drift * drift)", count);
   computation.sweeps.push_back({.elements = {{"distance", "x - first"}},
                                 .totals = {{"sum", "distance"}, {"squares", "distance * distance"}},
                                 .results = {{"drift", "sum / " + count},
