@@ -49,7 +49,7 @@ int main() {
   for (double& repeat : repeats) {
     std::vector<double> slices(100);
     for (double& slice : slices) slice = microseconds_each(batch);
-    repeat = tbench::quantile(slices, 0.1);
+    repeat = tbench::mean(slices);
   }
   std::printf("%s %.3f\n", description.impl_info_str(), tbench::mean(repeats));
 }

@@ -93,7 +93,8 @@ bool is_suspect(const CaseComparison& compared) {
   if (!compared.speedup) return false;
   const size_t takes = 1 + compared.after->retakes.size();
   if (compared.verdict == Verdict::slower) return takes < kTakesToFail;
-  return takes < kMostTakes && (compared.verdict == Verdict::unsure || compared.after->status == Status::noisy);
+  const bool is_noisy = compared.after->status == Status::noisy && !has_only_noisy_spread(*compared.after);
+  return takes < kMostTakes && (compared.verdict == Verdict::unsure || is_noisy);
 }
 
 /// The suspects, each with the cases that it is timed in turns with.
@@ -179,6 +180,8 @@ Comparison gate_against(const Baseline& baseline, Results& results, std::span<co
 
   Comparison comparison = compare_with(baseline, results);
   for (const CaseComparison& compared : comparison.runs.front().cases) {
+    if (compared.speedup && compared.verdict >= Verdict::same)
+      waive_noisy_spread(takes.own(compared), "it is no slower than the baseline");
     if (compared.verdict != Verdict::slower && compared.verdict != Verdict::unsure) continue;
     miss_gate(takes.own(compared), Gate::regression, compared.verdict == Verdict::slower ? Status::fail : Status::noisy,
               verdict_reason(compared, baseline.options.threshold));

@@ -3,8 +3,22 @@
 #include <chrono>
 #include <filesystem>
 #include <optional>
+#include <span>
 
 namespace tbench {
+
+/// What some CPUs have done since the machine started. The kernel counts the seconds in ticks of 10 ms.
+struct CpuUse {
+  /// Children of this process count too.
+  double by_other_processes = 0;
+  /// Seconds that the hypervisor or the cgroup's quota withheld.
+  double stolen = 0;
+  /// Whether any thread but the calling one wants a CPU right now.
+  bool others_running = false;
+};
+
+/// Of all CPUs, if none is named.
+CpuUse cpu_use(std::span<const int> cpus = {});
 
 /// Measures, from its construction on, what else the machine does.
 class LoadMeter {

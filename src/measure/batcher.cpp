@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/error.hpp"
 
@@ -10,9 +11,17 @@ namespace {
 
 /// A stranger comes and goes on a core within milliseconds, and one who fits between two probes is not seen.
 constexpr double kWatchedBatch = 0.001;
-/// Nothing watches a GPU or an MPI job, and each of their batches costs a launch or a collective call.
+/// Each batch of a GPU or an MPI job costs a launch or a collective call, and none is set aside.
 constexpr double kUnwatchedBatch = 0.01;
 constexpr double kFewestBatches = 10;  ///< in a repeat
+
+/// Reading the clock adds about 30 ns. That is borne by the average only from the first of these lengths, and by a
+/// percentile that a `limit` asks for from the second.
+constexpr double kShortestSingle = 10e-6;
+constexpr double kShortestLimitedSingle = 1e-6;
+
+/// A longer graph may end in a kernel without multiply-adds that lasts long enough for the core to notice.
+constexpr double kLongestEvenGraph = 0.002;
 
 constexpr double kHostWarmUp = 0.01;
 constexpr double kDeviceWarmUp = 0.2;  ///< a GPU's clock takes this long to rise
@@ -51,14 +60,30 @@ void Batcher::warm_up() {
   } while (spent < wanted);
 }
 
+bool Batcher::can_time_singly() const {
+  return pace() >= (schedule_.latency_samples > 0 ? kShortestLimitedSingle : kShortestSingle);
+}
+
+double Batcher::run_timed(int64_t iterations) {
+  singles_.clear();
+  // A GPU or an MPI job would wait for the end of each iteration, and so take longer than it does in a row of them.
+  const bool waits = !runnable_.runs_on_host() || schedule_.lockstep;
+  if (iterations > 1 && (waits || pace() < kShortestSingle)) return runnable_.run(iterations);
+  singles_.resize(iterations);
+  for (double& seconds : singles_) seconds = runnable_.run(1);
+  return std::reduce(singles_.begin(), singles_.end());
+}
+
 Slice Batcher::run(std::optional<int64_t> limit) {
   Slice slice{.at = witness_.now(), .iterations = std::min(batch_, limit.value_or(batch_))};
-  slice.seconds = runnable_.run(slice.iterations);
+  slice.seconds = run_timed(slice.iterations);
   if (!(slice.seconds >= 0) || std::isinf(slice.seconds)) throw Error("the device's clock gave {} s", slice.seconds);
 
   const auto count = static_cast<double>(slice.iterations);
   const double wall = !schedule_.lockstep ? witness_.now() - slice.at : schedule_.cold ? count * kAssumedFlush : 0;
   slice.length = std::max(length_of(slice.seconds, wall), count * kShortestIteration);
+  if (runnable_.segments() == 1 || slice.seconds_each() < kLongestEvenGraph)
+    slice.even_flops = count * runnable_.flops();
   pace_ = std::min(slice.seconds / count, pace_.value_or(slice.seconds));
 
   // The size stays while it is near enough, since a device may have prepared for it.

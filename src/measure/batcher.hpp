@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
+#include <vector>
 
 #include "measure/runnable.hpp"
 #include "measure/schedule.hpp"
@@ -23,16 +25,24 @@ class Batcher {
   /// One batch for a stretch that has run `done` iterations: none reaches across a multiple of the quota's.
   Slice run(const Quota& quota, int64_t done);
 
+  /// The seconds of each iteration of the latest batch; none unless they were timed singly.
+  std::span<const double> singles() const { return singles_; }
+  /// Whether reading the clock leaves the time of a single iteration nearly as it is.
+  bool can_time_singly() const;
+
   /// The seconds of the fastest iteration so far; 0 before the first.
   double pace() const { return pace_.value_or(0); }
 
  private:
+  double run_timed(int64_t iterations);
+
   Runnable& runnable_;
   const Schedule& schedule_;
   Witness& witness_;
   double batch_seconds_;
   int64_t batch_ = 1;
   std::optional<double> pace_;
+  std::vector<double> singles_;
 };
 
 /// What `seconds` of timed work add to a repeat's `time` if they took `wall` seconds in all.

@@ -1,8 +1,12 @@
 #include "measure/experience.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
+#include "machine/notebook.hpp"
+#include "machine/topology.hpp"
 #include "stats/summary.hpp"
 
 namespace tbench {
@@ -16,6 +20,22 @@ constexpr size_t kClocksForACase = 5;
 constexpr size_t kCasesWithClocks = 100;
 
 }  // namespace
+
+std::string experience_note(int threads, int cpu) {
+  return fmt::format("witness-{}-threads-kind-{}", threads, usable_cpu(cpu).kind);
+}
+
+Experience read_experience(const std::string& note) {
+  auto experience = read_note<Experience>(note);
+  for (const std::optional<double>& level : {experience.quiet_level, experience.multiply_add_level}) {
+    if (level && !(*level > 0)) return {};
+  }
+  return experience;
+}
+
+QuietLevel remembered_level(const Experience& experience) {
+  return QuietLevel(experience.quiet_level, experience.multiply_add_level);
+}
 
 double patience_left_by(const Experience& experience, double asked) {
   return std::ldexp(asked, -static_cast<int>(std::clamp<int64_t>(experience.vain_waits, 1, 5) - 1));
@@ -35,6 +55,7 @@ std::optional<double> usual_clock(const Experience& experience, const std::strin
 void note_level(Experience& experience, const QuietLevel& level) {
   experience.misses = level.sharp() && level.was_met() ? 0 : experience.misses + 1;
   experience.quiet_level = experience.misses < kMostMisses ? level.sharp() : std::nullopt;
+  experience.multiply_add_level = experience.quiet_level ? level.multiply_adds() : std::nullopt;
 }
 
 void note_clock(Experience& experience, const std::string& case_key, double ghz) {

@@ -22,17 +22,25 @@ struct Experience {
   };
 
   std::optional<double> quiet_level;
+  std::optional<double> multiply_add_level;
   int64_t misses = 0;          ///< cases in a row that found or met no level
   int64_t vain_waits = 0;      ///< cases in a row whose patience ran out
   std::vector<Clocks> clocks;  ///< by case, since heavy vector code lowers the clock of some CPUs; the latest last
 
   static void fields(auto& self, auto&& field) {
     field("quiet_level", self.quiet_level);
+    field("multiply_add_level", self.multiply_add_level);
     field("misses", self.misses);
     field("vain_waits", self.vain_waits);
     field("clocks", self.clocks);
   }
 };
+
+/// The name of the note that keeps it, for a team that starts on this CPU.
+std::string experience_note(int threads, int cpu);
+Experience read_experience(const std::string& note);
+
+QuietLevel remembered_level(const Experience& experience);
 
 /// All of `asked`, until waiting has been in vain a few times in a row.
 double patience_left_by(const Experience& experience, double asked);

@@ -13,12 +13,6 @@
 namespace tbench {
 namespace {
 
-Experience read_experience(const std::string& note) {
-  auto experience = read_note<Experience>(note);
-  if (experience.quiet_level && !(*experience.quiet_level > 0)) return {};
-  return experience;
-}
-
 /// Threads that take turns on a CPU disturb one another, and no waiting ends that.
 Schedule schedule_for(Schedule schedule, const Team& team) {
   if (team.threads > team.cpus.size()) schedule.patience = 0;
@@ -41,7 +35,7 @@ void let_threads_fall_asleep() {
 HostSession::HostSession(Runnable& runnable, const Schedule& schedule, const Team& team)
     : threads_(team.threads),
       shares_machine_(schedule.lockstep || !runnable.runs_on_host()),
-      note_(fmt::format("witness-{}-threads-kind-{}", team.threads, usable_cpu(team.cpus.front()).kind)),
+      note_(experience_note(team.threads, team.cpus.front())),
       experience_(read_experience(note_)),
       witness_(team, runnable, schedule.cold),
       session_(runnable, schedule_for(schedule, team), witness_, experience_) {}
@@ -55,14 +49,14 @@ Timing HostSession::take_repeats() {
   return close(std::move(timing));
 }
 
-double HostSession::take_round(int64_t planned, std::optional<int> cpu) {
+Round HostSession::take_round(int64_t planned, std::optional<int> cpu) {
   witness_.settle(cpu);
-  const double value = session_.take_round(planned);
+  const Round round = session_.take_round(planned);
   if (threads_ > 1) let_threads_fall_asleep();
-  return value;
+  return round;
 }
 
-Timing HostSession::end_rounds() { return close(session_.end_rounds()); }
+Timing HostSession::end_rounds(std::span<const size_t> counted) { return close(session_.end_rounds(counted)); }
 
 Timing HostSession::close(Timing timing) {
   if (timing.measurement.method == "quiet") write_note(note_, json_of(experience_));

@@ -17,10 +17,12 @@ class HostSession {
   Timing take_repeats();
 
   /// See Session. It runs on `cpu` if it may, so that variants meet the same core, and leaves its threads asleep.
-  double take_round(int64_t planned, std::optional<int> cpu);
+  Round take_round(int64_t planned, std::optional<int> cpu);
   /// Where the last round ended.
   int cpu() const { return witness_.cpu(); }
-  Timing end_rounds();
+  Timing end_rounds(std::span<const size_t> counted);
+
+  std::vector<double> take_profile() { return session_.take_profile(); }
 
  private:
   Timing close(Timing timing);

@@ -62,7 +62,8 @@ Memory own_part(Memory block) {
 /// A block may hold guard zones that a sanitizer watches.
 [[gnu::no_sanitize_address]] void touch_lines(Memory block) {
   const volatile std::byte* bytes = block.data();
-#pragma GCC unroll 8
+  // Unrolled, each load strides too far for some prefetchers, and the pass then keeps a pace unlike any kernel's.
+#pragma GCC unroll 1
   for (size_t at = 0; at < block.size(); at += 64) {
     [[maybe_unused]] const std::byte value = bytes[at];
   }
@@ -93,13 +94,14 @@ void HostWitness::settle(std::optional<int> wanted) {
   run_on({team_.cpus.begin(), team_.cpus.begin() + used});
 }
 
-void HostWitness::move() {
+bool HostWitness::move() {
   // With nowhere to go, this still brings a first thread back that was pushed onto another member's CPU.
   settle(places_[1 % places_.size()]);
-  if (team_.threads == 1 || std::ranges::count(comparable_, true) == 0) return;
+  if (team_.threads == 1 || std::ranges::count(comparable_, true) == 0) return places_.size() > 1;
   // A host seldom moves a virtual CPU that is busy, but looks for an idle core for one that wakes.
 #pragma omp parallel num_threads(team_.threads)
   std::this_thread::sleep_for(kTeamNap);
+  return true;
 }
 
 double HostWitness::now() {
@@ -117,6 +119,13 @@ Probe HostWitness::probe() {
     if (comparable || omp_get_thread_num() == 0) clock = own.clock;
   }
   return {ratio, clock};
+}
+
+double HostWitness::probe_multiply_adds() {
+  double ratio = 0;
+#pragma omp parallel num_threads(team_.threads) reduction(max : ratio)
+  if (comparable_[omp_get_thread_num()]) ratio = probe_multiply_adds_on_this_core();
+  return ratio;
 }
 
 std::vector<double> HostWitness::probe_alone(int count) {

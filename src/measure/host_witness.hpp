@@ -17,10 +17,12 @@ class HostWitness final : public Witness {
 
   double now() override;
   Probe probe() override;
+  double probe_multiply_adds() override;
   std::vector<double> probe_alone(int count) override;
   double lost_time() override;
+  int threads() const override { return team_.threads; }
   std::optional<double> pass_over_memory() override;
-  void move() override;
+  bool move() override;
 
   /// The first thread's.
   int cpu() const { return places_.front(); }

@@ -18,4 +18,7 @@ struct Timing {
 /// Warms up, then takes the repeats. `team` is what `start_team` gave; its own warnings are not repeated.
 Timing measure(Runnable& runnable, const Schedule& schedule, const Team& team);
 
+/// The microseconds of each segment of a Runnable on the host that is warm already, each from its own quiet runs.
+std::vector<double> measure_segments(Runnable& runnable, Schedule schedule, const Team& team);
+
 }  // namespace tbench

@@ -3,47 +3,55 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <set>
 
+#include "measure/memory_evidence.hpp"
+#include "measure/quiet_mean.hpp"
+#include "stats/disturbance.hpp"
 #include "stats/summary.hpp"
 
 namespace tbench {
 namespace {
 
-/// Part of the interface. What the witnesses miss only ever adds time, and a minimum would hang on a single slice.
-constexpr double kValueQuantile = 0.1;
-/// The value stands on the best slices; if this share of them was quiet, it was not disturbed.
-constexpr double kEvidenceQuantile = 0.25;
-/// On average over a long iteration, a kernel on a shared core was seen to lose up to twice as much as the probe.
-constexpr double kCostOfContention = 2;
+/// The most that quiet slices were seen to lose to strangers between their probes, when all around were disturbed.
+constexpr double kMostByRestlessness = 0.2;
+/// Below this a warning would only be in the way.
+constexpr double kNotableDisturbance = 1.05;
+/// Slices in a repeat. With fewer, their scatter is just that of the repeats, and would excuse any drift.
+constexpr size_t kFewestToTellChance = 4;
 constexpr size_t kMostSamples = 100;
 
-double microseconds_each(const Slice& slice) { return slice.seconds * 1e6 / static_cast<double>(slice.iterations); }
+using Figure = std::function<double(const Slice&)>;
 
-std::vector<double> each_of(std::span<const Slice> slices, const std::function<double(const Slice&)>& figure) {
+double microseconds_each(const Slice& slice) { return slice.seconds_each() * 1e6; }
+double clock_of(const Slice& slice) { return slice.probe.clock; }
+
+std::vector<double> each_of(std::span<const Slice> slices, const Figure& figure) {
   std::vector<double> figures(slices.size());
   std::ranges::transform(slices, figures.begin(), figure);
   return figures;
 }
 
-double sum_of(std::span<const Slice> slices, const std::function<double(const Slice&)>& figure) {
+double sum_of(std::span<const Slice> slices, const Figure& figure) {
   double sum = 0;
   for (const Slice& slice : slices) sum += figure(slice);
   return sum;
 }
 
-std::vector<Slice> all_timed(std::span<const Stretch> stretches) {
-  std::vector<Slice> all;
-  for (const Stretch& stretch : stretches) all.insert(all.end(), stretch.timed.begin(), stretch.timed.end());
-  return all;
+double mean_over_time(std::span<const Slice> slices, const Figure& figure) {
+  return sum_of(slices, [&](const Slice& one) { return figure(one) * one.length; }) / sum_of(slices, &Slice::length);
 }
 
-/// How much slower than at its best the machine was, on average over the probes of the whole case.
+double mean_of_all(std::span<const Slice> slices) {
+  return sum_of(slices, &Slice::seconds) * 1e6 / sum_of(slices, &Slice::iterations);
+}
+
+/// How much slower than at its best the machine was, on average over all probes.
 double mean_slowdown(std::span<const Slice> timed, const QuietLevel& level) {
-  const double best_clock = std::ranges::max(each_of(timed, [](const Slice& slice) { return slice.probe.clock; }));
+  const double best_clock = std::ranges::max(each_of(timed, clock_of));
   if (best_clock <= 0) return 0;
-  return mean(each_of(timed, [&](const Slice& slice) {
-    return 1 - slice.probe.clock / best_clock + kCostOfContention * level.contention(slice.probe.ratio);
-  }));
+  return mean(each_of(
+      timed, [&](const Slice& slice) { return 1 - slice.probe.clock / best_clock + level.slowdown(slice.probe); }));
 }
 
 /// Five digits are plenty for a plot, and halve the size of a results file.
@@ -53,68 +61,115 @@ double rounded(double value) {
   return std::round(value * scale) / scale;
 }
 
-Samples samples_of(std::span<const Slice> timed) {
+Samples samples_of(std::span<const Slice> timed, std::span<const Slice> counted) {
+  std::set<double> counted_at;
+  for (const Slice& slice : counted) counted_at.insert(slice.at);
   Samples samples;
   const size_t count = std::min(timed.size(), kMostSamples);
   for (size_t i = 0; i < count; ++i) {
     const Slice& slice = timed[i * timed.size() / count];
     samples.at.push_back(rounded(slice.at - timed.front().at));
     samples.values.push_back(rounded(microseconds_each(slice)));
-    samples.kept.push_back(slice.kept);
+    samples.kept.push_back(counted_at.contains(slice.at));
   }
   return samples;
 }
 
+Outcome plain_outcome(std::span<const Slice> slices, const QuietLevel* level) {
+  Outcome outcome{mean_of_all(slices), sum_of(slices, &Slice::iterations)};
+  if (level == nullptr) return outcome;
+  Evidence& evidence = outcome.evidence;
+  evidence.lost = evidence.crowding = share_lost(slices);
+  evidence.unseen = mean_over_time(slices, [&](const Slice& slice) { return level->worst_slowdown(slice.probe); });
+  if (const double ghz = mean_over_time(slices, clock_of); ghz > 0) evidence.clock = ghz;
+  add_memory_evidence(evidence, slices);
+  return outcome;
+}
+
 }  // namespace
 
-double value_of(std::span<const Slice> kept, Method method) {
-  if (method == Method::quiet) return quantile(each_of(kept, microseconds_each), kValueQuantile);
-  return sum_of(kept, &Slice::seconds) * 1e6 / sum_of(kept, &Slice::iterations);
+Outcome outcome_of(const Stretch& stretch, Method method, const QuietLevel* level) {
+  if (method == Method::plain) return plain_outcome(stretch.kept, level);
+  const QuietMean quiet = quiet_mean(stretch, *level);
+  Evidence evidence{
+      .contention = mean_over_time(quiet.ordinary, [&](const Slice& slice) { return level->contention(slice.probe); }),
+      .lost = share_lost(quiet.ordinary),
+      .crowding = share_lost(stretch.timed),
+      .unseen = mean_slowdown(stretch.timed, *level) * mean_over_time(quiet.ordinary, &Slice::unwatched) +
+                kMostByRestlessness * mean_over_time(quiet.calmest, &Slice::restlessness)};
+  if (const double ghz = mean_over_time(quiet.calmest, clock_of); ghz > 0) evidence.clock = ghz;
+  add_memory_evidence(evidence, quiet.ordinary);
+  if (!evidence.memory_pass) add_memory_evidence(evidence, stretch.timed);
+  return {quiet.seconds * 1e6, quiet.iterations, evidence};
 }
 
-Evidence evidence_of(std::span<const Slice> kept, const QuietLevel& level) {
-  const auto contention = [&](const Slice& slice) { return level.contention(slice.probe.ratio); };
-  const auto clock = [](const Slice& slice) { return slice.probe.clock; };
-  Evidence evidence{.contention = quantile(each_of(kept, contention), kEvidenceQuantile),
-                    .lost = quantile(each_of(kept, &Slice::lost), kEvidenceQuantile)};
-  if (const double ghz = quantile(each_of(kept, clock), 1 - kValueQuantile); ghz > 0) evidence.clock = ghz;
-
-  std::vector<double> passes;
-  for (const Slice& slice : kept) {
-    if (slice.memory_pass > 0) passes.push_back(*slice.memory_pass * 1e6);
+Outcome mean_outcome(std::span<const Outcome> outcomes) {
+  Outcome whole;
+  std::vector<Evidence> all, with_memory;
+  for (const Outcome& outcome : outcomes) {
+    whole.value += outcome.value * outcome.iterations;
+    whole.iterations += outcome.iterations;
+    all.push_back(outcome.evidence);
+    if (outcome.evidence.memory_pass) with_memory.push_back(outcome.evidence);
   }
-  if (!passes.empty()) {
-    evidence.memory_pass = quantile(passes, kValueQuantile);
-    evidence.memory_jitter = median(passes) / *evidence.memory_pass - 1;
-    evidence.memory_share = std::min(1.0, *evidence.memory_pass / value_of(kept, Method::quiet));
-  }
-  return evidence;
+  whole.value /= whole.iterations;
+  // A short stretch may have had no time for a pass over memory.
+  const Evidence memory = mean_evidence(with_memory);
+  whole.evidence = mean_evidence(all);
+  whole.evidence.memory_pass = memory.memory_pass;
+  whole.evidence.memory_control = memory.memory_control;
+  whole.evidence.memory_share = memory.memory_share;
+  return whole;
 }
 
-Measurement measurement_of(std::span<const Stretch> stretches, Method method, const QuietLevel* level) {
-  const std::vector<Slice> timed = all_timed(stretches);
-  Measurement measurement{.method = method == Method::quiet ? "quiet" : "plain",
-                          .plain_average = value_of(timed, Method::plain),
-                          .samples = samples_of(timed)};
-  const double slowdown = level != nullptr ? mean_slowdown(timed, *level) : 0;
-  double set_aside = 0;
-  for (const Stretch& stretch : stretches) {
-    set_aside += sum_of(stretch.timed, &Slice::length) - sum_of(stretch.kept, &Slice::length);
-    if (stretch.kept.empty()) continue;
-    if (measurement.values.empty()) measurement.iterations = std::llround(sum_of(stretch.kept, &Slice::iterations));
-    measurement.values.push_back(value_of(stretch.kept, method));
+bool is_disturbed(const Evidence& evidence) {
+  const Disturbance by = disturbance_between(evidence, evidence);
+  return by.shared_core * by.lost_cpu > kNotableDisturbance;
+}
+
+double sampling_error_of(std::span<const Stretch> stretches, const QuietLevel& level, int64_t repeats) {
+  return sampling_error(quiet_mean(joined(stretches), level).deviations, static_cast<int>(repeats));
+}
+
+std::optional<MemoryResponse> memory_response_of(std::span<const Stretch> stretches, const QuietLevel& level) {
+  return memory_response(quiet_mean(joined(stretches), level).ordinary);
+}
+
+Measurement measurement_of(std::span<const Stretch> repeats, std::span<const Outcome> outcomes,
+                           std::span<const Slice> spare, Method method, const QuietLevel* level) {
+  const bool is_quiet = method == Method::quiet;
+  Stretch all{.timed = {spare.begin(), spare.end()}};
+  std::vector<double> tenth_percentiles;
+  for (const Stretch& repeat : repeats) {
+    append(all, {repeat.timed, is_quiet ? least_disturbed(repeat.kept, *level) : repeat.kept});
+    tenth_percentiles.push_back(quantile(each_of(repeat.kept, microseconds_each), 0.1));
+  }
+  std::ranges::stable_sort(all.timed, {}, &Slice::at);
+
+  Measurement measurement{
+      .method = is_quiet ? "quiet" : "plain",
+      .plain_average = mean_of_all(all.timed),
+      .set_aside = std::max(0.0, 1 - sum_of(all.kept, &Slice::length) / sum_of(all.timed, &Slice::length)),
+      .iterations = std::llround(sum_of(repeats.front().kept, &Slice::iterations)),
+      .samples = samples_of(all.timed, all.kept)};
+  if (level != nullptr) measurement.memory_response = memory_response_of(repeats, *level);
+  if (is_quiet) measurement.tenth_percentile = mean(tenth_percentiles);
+  if (is_quiet && all.kept.size() >= kFewestToTellChance * repeats.size()) {
+    measurement.sampling_error = sampling_error_of(repeats, *level, std::ssize(repeats));
+  }
+  const double slope = measurement.memory_response.value_or(MemoryResponse()).slope;
+  const double slowdown = is_quiet ? mean_slowdown(all.timed, *level) : 0;
+  for (size_t i = 0; i < outcomes.size(); ++i) {
+    measurement.values.push_back(outcomes[i].value);
     if (level == nullptr) continue;
-    measurement.evidence.push_back(evidence_of(stretch.kept, *level));
-    measurement.evidence.back().crowding = share_lost({&stretch, 1});
-    measurement.evidence.back().unseen = slowdown * mean(each_of(stretch.kept, &Slice::unwatched));
+    Evidence& evidence = measurement.evidence.emplace_back(outcomes[i].evidence);
+    evidence.memory_share = std::clamp(slope, evidence.memory_share, 1.0);
+    // A repeat of one long iteration has two probes, so those of the whole case speak for it too.
+    evidence.unseen = std::max(evidence.unseen, slowdown * mean_over_time(repeats[i].kept, &Slice::unwatched));
   }
-  measurement.set_aside = std::max(0.0, set_aside / sum_of(timed, &Slice::length));
   return measurement;
 }
 
-double share_lost(std::span<const Stretch> stretches) {
-  const std::vector<Slice> timed = all_timed(stretches);
-  return sum_of(timed, [](const Slice& slice) { return slice.lost * slice.length; }) / sum_of(timed, &Slice::length);
-}
+double share_lost(std::span<const Slice> timed) { return mean_over_time(timed, &Slice::lost); }
 
 }  // namespace tbench

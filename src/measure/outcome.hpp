@@ -11,16 +11,30 @@
 
 namespace tbench {
 
-/// Microseconds an iteration: under `quiet` the tenth percentile of the slices, under `plain` their mean.
-double value_of(std::span<const Slice> kept, Method method);
+/// What a stretch comes to.
+struct Outcome {
+  double value = 0;       ///< microseconds an iteration
+  double iterations = 0;  ///< those that it is the mean of
+  Evidence evidence;
+};
 
-/// Without `crowding` and `unseen`, which depend on more than what was kept.
-Evidence evidence_of(std::span<const Slice> kept, const QuietLevel& level);
+/// The stretch must have kept something. `level` is null where nothing was watched, and then the method is `plain`.
+Outcome outcome_of(const Stretch& stretch, Method method, const QuietLevel* level);
+/// Of several stretches as one.
+Outcome mean_outcome(std::span<const Outcome> outcomes);
 
-/// Stretches that kept nothing are no repeats, and count as set aside. Without a `level` there is no evidence.
-Measurement measurement_of(std::span<const Stretch> stretches, Method method, const QuietLevel* level);
+/// Whether the value stands on disturbed slices.
+bool is_disturbed(const Evidence& evidence);
 
-/// The share of all that was timed in which the case had no CPU.
-double share_lost(std::span<const Stretch> stretches);
+/// Under `quiet`: the standard error of the value of one of `repeats` equal parts of the stretches, as a share of it.
+double sampling_error_of(std::span<const Stretch> stretches, const QuietLevel& level, int64_t repeats);
+std::optional<MemoryResponse> memory_response_of(std::span<const Stretch> stretches, const QuietLevel& level);
+
+/// Each of `repeats` has one of `outcomes`. `spare` was timed too, and counts as set aside.
+Measurement measurement_of(std::span<const Stretch> repeats, std::span<const Outcome> outcomes,
+                           std::span<const Slice> spare, Method method, const QuietLevel* level);
+
+/// The share of the slices' time in which the case had no CPU.
+double share_lost(std::span<const Slice> timed);
 
 }  // namespace tbench

@@ -4,6 +4,8 @@
 #include <chrono>
 #include <cstdint>
 
+#include "machine/peak_loops.hpp"
+
 // The loops are assembly so that their ratio, which is remembered, is the same in every build.
 
 namespace tbench {
@@ -12,6 +14,9 @@ namespace {
 constexpr int64_t kChainTrips = 1250;
 constexpr int64_t kCyclesInChainTrip = 24;
 constexpr int64_t kWideTrips = 3500;
+constexpr int64_t kMultiplyAddTrips = 2000;
+/// Half of what two 256-bit units do.
+constexpr double kDenseFlopsPerCycle = 16;
 
 #if defined(__x86_64__)
 #define TBENCH_CHAIN ".rept 8\n imul %1, %1\n .endr\n"
@@ -44,6 +49,8 @@ void wide_loop() {
   // clang-format on
 }
 
+void dense_loop() { loaded_multiply_add_loop(kMultiplyAddTrips); }
+
 double nanoseconds_of(void (*loop)()) {
   const auto start = std::chrono::steady_clock::now();
   loop();
@@ -59,6 +66,19 @@ Probe probe_this_core() {
   chain = std::min(chain, nanoseconds_of(chain_loop));
   wide = std::min(wide, nanoseconds_of(wide_loop));
   return {.ratio = wide / chain, .clock = kChainTrips * kCyclesInChainTrip / chain};
+}
+
+double least_dense_flops_per_cycle() {
+#if defined(__x86_64__)
+  // These lower their clock for the widest vectors, which the probe must not do to a kernel with narrower ones.
+  if (__builtin_cpu_is("intel") && __builtin_cpu_supports("avx512f")) return 2 * kDenseFlopsPerCycle;
+#endif
+  return kDenseFlopsPerCycle;
+}
+
+double probe_multiply_adds_on_this_core() {
+  const double dense = std::min(nanoseconds_of(dense_loop), nanoseconds_of(dense_loop));
+  return dense / std::min(nanoseconds_of(chain_loop), nanoseconds_of(chain_loop));
 }
 
 }  // namespace tbench

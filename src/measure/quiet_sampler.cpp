@@ -11,9 +11,6 @@ namespace {
 constexpr double kSegmentsBetweenProbes = 0.001;
 /// Of a long iteration's time. To wait for the last few segments would cost whole iterations more.
 constexpr double kQuietEnough = 0.95;
-/// Reading the clocks costs a few microseconds, and a long slice can bear an interruption.
-constexpr double kBearableLoss = 0.005;
-constexpr double kBearableLossSeconds = 10e-6;
 
 /// Seconds without a quiet slice before trying another CPU. A move leaves the caches behind, so the more memory a case
 /// has, the longer it stays.
@@ -22,10 +19,10 @@ constexpr double kLongestStay = 0.02;
 constexpr double kPassesInAStay = 40;
 
 /// A stretch that has had its share of the patience leaves the rest to the others, once this much of it is quiet: its
-/// value is a low quantile, and stands on those slices.
+/// value stands on those slices.
 constexpr double kQuietAtLeast = 1.0 / 3;
 
-/// A value is a low quantile, so it is enough if this share of the slices ran at the usual clock.
+/// A value is that of the calmest slices, so it is enough if this share of them ran at the usual clock.
 constexpr double kShareAtUsualClock = 0.2;
 /// That clock may never come back, so a stretch waits for it only this many times its own length.
 constexpr double kLongestWaitForClock = 5;
@@ -35,28 +32,42 @@ constexpr int kRunsInATurn = 4;
 
 }  // namespace
 
-QuietSampler::QuietSampler(Runnable& runnable, Batcher& batcher, Witness& witness, Standard standard, double patience)
-    : standard(std::move(standard)), patience(patience), runnable_(runnable), batcher_(batcher), witness_(witness) {
-  for (int i = 0; i < QuietLevel::kRunLength; ++i) probe();
-}
+QuietSampler::QuietSampler(Runnable& runnable, Batcher& batcher, SliceWatch& watch, Latencies& latencies,
+                           double patience)
+    : patience(patience),
+      runnable_(runnable),
+      batcher_(batcher),
+      watch_(watch),
+      latencies_(latencies),
+      witness_(watch.witness),
+      standard_(watch.standard) {}
 
 // Several threads may never be quiet together, as when a host has put two of them on one core, and would take that
 // for the level.
 void QuietSampler::learn_level(double seconds) {
   const double end = witness_.now() + seconds;
-  for (int turn = 0; turn < kLeastTurns || (!standard.level.is_confirmed() && witness_.now() < end); ++turn) {
+  for (int turn = 0; turn < kLeastTurns || (!standard_.level.is_confirmed() && witness_.now() < end); ++turn) {
     const std::vector<double> ratios = witness_.probe_alone(kRunsInATurn * QuietLevel::kRunLength);
-    for (const double ratio : ratios) standard.level.observe(ratio);
+    for (const double ratio : ratios) standard_.level.observe(ratio);
     witness_.move();
     if (ratios.empty() && turn >= kLeastTurns) return;
   }
 }
 
-Stretch QuietSampler::take(const Quota& quota, int64_t to_follow) {
+void QuietSampler::begin_stretch(int64_t to_follow) {
   reserve_ = patience * static_cast<double>(to_follow) / static_cast<double>(to_follow + 1);
   last_quiet_ = witness_.now();
-  probe();
-  return runnable_.segments() > 1 && batcher_.pace() > kLongestWatched ? take_segments(quota) : take_batches(quota);
+  watch_.probe();
+}
+
+Stretch QuietSampler::take(const Quota& quota, int64_t to_follow) {
+  begin_stretch(to_follow);
+  return runnable_.segments() > 1 && batcher_.pace() > kLongestWatched ? take_stitched(quota) : take_batches(quota);
+}
+
+std::vector<Stretch> QuietSampler::take_segments(int64_t iterations) {
+  begin_stretch(0);
+  return take_lanes(iterations);
 }
 
 Stretch QuietSampler::take_batches(const Quota& quota) {
@@ -68,27 +79,28 @@ Stretch QuietSampler::take_batches(const Quota& quota) {
     begin_slice();
     Slice& slice = stretch.timed.emplace_back(batcher_.run(quota, iterations));
     end_slice({&slice, 1}, true);
+    latencies_.add(slice, batcher_.singles(), &standard_.level);
     if (Quota::is_full(taken)) patience = deadline - witness_.now();
 
     iterations += slice.iterations;
     const double share = quota.share(slice);
     taken += share;
-    if (standard.disturbance(slice) == 0) {
+    if (disturbance_of(slice, standard_.level) == 0) {
       quiet += share;
-      if (standard.lag(slice) == 0 || slice.unwatched > 0) at_usual_clock += share;
+      if (standard_.lag(slice) == 0 || slice.unwatched > 0) at_usual_clock += share;
     }
     if (Quota::is_full(taken) && patience_given(quiet) < slice.seconds) break;
     if (!Quota::is_full(quiet) || (at_usual_clock < kShareAtUsualClock && quiet < 1 + kLongestWaitForClock)) continue;
     quiet = quiet_share(stretch.timed, quota);  // the level may have fallen since they ran
     if (Quota::is_full(quiet)) break;
   }
-  stretch.kept = keep_best(stretch.timed, quota, standard);
+  stretch.kept = keep_best(stretch.timed, quota, standard_);
   return stretch;
 }
 
-/// A long iteration is seldom quiet from end to end. So each segment keeps its own best runs, and those are stitched.
-Stretch QuietSampler::take_segments(const Quota& quota) {
-  const Quota each{.iterations = quota.iterations.value_or(std::llround(std::ceil(quota.time / batcher_.pace())))};
+/// A long iteration is seldom quiet from end to end. So each segment keeps its own best runs.
+std::vector<Stretch> QuietSampler::take_lanes(int64_t iterations) {
+  const Quota each{.iterations = iterations};
   std::vector<Lane> lanes(runnable_.segments());
   for (int64_t done = 1; true; ++done) {
     const double deadline = witness_.now() + patience;
@@ -104,18 +116,29 @@ Stretch QuietSampler::take_segments(const Quota& quota) {
     if (quiet >= kQuietEnough * all || patience_given(quiet / all) < batcher_.pace()) break;
   }
 
-  const auto stitch_all = [](const std::vector<Lane>& lanes) {
-    std::vector<Slice> iterations(lanes.front().size());
+  std::vector<Stretch> stretches;
+  for (Lane& lane : lanes) {
+    Lane kept = keep_best(lane, each, standard_);
+    stretches.push_back({std::move(lane), std::move(kept)});
+  }
+  return stretches;
+}
+
+Stretch QuietSampler::take_stitched(const Quota& quota) {
+  const std::vector<Stretch> lanes =
+      take_lanes(quota.iterations.value_or(std::llround(std::ceil(quota.time / batcher_.pace()))));
+  const auto stitch_all = [&](Lane Stretch::* which) {
+    std::vector<Slice> iterations((lanes.front().*which).size());
     std::vector<Slice> segments(lanes.size());
     for (size_t i = 0; i < iterations.size(); ++i) {
-      std::ranges::transform(lanes, segments.begin(), [&](const Lane& lane) { return lane[i]; });
+      std::ranges::transform(lanes, segments.begin(), [&](const Stretch& lane) { return (lane.*which)[i]; });
       iterations[i] = stitch(segments);
     }
     return iterations;
   };
-  std::vector<Lane> kept(lanes.size());
-  std::ranges::transform(lanes, kept.begin(), [&](Lane& lane) { return keep_best(lane, each, standard); });
-  return {.timed = stitch_all(lanes), .kept = stitch_all(kept)};
+  Stretch stretch{.timed = stitch_all(&Stretch::timed), .kept = stitch_all(&Stretch::kept)};
+  for (const Slice& iteration : stretch.timed) latencies_.add(iteration, {&iteration.seconds, 1}, &standard_.level);
+  return stretch;
 }
 
 void QuietSampler::run_in_segments(std::vector<Lane>& lanes) {
@@ -135,7 +158,7 @@ void QuietSampler::run_in_segments(std::vector<Lane>& lanes) {
 
 double QuietSampler::quiet_share(std::span<const Slice> slices, const Quota& quota) const {
   double share = 0;
-  for (const Slice& slice : slices) share += standard.disturbance(slice) == 0 ? quota.share(slice) : 0;
+  for (const Slice& slice : slices) share += disturbance_of(slice, standard_.level) == 0 ? quota.share(slice) : 0;
   return share;
 }
 
@@ -145,50 +168,29 @@ double QuietSampler::patience_given(double quiet) const {
 
 void QuietSampler::begin_slice() {
   // A short slice is the cheapest way to wait, and keeps the caches warm. A long one is too dear to waste.
-  while (batcher_.pace() > kLongestWatched && patience > 0 && standard.level.contention(latest_.ratio) > 0) {
+  while (batcher_.pace() > kLongestWatched && patience > 0 && !watch_.is_quiet()) {
     const double start = witness_.now();
     move_if_overdue();
-    probe();
+    watch_.probe();
     patience -= witness_.now() - start;
   }
-  witness_.lost_time();
-  slice_start_ = witness_.now();
+  watch_.begin();
 }
 
 void QuietSampler::end_slice(std::span<Slice> slices, bool ends_iteration) {
-  const double length = witness_.now() - slice_start_;
-  time_for_passes_ += length;  // so passes never take longer than the case itself
-  if (ends_iteration && time_for_passes_ > 0) {
-    const double start = witness_.now();
-    slices.back().memory_pass = witness_.pass_over_memory();
-    time_for_passes_ -= witness_.now() - start;
-    latest_pass_ = slices.back().memory_pass.value_or(0);
-  }
-  const double lost = witness_.lost_time();
-  const double lost_share =
-      lost > kBearableLoss * length + kBearableLossSeconds ? lost / (witness_.now() - slice_start_) : 0;
-  const Probe before = latest_;
-  probe();
-
-  for (Slice& slice : slices) {
-    slice.probe = {std::max(before.ratio, latest_.ratio), std::min(before.clock, latest_.clock)};
-    slice.lost = std::min(lost_share, 1.0);
-    slice.unwatched = std::max(0.0, 1 - kLongestWatched / (length * (1 - slice.lost)));
-  }
-  if (standard.disturbance(slices.front()) == 0) last_quiet_ = witness_.now();
+  watch_.end(slices, ends_iteration);
+  if (disturbance_of(slices.front(), standard_.level) == 0) last_quiet_ = witness_.now();
+  const bool resettles = std::exchange(has_moved_, false) && batcher_.pace() <= kLongestWatched;
+  for (Slice& slice : slices) slice.resettles = resettles;
   move_if_overdue();
 }
 
-void QuietSampler::probe() {
-  latest_ = witness_.probe();
-  standard.level.observe(latest_.ratio);
-}
-
 void QuietSampler::move_if_overdue() {
-  if (witness_.now() - last_quiet_ < std::clamp(kPassesInAStay * latest_pass_, kShortestStay, kLongestStay)) return;
-  witness_.move();
+  const double stay = std::clamp(kPassesInAStay * watch_.latest_pass(), kShortestStay, kLongestStay);
+  if (witness_.now() - last_quiet_ < stay) return;
+  has_moved_ = witness_.move();
   last_quiet_ = witness_.now();
-  probe();
+  watch_.probe();
 }
 
 }  // namespace tbench

@@ -17,10 +17,15 @@ class Runnable {
 
   /// Told after the warm-up, before each repeat of a schedule in lockstep.
   virtual void begin_repeat() {}
+  /// What runs after this belongs to no repeat.
+  virtual void end_repeats() {}
 
   /// One iteration is also its segments, run in order; a witness can probe between them.
   virtual size_t segments() const { return 1; }
   virtual double run_segment(size_t /*index*/) { return run(1); }
+
+  /// Of one iteration; 0 if unknown.
+  virtual double flops() const { return 0; }
 
   /// The host memory that an iteration reads and writes.
   virtual std::vector<std::span<const std::byte>> host_memory() const { return {}; }

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/json_fields.hpp"
+#include "stats/latency.hpp"
 
 namespace tbench {
 
@@ -16,6 +17,7 @@ Schedule schedule_of(const Params& params) {
   if (params.has("method") && params.text("method") == "plain") schedule.method = Method::plain;
   if (params.has("patience")) schedule.patience = params.number("patience");
   schedule.cold = params.has("cache") && params.text("cache") == "cold";
+  schedule.latency_samples = samples_for_limit(params);
   schedule.case_key = fmt::format("{:x}", std::hash<std::string>()(json_text(params.json())));
   return schedule;
 }

@@ -19,10 +19,12 @@ struct Schedule {
   Method method = Method::quiet;
   double patience = 10;
   bool cold = false;  ///< the Runnable empties the caches before each iteration
+  /// The iterations that must be timed singly for the percentiles in the case's `limit`.
+  int64_t latency_samples = 0;
   /// Tells this case from others in what is remembered between runs.
   std::string case_key;
   /// For MPI ranks: every call of the Runnable then depends on nothing but the times that it has returned.
-  /// No witness can have a say, so the method is `plain`.
+  /// The witnesses watch and have no say, so the method is `plain`.
   bool lockstep = false;
 };
 

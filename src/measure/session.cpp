@@ -1,56 +1,70 @@
 #include "measure/session.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <cmath>
 #include <tuple>
 #include <utility>
 
-#include "measure/outcome.hpp"
+#include "measure/warnings.hpp"
 #include "stats/disturbance.hpp"
 
 namespace tbench {
 namespace {
 
-/// Repeats were taken under like conditions if the witnesses can explain no greater factor between them.
+/// Of the time that the slices take. Under `plain` the passes only give evidence, and should seldom touch the caches.
+constexpr double kQuietPassShare = 2;
+constexpr double kPlainPassShare = 0.25;
+
+/// Repeats were taken under like conditions if the witnesses explain no greater factor between them.
 constexpr double kSteady = 1.05;
 constexpr int kMostRetakes = 12;
-/// A kernel follows the clock in full, and scatters by about this share beside it.
+/// A kernel follows the clock in full and the memory by its slope, and scatters by about these shares beside them.
 constexpr double kScatter = 0.01;
+constexpr double kScatterBesideMemory = 0.015;
 
-/// Below these a warning would only be in the way.
-constexpr double kNotableLoss = 0.1;
-constexpr double kNotableDisturbance = 1.05;
-constexpr double kNotableLag = 0.03;
+/// Sampling errors of one repeat. At the first, chance spreads three repeats by 5% once in a thousand. The second is
+/// enough where they do agree.
+constexpr double kSmallError = 0.01;
+constexpr double kBearableError = 0.015;
+constexpr double kAgreeingRepeats = 0.03;
+/// Each step of sampling on adds this share, until the repeats are so many times their `time`.
+constexpr double kGrowth = 0.5;
+constexpr double kMostGrowth = 40;
 
-/// The greatest factor between two of the repeats that their memory passes or clocks explain, or a level that was
-/// learnt late.
-double unsteadiness(std::span<const Evidence> repeats) {
-  const auto pass = [](const Evidence& repeat) { return repeat.memory_pass.value_or(1e300); };
-  const Evidence& best = *std::ranges::min_element(repeats, {}, pass);
-  const Evidence& highest_clock = *std::ranges::max_element(repeats, {}, &Evidence::clock);
+/// The repeats share out the quiet slices if those come to this share of their time, and to so many for each.
+constexpr double kLeastQuietShare = 0.1;
+constexpr size_t kFewestQuietSlices = 3;
+
+/// A percentile in a `limit` should have this many iterations beyond it, as far as patience allows.
+constexpr int64_t kSamplesInATail = 10;
+
+constexpr double kProfileSeconds = 0.3;
+constexpr double kFewestProfilePasses = 3;
+constexpr double kMostProfilePasses = 200;
+
+/// The greatest factor between two of the repeats that their memory or clocks explain, or a level that was learnt late.
+double unsteadiness(std::span<const Outcome> repeats, double memory_slope) {
   double worst = 1;
-  for (const Evidence& repeat : repeats) {
-    const Disturbance by = disturbance_between(repeat, best);
-    const double by_clock = disturbance_between(repeat, highest_clock).clock + kScatter;
-    worst = std::max({worst, by.memory * by.shared_core * by.lost_cpu, by_clock});
+  for (const Outcome& slower : repeats) {
+    for (const Outcome& faster : repeats) {
+      const Disturbance by = disturbance_between(slower.evidence, faster.evidence);
+      const auto &control = slower.evidence.memory_control, &other = faster.evidence.memory_control;
+      const double by_memory = control && other ? std::pow(*control / *other, memory_slope) : 1;
+      worst = std::max({worst, by_memory * by.shared_core * by.lost_cpu + kScatterBesideMemory, by.clock + kScatter});
+    }
   }
   return worst;
 }
 
-bool is_disturbed(const Evidence& repeat) {
-  const Disturbance by = disturbance_between(repeat, repeat);
-  return by.shared_core * by.lost_cpu > kNotableDisturbance;
+bool is_precise(double error, std::span<const Outcome> repeats) {
+  const auto [least, most] = std::ranges::minmax(repeats, {}, &Outcome::value);
+  return error <= (most.value <= least.value * (1 + kAgreeingRepeats) ? kBearableError : kSmallError);
 }
 
-/// The share by which even the repeat with the highest clock stayed below `usual`.
-double lag_throughout(std::span<const Evidence> repeats, std::optional<double> usual) {
-  const std::optional<double> highest = std::ranges::max(repeats, {}, &Evidence::clock).clock;
-  return usual && highest ? 1 - *highest / *usual : 0;
-}
-
-void append(std::vector<Slice>& slices, const std::vector<Slice>& more) {
-  slices.insert(slices.end(), more.begin(), more.end());
+double total_length(std::span<const Slice> slices) {
+  double length = 0;
+  for (const Slice& slice : slices) length += slice.length;
+  return length;
 }
 
 }  // namespace
@@ -60,61 +74,91 @@ Session::Session(Runnable& runnable, Schedule schedule, Witness& witness, Experi
       schedule_(std::move(schedule)),
       witness_(witness),
       experience_(experience),
-      witnessed_(runnable.runs_on_host() && !schedule_.lockstep),
       batcher_(runnable, schedule_, witness) {
-  if (!witnessed_) schedule_.method = Method::plain;
-  if (schedule_.method == Method::quiet) {
-    quiet_.emplace(runnable, batcher_, witness, Standard{QuietLevel(experience.quiet_level)},
-                   patience_left_by(experience, schedule_.patience));
+  if (!runnable.runs_on_host() || schedule_.lockstep) schedule_.method = Method::plain;
+  const bool is_quiet = schedule_.method == Method::quiet;
+  if (runnable.runs_on_host()) {
+    watch_.emplace(witness, remembered_level(experience), is_quiet ? kQuietPassShare : kPlainPassShare);
+  }
+  if (is_quiet) {
+    quiet_.emplace(runnable, batcher_, *watch_, latencies_, patience_left_by(experience, schedule_.patience));
     if (const auto seconds = time_to_learn_level(experience, schedule_.patience)) quiet_->learn_level(*seconds);
   }
   batcher_.warm_up();
 }
 
 Timing Session::take_repeats() {
-  const Quota quota{schedule_.time, schedule_.iterations};
-  if (quiet_) quiet_->standard.clock = usual_clock(experience_, schedule_.case_key);
+  Quota quota{schedule_.time, schedule_.iterations};
+  if (quiet_) watch_->standard.clock = usual_clock(experience_, schedule_.case_key);
   for (int64_t repeat = 0; repeat < schedule_.repeats; ++repeat) {
     runnable_.begin_repeat();
     stretches_.push_back(take(quota, schedule_.repeats - 1 - repeat));
-    if (!quiet_ || quiet_->standard.clock) continue;
-    quiet_->standard.clock = evidence_of(stretches_.back().kept, quiet_->standard.level).clock;
+    if (quiet_ && !watch_->standard.clock) watch_->standard.clock = outcomes().back().evidence.clock;
   }
-  if (quiet_) retake_while_unsteady(quota);
-  return conclude();
+  if (quiet_) {
+    sample_on(quota);
+    retake_while_unsteady(quota);
+    sample_on(quota);  // a retake may have been the first to meet a slow call
+    share_out_quiet_slices();
+  }
+  return conclude(outcomes());
+}
+
+/// A few slow calls make a repeat's mean a matter of chance. So the case goes on until they have been seen often
+/// enough, and all that it took is divided into longer repeats.
+void Session::sample_on(Quota& quota) {
+  const auto repeats = static_cast<double>(schedule_.repeats);
+  while (!quota.iterations && quota.time < kMostGrowth * schedule_.time &&
+         !is_precise(sampling_error_of(stretches_, *level(), schedule_.repeats), outcomes())) {
+    const double more = std::min(kGrowth * repeats * quota.time, quiet_->patience / cost_so_far());
+    if (more < std::max(schedule_.time, batcher_.pace())) return;
+    Stretch whole = joined(stretches_);
+    append(whole, take_extra({more}));
+    stretches_ = divide(whole, schedule_.repeats);
+    quota.time += more / repeats;
+  }
 }
 
 /// The memory's pace and the clock have no quiet level to wait for: they wander. So repeats are added until the last
 /// few, which still follow one another, met the same ones. If that never happens, the steadiest run of them counts.
 void Session::retake_while_unsteady(const Quota& quota) {
   const auto repeats = static_cast<size_t>(schedule_.repeats);
-  std::vector<Evidence> evidence;
+  const double slope = memory_response_of(stretches_, *level()).value_or(MemoryResponse()).slope;
+  std::vector<Outcome> all = outcomes();
   size_t best_start = 0;
   double best = 0;
   for (size_t start = 0; true; ++start) {
-    while (evidence.size() < stretches_.size()) {
-      evidence.push_back(evidence_of(stretches_[evidence.size()].kept, quiet_->standard.level));
-    }
-    const double factor = unsteadiness(std::span(evidence).last(repeats));
+    const double factor = unsteadiness(std::span(all).last(repeats), slope);
     if (start == 0 || factor < best) std::tie(best, best_start) = std::pair(factor, start);
-
-    const double now = witness_.now();
-    const double patience = quiet_->patience;
-    const double repeat_length = (now - stretches_.front().timed.front().at) / static_cast<double>(stretches_.size());
-    if (best <= kSteady || start == kMostRetakes || patience < repeat_length) break;
-    quiet_->patience -= repeat_length;
-    stretches_.push_back(take(quota, 0));
-    quiet_->patience = patience - (witness_.now() - now);
+    const double repeat_length = cost_so_far() * total_length(stretches_.back().kept);
+    if (best <= kSteady || start == kMostRetakes || quiet_->patience < repeat_length) break;
+    stretches_.push_back(take_extra(quota));
+    all.push_back(outcome_of(stretches_.back(), Method::quiet, level()));
   }
 
+  std::vector<Stretch> steadiest;
   for (size_t i = 0; i < stretches_.size(); ++i) {
-    if (i >= best_start && i < best_start + repeats) continue;
-    stretches_[i].kept.clear();
-    for (Slice& slice : stretches_[i].timed) slice.kept = false;
+    if (i >= best_start && i < best_start + repeats) {
+      steadiest.push_back(std::move(stretches_[i]));
+    } else {
+      spare_.insert(spare_.end(), stretches_[i].timed.begin(), stretches_[i].timed.end());
+    }
   }
+  stretches_ = std::move(steadiest);
 }
 
-double Session::take_round(int64_t planned) {
+/// Several threads are seldom quiet together, and patience may run out with one repeat rich and another empty-handed.
+void Session::share_out_quiet_slices() {
+  if (schedule_.iterations || std::ranges::none_of(outcomes(), is_disturbed, &Outcome::evidence)) return;
+  Stretch whole = joined(stretches_);
+  std::erase_if(whole.kept, [&](const Slice& slice) { return disturbance_of(slice, *level()) > 0; });
+  if (whole.kept.size() < kFewestQuietSlices * schedule_.repeats ||
+      total_length(whole.kept) < kLeastQuietShare * schedule_.time * static_cast<double>(schedule_.repeats))
+    return;
+  stretches_ = divide(whole, schedule_.repeats);
+}
+
+Round Session::take_round(int64_t planned) {
   const auto round = static_cast<int64_t>(stretches_.size());
   const int64_t repeats = schedule_.repeats;
   // The other variants have had the caches since the last round.
@@ -127,72 +171,113 @@ double Session::take_round(int64_t planned) {
     quota.iterations = std::max<int64_t>(1, done_before(round + 1) - done_before(round));
   }
   stretches_.push_back(take(quota, std::max<int64_t>(0, planned - 1 - round)));
-  return value_of(stretches_.back().kept, schedule_.method);
+  const Outcome outcome = outcome_of(stretches_.back(), schedule_.method, level());
+  const bool may_go_on =
+      quiet_ && !schedule_.iterations && (round + 1) % planned == 0 && round + 1 < kMostGrowth * planned;
+  return {.value = outcome.value,
+          .iterations = outcome.iterations,
+          .disturbed = quiet_ && is_disturbed(outcome.evidence),
+          .wants_more = may_go_on && sampling_error_of(stretches_, *level(), repeats) > kBearableError};
 }
 
-Timing Session::end_rounds() {
+Timing Session::end_rounds(std::span<const size_t> counted) {
+  const std::vector<Outcome> rounds = outcomes();
   std::vector<Stretch> repeats(schedule_.repeats);
-  for (size_t round = 0; round < stretches_.size(); ++round) {
-    Stretch& repeat = repeats[round * repeats.size() / stretches_.size()];
-    append(repeat.timed, stretches_[round].timed);
-    append(repeat.kept, stretches_[round].kept);
+  std::vector<std::vector<Outcome>> parts(repeats.size());
+  for (size_t i = 0; i < counted.size(); ++i) {
+    const size_t repeat = i * repeats.size() / counted.size();
+    append(repeats[repeat], std::exchange(stretches_.at(counted[i]), {}));
+    parts[repeat].push_back(rounds[counted[i]]);
   }
+  spare_ = joined(stretches_).timed;
   stretches_ = std::move(repeats);
-  return conclude();
+  // From the rounds' own values, so that a race's averages are made of what its speed-up is.
+  std::vector<Outcome> means(parts.size());
+  std::ranges::transform(parts, means.begin(), mean_outcome);
+  return conclude(means);
+}
+
+std::vector<double> Session::take_profile() {
+  const double passes = std::clamp(kProfileSeconds / batcher_.pace(), kFewestProfilePasses, kMostProfilePasses);
+  std::vector<double> times;
+  for (const Stretch& segment : quiet_->take_segments(std::llround(passes))) {
+    times.push_back(outcome_of(segment, Method::quiet, level()).value);
+  }
+  return times;
 }
 
 Stretch Session::take(const Quota& quota, int64_t to_follow) {
   return quiet_ ? quiet_->take(quota, to_follow) : take_plain(quota);
 }
 
-/// Nothing runs between the batches, and all of them count.
+/// Every batch counts, whatever the witnesses see.
 Stretch Session::take_plain(const Quota& quota) {
   std::vector<Slice> slices;
-  if (witnessed_) witness_.lost_time();
-  const double start = witness_.now();
+  if (watch_) watch_->probe();
   int64_t iterations = 0;
   for (double filled = 0; !Quota::is_full(filled);) {
-    slices.push_back(batcher_.run(quota, iterations));
-    iterations += slices.back().iterations;
-    filled += quota.share(slices.back());
-  }
-  const double lost = witnessed_ ? witness_.lost_time() : 0;
-  const double lost_share = lost > 0 ? std::min(1.0, lost / (witness_.now() - start)) : 0;
-  for (Slice& slice : slices) {
-    slice.kept = true;
-    slice.lost = lost_share;
+    if (watch_) watch_->begin();
+    Slice& slice = slices.emplace_back(batcher_.run(quota, iterations));
+    if (watch_) watch_->end({&slice, 1}, true);
+    latencies_.add(slice, batcher_.singles(), level());
+    iterations += slice.iterations;
+    filled += quota.share(slice);
   }
   return {slices, slices};
 }
 
-Timing Session::conclude() {
-  const QuietLevel level = quiet_ ? quiet_->standard.level : QuietLevel(std::nullopt);
-  Timing timing{measurement_of(stretches_, schedule_.method, witnessed_ ? &level : nullptr)};
-  if (const double lost = share_lost(stretches_); lost > kNotableLoss) {
-    // In round words, so that a report can say it once for all cases.
-    timing.warnings.push_back(
-        fmt::format("the CPU was shared for over {} of the time; stop the other work, or pick idle `cpus`",
-                    lost > 1.0 / 3 ? "a third" : "a tenth"));
+Stretch Session::take_extra(const Quota& quota) {
+  const double deadline = witness_.now() + quiet_->patience;
+  quiet_->patience -= quota.iterations ? static_cast<double>(*quota.iterations) * batcher_.pace() : quota.time;
+  Stretch stretch = take(quota, 0);
+  quiet_->patience = deadline - witness_.now();
+  return stretch;
+}
+
+double Session::cost_so_far() const {
+  double counted = 0;
+  for (const Stretch& stretch : stretches_) counted += total_length(stretch.kept);
+  return (witness_.now() - stretches_.front().timed.front().at) / counted;
+}
+
+/// These go into no value. How many there are depends on the returned times alone, as ranks in lockstep need.
+void Session::take_latency_samples() {
+  if (!latencies_.is_whole() || !batcher_.can_time_singly()) latencies_ = {};
+  const int64_t needed = batcher_.can_time_singly() ? schedule_.latency_samples : 0;
+  for (double spent = 0;
+       latencies_.count() < needed || (latencies_.count() < kSamplesInATail * needed && spent < schedule_.patience);) {
+    if (watch_) watch_->begin();
+    Slice slice = batcher_.run(1);
+    if (watch_) watch_->end({&slice, 1}, false);
+    latencies_.add(slice, batcher_.singles(), level());
+    spent += slice.length;
   }
+}
+
+std::vector<Outcome> Session::outcomes() const {
+  std::vector<Outcome> all;
+  all.reserve(stretches_.size());
+  for (const Stretch& stretch : stretches_) all.push_back(outcome_of(stretch, schedule_.method, level()));
+  return all;
+}
+
+Timing Session::conclude(std::span<const Outcome> outcomes) {
+  Timing timing{measurement_of(stretches_, outcomes, spare_, schedule_.method, level())};
+  runnable_.end_repeats();
+  take_latency_samples();
+  latencies_.describe(timing.measurement);
+  Stretch all = joined(stretches_);
+  append(all, {.timed = spare_});
+  warn_of_shared_cpu(timing, share_lost(all.timed));
   if (!quiet_) return timing;
 
   const std::vector<Evidence>& evidence = timing.measurement.evidence;
-  const auto disturbed = std::ranges::count_if(evidence, is_disturbed);
-  if (disturbed > 0) {
-    timing.warnings.push_back(fmt::format(
-        "the machine did not get quiet in {:g} s, so {} of {} values come from disturbed slices and may be too slow; "
-        "run it again, or raise `patience`",
-        patience_left_by(experience_, schedule_.patience), disturbed, evidence.size()));
-  }
-  // Such repeats agree with one another, so no gate on their spread would tell.
   const std::optional<double> usual = usual_clock(experience_, schedule_.case_key);
-  if (const double lag = lag_throughout(evidence, usual ? usual : quiet_->standard.clock); lag > kNotableLag) {
-    timing.warnings.push_back(fmt::format(
-        "the CPU's clock was {:.0f}% lower than it had been for this case; run it again, or fix the frequency",
-        lag * 100));
-  }
-  if (schedule_.patience > 0) experience_.vain_waits = disturbed > 0 ? experience_.vain_waits + 1 : 0;
-  note_level(experience_, level);
+  warn_of_disturbed_values(timing, patience_left_by(experience_, schedule_.patience));
+  warn_of_low_clock(timing, usual ? usual : watch_->standard.clock);
+  const bool in_vain = std::ranges::any_of(evidence, is_disturbed);
+  if (schedule_.patience > 0) experience_.vain_waits = in_vain ? experience_.vain_waits + 1 : 0;
+  note_level(experience_, *level());
   if (const auto clock = evidence.back().clock) note_clock(experience_, schedule_.case_key, *clock);
   return timing;
 }

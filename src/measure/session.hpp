@@ -1,17 +1,35 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "measure/batcher.hpp"
 #include "measure/experience.hpp"
 #include "measure/measure.hpp"
+#include "measure/outcome.hpp"
 #include "measure/quiet_sampler.hpp"
 
 namespace tbench {
 
+/// One variant's turn in a race.
+struct Round {
+  double value = 0;       ///< microseconds an iteration
+  double iterations = 0;  ///< those that it is the mean of
+  bool disturbed = false;
+  /// Only after each whole plan of rounds: whether the kernel's slow calls have yet to be seen often enough.
+  bool wants_more = false;
+
+  static void fields(auto& self, auto&& field) {
+    field("value", self.value);
+    field("iterations", self.iterations);
+    field("disturbed", self.disturbed);
+    field("wants_more", self.wants_more);
+  }
+};
+
 /// The timing of one case, from its warm-up to its Timing. It reads no clock and no file itself, so that scripted
-/// times and witnesses drive every decision. Nothing in it knows the case's gates.
+/// times and witnesses drive every decision. Nothing in it knows the case's thresholds.
 class Session {
  public:
   /// Warms up. The three references must outlive it.
@@ -22,26 +40,42 @@ class Session {
   /// Takes the repeats one after the other.
   Timing take_repeats();
 
-  /// Takes one of `planned` rounds, which divide the schedule's time between them, and returns its value.
-  /// More may follow the planned ones.
-  double take_round(int64_t planned);
-  /// Makes the repeats from consecutive rounds. There must be a round for each.
-  Timing end_rounds();
+  /// Takes one of `planned` rounds, which divide the schedule's time between them. More may follow the planned ones.
+  Round take_round(int64_t planned);
+  /// Makes the repeats from the rounds of these numbers, in their order. There must be a round for each.
+  Timing end_rounds(std::span<const size_t> counted);
+
+  /// The microseconds of each segment of an iteration. The method must be `quiet`.
+  std::vector<double> take_profile();
 
  private:
   Stretch take(const Quota& quota, int64_t to_follow);
   Stretch take_plain(const Quota& quota);
+  /// One that the schedule did not ask for, so that all of its time is spent from the patience.
+  Stretch take_extra(const Quota& quota);
+  /// Seconds on the wall clock for each second that counted.
+  double cost_so_far() const;
+
+  void sample_on(Quota& quota);
   void retake_while_unsteady(const Quota& quota);
-  Timing conclude();
+  void share_out_quiet_slices();
+  void take_latency_samples();
+
+  const QuietLevel* level() const { return watch_ ? &watch_->standard.level : nullptr; }
+  std::vector<Outcome> outcomes() const;
+  Timing conclude(std::span<const Outcome> outcomes);
 
   Runnable& runnable_;
   Schedule schedule_;
   Witness& witness_;
   Experience& experience_;
-  bool witnessed_;
   Batcher batcher_;
+  Latencies latencies_;
+  std::optional<SliceWatch> watch_;
   std::optional<QuietSampler> quiet_;
   std::vector<Stretch> stretches_;
+  /// What was timed for none of the stretches.
+  std::vector<Slice> spare_;
 };
 
 }  // namespace tbench

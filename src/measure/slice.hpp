@@ -15,6 +15,12 @@ namespace tbench {
 /// Probes at its two ends say little of a slice that lasts more seconds than this.
 constexpr double kLongestWatched = 0.01;
 
+/// Seconds for passes over the case's memory, just after a slice.
+struct MemoryPasses {
+  double first = 0;    ///< over the caches as the kernel left them
+  double control = 0;  ///< once a further pass gains little
+};
+
 /// A short run of iterations, or one segment of an iteration, and what the witnesses saw of it.
 struct Slice {
   double at = 0;  ///< wall time
@@ -22,12 +28,22 @@ struct Slice {
   double seconds = 0;  ///< in the timed region
   /// What it adds to a repeat's `time`: its seconds, or more where untimed work dwarfs them.
   double length = 0;
+  /// Its operations, if they are known to be spread over all of it; else 0.
+  double even_flops = 0;
 
-  Probe probe;                        ///< the worse of those at its ends
-  double lost = 0;                    ///< the share of it without a CPU
-  double unwatched = 0;               ///< the share of it that lay far from any probe
-  std::optional<double> memory_pass;  ///< seconds, just after it
+  Probe probe;   ///< the worse of those at its ends
+  Probe before;  ///< the one at its start, which its length cannot have swayed; empty for a stitched iteration
+  bool resettles = false;   ///< it is the first on another CPU, and fills that one's caches
+  double lost = 0;          ///< the share of it for which the worst thread had no CPU
+  double lost_by_all = 0;   ///< the most that this comes to, if each thread held up the others in turn
+  double unwatched = 0;     ///< the share of it that lay far from any probe
+  double restlessness = 0;  ///< the share of the slices around it whose core was shared
+  std::optional<MemoryPasses> memory;
   bool kept = false;
+
+  double seconds_each() const { return seconds / static_cast<double>(iterations); }
+  /// Those for which it surely had its CPUs.
+  double running_seconds() const { return seconds * (1 - lost_by_all); }
 };
 
 /// A repeat, or a round of `versus`.
@@ -52,14 +68,24 @@ struct Standard {
   QuietLevel level;
   std::optional<double> clock;  ///< the GHz at which the case usually runs
 
-  /// 0 for a quiet slice.
-  double disturbance(const Slice& slice) const;
   /// The share by which the slice's clock was below the usual one; 0 for a trifle.
   double lag(const Slice& slice) const;
 };
 
+/// 0 for a quiet slice.
+double disturbance_of(const Slice& slice, const QuietLevel& level);
+
 /// Marks as kept the least disturbed slices that fill the quota, and returns them in their order.
 std::vector<Slice> keep_best(std::span<Slice> slices, const Quota& quota, const Standard& standard);
+
+/// The least disturbed tenth, and all that are as good, in their order. Only where patience ran out is that not all.
+std::vector<Slice> least_disturbed(std::span<const Slice> kept, const QuietLevel& level);
+
+/// Adds `more` to the end of `stretch`.
+void append(Stretch& stretch, const Stretch& more);
+Stretch joined(std::span<const Stretch> stretches);
+/// Cuts a stretch in the order of time into `count`, which keep equally many iterations. It must keep as many slices.
+std::vector<Stretch> divide(const Stretch& whole, size_t count);
 
 /// One iteration from a slice for each of its segments.
 Slice stitch(std::span<const Slice> segments);

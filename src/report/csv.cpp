@@ -67,6 +67,14 @@ Record speedup_fields(const std::optional<Speedup>& speedup) {
       {"speedup", part(&Speedup::ratio)}, {"speedup_low", part(&Speedup::low)}, {"speedup_high", part(&Speedup::high)}};
 }
 
+Record latency_fields(const std::optional<Latency>& latency) {
+  const Latency known = latency.value_or(Latency());
+  return {{"p50_us", number_field(known.p50)},
+          {"p90_us", number_field(known.p90)},
+          {"p99_us", number_field(known.p99)},
+          {"max_latency_us", latency ? number_field(known.max) : ""}};
+}
+
 Record operator+(Record left, const Record& right) {
   left.insert(left.end(), right.begin(), right.end());
   return left;
@@ -74,7 +82,7 @@ Record operator+(Record left, const Record& right) {
 
 Record record_of(const Result& result, const std::string& label) {
   return identity_fields(result) + outcome_fields(result) + speedup_fields(result.speedup) +
-         Record{{"label", text_field(label)}};
+         Record{{"label", text_field(label)}} + latency_fields(result.measurement.latency);
 }
 
 Record record_of(const CaseComparison& compared, const std::string& label) {
@@ -86,7 +94,8 @@ Record record_of(const CaseComparison& compared, const std::string& label) {
                        {"verdict", std::string(name_of(compared.verdict))},
                        {"base_average", compared.before ? number_field(compared.before->average) : ""},
                        {"causes", text_field(fmt::format("{}", fmt::join(compared.causes, "; ")))}};
-  return identity_fields(compared.either()) + verdict + speedup_fields(compared.speedup) + outcome;
+  return identity_fields(compared.either()) + verdict + speedup_fields(compared.speedup) + outcome +
+         latency_fields(compared.after ? compared.after->measurement.latency : std::nullopt);
 }
 
 std::string header(const Record& record) { return fmt::format("{}\n", fmt::join(record | std::views::keys, ",")); }

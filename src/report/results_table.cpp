@@ -6,6 +6,7 @@
 #include "report/cells.hpp"
 #include "report/sections.hpp"
 #include "results/units.hpp"
+#include "stats/latency.hpp"
 #include "stats/summary.hpp"
 
 namespace tbench {
@@ -31,6 +32,16 @@ Cell max_error_cell(const Result& result) {
   const bool over = result.max_error && result.threshold && *result.max_error > *result.threshold;
   // Two decimals, so that a case just over its threshold does not read as on it.
   return percent_cell(result.max_error, 2, over ? tone_of(result.status) : Tone::plain);
+}
+
+/// Only where it tells something: an image model's average is a rate, and a `limit` may ask for it.
+template <size_t index>
+Cell latency_cell(const Result& result) {
+  const Percentile& percentile = kPercentiles[index];
+  const std::optional<double> time = result.measurement.latency.value_or(Latency()).*percentile.member;
+  const bool is_limited = result.params.has("limit") && result.params.mapping("limit").has(percentile.name);
+  if (!time || !(is_limited || (result.work.images && percentile.name != "p90"))) return {};
+  return {value_text(*time, "us"), Tone::plain, time};
 }
 
 Cell set_aside_cell(const Result& result) {
@@ -103,6 +114,9 @@ Section results_section(const Results& results) {
       {{"host"}, host_cell},
       {{"status"}, status_cell},
       {{"average", true}, average_cell},
+      {{"p50", true}, latency_cell<0>},
+      {{"p90", true}, latency_cell<1>},
+      {{"p99", true}, latency_cell<2>},
       {{"max error", true}, max_error_cell},
       {{"set aside", true}, set_aside_cell},
       {{"rate", true}, rate_cell},

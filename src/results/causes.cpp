@@ -128,6 +128,14 @@ std::vector<KernelChange> kernel_changes(const Work& before, const Work& after) 
   return changes;
 }
 
+std::optional<std::string> how_memory_counted(const SpeedupEstimate& estimate) {
+  constexpr double kLeastShift = 0.005;
+  if (std::abs(estimate.memory_factor - 1) < kLeastShift) return std::nullopt;
+  return fmt::format("the speed-up is for equal memory: the real times give {}, and memory was {} in this run",
+                     ratio_text(estimate.speedup.ratio / estimate.memory_factor),
+                     estimate.memory_factor > 1 ? "slower" : "faster");
+}
+
 std::vector<std::string> causes_of_change(const Result& before, const Result& after, const SpeedupEstimate& estimate) {
   Lines lines;
   add_if_changed(lines, "the work itself", flops_text(before.work), flops_text(after.work));

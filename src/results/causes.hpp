@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,9 @@ struct KernelChange {
 
 /// Of the nodes that both runs have, with the change that concerns the most nodes first.
 std::vector<KernelChange> kernel_changes(const Work& before, const Work& after);
+
+/// Where the speed-up is not the ratio of the real times: what that is, and why.
+std::optional<std::string> how_memory_counted(const SpeedupEstimate& estimate);
 
 /// What changed in a case that both runs measured, a short line each: threads, device, kernels, fusion, the nodes that
 /// took the time, the share of the roofline, and what the witnesses saw.

@@ -39,10 +39,13 @@ double usual_spread(const Results& base, const Results& other) {
   return spreads.empty() ? 0 : median(std::move(spreads));
 }
 
-Verdict verdict_of(const Speedup& speedup, double threshold) {
+Verdict verdict_of(const SpeedupEstimate& estimate, double threshold) {
+  const Speedup& speedup = estimate.speedup;
   const double least_allowed = 1 / (1 + threshold);
   if (speedup.high < least_allowed) return Verdict::slower;
-  if (speedup.low < least_allowed) return Verdict::unsure;
+  // No number of workers narrows what a restless memory leaves open, so that part may reach as far again.
+  const double low = speedup.low * std::min(estimate.memory_doubt, 1 + threshold);
+  if (std::min(low, speedup.ratio) < least_allowed) return Verdict::unsure;
   return speedup.low > 1 && speedup.ratio > 1 + threshold ? Verdict::faster : Verdict::same;
 }
 
@@ -96,6 +99,18 @@ std::vector<std::string> warnings_of(const Results& base, const RunComparison& r
                     count_text(std::ranges::count_if(run.cases, methods_differ), "case"),
                     first->before->measurement.method, first->after->measurement.method));
   }
+  const auto statistics_differ = [](const CaseComparison& compared) {
+    const auto means = [](const Result* result) { return result->measurement.tenth_percentile.has_value(); };
+    const auto percentiles = [](const Result* result) { return holds_tenth_percentiles(result->measurement); };
+    return compared.speedup && ((means(compared.before) && percentiles(compared.after)) ||
+                                (percentiles(compared.before) && means(compared.after)));
+  };
+  if (const auto count = std::ranges::count_if(run.cases, statistics_differ); count > 0) {
+    warnings.push_back(fmt::format(
+        "in {}, one run is from tbench 1.0.0, whose averages are tenth percentiles; both are compared by those, which "
+        "miss a kernel's rare slow calls, so take that run again",
+        count_text(count, "case")));
+  }
   const auto doubts = std::ranges::count_if(run.cases, [](const CaseComparison& compared) {
     return compared.verdict == Verdict::unsure && compared.before->status == Status::noisy;
   });
@@ -128,9 +143,10 @@ RunComparison compare_runs(const Results& base, const Results& other, const Comp
     if (settle_without_speedup(compared)) continue;
     const SpeedupEstimate estimate = estimate_of(base, other, compared, suite);
     compared.speedup = estimate.speedup;
-    compared.verdict = verdict_of(estimate.speedup, options.threshold);
+    compared.verdict = verdict_of(estimate, options.threshold);
     if (compared.verdict != Verdict::same)
       compared.causes = causes_of_change(*compared.before, *compared.after, estimate);
+    if (const auto line = how_memory_counted(estimate)) compared.causes.push_back(*line);
     ratios.push_back(estimate.speedup.ratio);
   }
   explain_changed_ids(run.cases);

@@ -6,13 +6,14 @@
 #include <cmath>
 
 #include "results/verdict_evidence.hpp"
+#include "results/verdict_limit.hpp"
 #include "stats/summary.hpp"
 
 namespace tbench {
 namespace {
 
-/// "Strictly greater" must not hang on the last bit of a division.
-bool exceeds(double value, double bound) { return value > bound + std::abs(bound) * 1e-9; }
+/// The reach of an interval that shows two variants to be alike, where `max_error` does not say.
+constexpr double kCloseDraw = 0.05;
 
 /// Lower is graver. `noisy` gives way to `fail`, and neither replaces a case that has no good measurement.
 int lenience_of(Status status) { return status == Status::pass ? 2 : status == Status::noisy ? 1 : 0; }
@@ -32,34 +33,26 @@ std::string advice_on_spread(const Result& result) {
   const std::string_view trend = values.size() < 3 || rises == falls || !result.better ? "the repeats differ"
                                  : slows ? "each repeat was slower than the one before"
                                          : "each repeat was faster than the one before (try a longer `warmup`)";
-  if (result.measurement.method != "quiet") return std::string(trend);
+  if (result.measurement.evidence.empty()) return std::string(trend);
   return fmt::format("{}, and no witness saw a disturbance that explains it", trend);
 }
 
-void gate_max_error(Result& result) {
+/// `status` says which of the two kinds of miss to look for.
+void gate_max_error(Result& result, Status status) {
   if (!result.max_error || !result.threshold || !exceeds(*result.max_error, *result.threshold)) return;
   const std::optional<std::string> excuse = excuse_for_spread(result);
-  miss_gate(result, Gate::max_error, excuse ? Status::noisy : Status::fail,
+  if (excuse.has_value() != (status == Status::noisy)) return;
+  miss_gate(result, Gate::max_error, status,
             fmt::format("max-error {} is over {:g}%: {}", percent_beside(*result.max_error, *result.threshold),
                         *result.threshold * 100, excuse ? *excuse : advice_on_spread(result)));
 }
 
-void gate_limit(Result& result, std::string_view side) {
-  const Params limit = result.params.mapping("limit");
-  if (!limit.has(side)) return;
-  const double bound = limit.number(side);
-  const double average = *result.average;
-  const bool is_maximum = side == "max";
-  if (!(is_maximum ? exceeds(average, bound) : exceeds(bound, average))) return;
-
-  // A disturbance only ever slows a case down.
-  const bool too_slow = is_maximum == (result.better == Better::lower);
-  const std::optional<std::string> excuse =
-      too_slow && bound > 0 ? excuse_for_slowness(result, is_maximum ? average / bound : bound / average)
-                            : std::nullopt;
-  miss_gate(result, Gate::limit, excuse ? Status::noisy : Status::fail,
-            fmt::format("the average, {:.6g}{}{}, is {} the limit of {}{}{}", average, result.unit.empty() ? "" : " ",
-                        result.unit, is_maximum ? "over" : "under", bound, excuse ? ": " : "", excuse.value_or("")));
+/// What `max_regression` makes of a speed-up.
+Status status_of(const Speedup& speedup, double allowed) {
+  if (exceeds(1 / speedup.high - 1, allowed)) return Status::fail;
+  // An interval that only grazes the threshold passes: a gate is for what is surely slower.
+  return exceeds(1 / speedup.ratio - 1, allowed) || exceeds(1 / speedup.low - 1, 2 * allowed) ? Status::noisy
+                                                                                              : Status::pass;
 }
 
 void gate_regression(Result& result) {
@@ -67,12 +60,12 @@ void gate_regression(Result& result) {
   const double slower = 1 / result.speedup->ratio - 1;
   const double least = 1 / result.speedup->high - 1;
   const double most = 1 / result.speedup->low - 1;
-  if (exceeds(least, allowed)) {
+  const Status status = status_of(*result.speedup, allowed);
+  if (status == Status::fail) {
     miss_gate(result, Gate::regression, Status::fail,
               fmt::format("{:.1f}% slower than its baseline ({:.1f}% to {:.1f}%), and `max_regression` allows {:g}%",
                           slower * 100, least * 100, most * 100, allowed * 100));
-  } else if (exceeds(slower, allowed) || exceeds(most, 2 * allowed)) {
-    // An interval that only grazes the threshold passes: a gate is for what is surely slower.
+  } else if (status == Status::noisy) {
     miss_gate(result, Gate::regression, Status::noisy,
               fmt::format("unsure: its time differs from its baseline's by {:+.1f}% to {:+.1f}%, and `max_regression` "
                           "allows {:g}%; run it again, or with a longer `time`",
@@ -80,7 +73,8 @@ void gate_regression(Result& result) {
   }
 }
 
-/// Returns why the values cannot be judged, if so.
+}  // namespace
+
 std::optional<std::string> summarise(Result& result) {
   const std::vector<double>& values = result.measurement.values;
   result.minimum = result.maximum = result.average = result.max_error = result.threshold = std::nullopt;
@@ -97,8 +91,6 @@ std::optional<std::string> summarise(Result& result) {
   return std::nullopt;
 }
 
-}  // namespace
-
 void express_as_images_per_second(Result& result, int64_t images) {
   const auto convert = [](std::span<double> microseconds, double count) {
     for (double& value : microseconds) value = count * 1e6 / value;
@@ -108,6 +100,7 @@ void express_as_images_per_second(Result& result, int64_t images) {
   convert(measurement.values, count);
   convert(measurement.samples.values, count);
   if (measurement.plain_average) convert({&*measurement.plain_average, 1}, count);
+  if (measurement.tenth_percentile) convert({&*measurement.tenth_percentile, 1}, count);
   std::vector<RankResult>& ranks = result.execution.ranks;
   for (RankResult& rank : ranks) convert(rank.values, count / static_cast<double>(ranks.size()));
   result.unit = "images/sec";
@@ -123,15 +116,35 @@ void judge(Result& result) {
   if (!result.reason && gates_speedup && !result.speedup) {
     result.reason = "`max_regression` has nothing to go by, since the `versus` baseline was not measured";
   }
+  if (!result.reason) result.reason = why_limit_cannot_apply(result);
   result.status = result.reason ? Status::error : Status::pass;
   if (result.reason) return;
 
   if (gates_speedup) gate_regression(result);
-  gate_max_error(result);
-  if (result.params.has("limit")) {
-    gate_limit(result, "min");
-    gate_limit(result, "max");
-  }
+  gate_max_error(result, Status::fail);
+  gate_limit(result);
+  gate_max_error(result, Status::noisy);  // last, so that it is the result's gate only where no other was missed
+}
+
+bool is_race_decided(const Result& rival) {
+  if (!rival.speedup || rival.measurement.values.size() < 2) return false;
+  const Speedup& speedup = *rival.speedup;
+  if (rival.params.has("max_regression"))
+    return status_of(speedup, rival.params.number("max_regression")) != Status::noisy;
+  return speedup.low > 1 || speedup.high < 1 ||
+         speedup.high / speedup.ratio - 1 <= rival.threshold.value_or(kCloseDraw);
+}
+
+bool has_only_noisy_spread(const Result& result) {
+  return result.status == Status::noisy && result.gate == Gate::max_error;
+}
+
+void waive_noisy_spread(Result& result, std::string_view what_is_known) {
+  if (!has_only_noisy_spread(result)) return;
+  result.warnings.push_back(fmt::format("noise put the max-error over its threshold, but {}", what_is_known));
+  result.status = Status::pass;
+  result.gate = std::nullopt;
+  result.reason = std::nullopt;
 }
 
 void miss_gate(Result& result, Gate gate, Status status, std::string reason) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "results/units.hpp"
 #include "stats/disturbance.hpp"
 
 namespace tbench {
@@ -16,6 +17,10 @@ constexpr double kLeastShareExplained = 0.25;
 /// Without its CPU for more of the time than this, a repeat says nothing of the code: even its whole slices start cold,
 /// and a team can wait a turn of the scheduler at each barrier, which is a thousand times what a small kernel takes.
 constexpr double kStarved = 1.0 / 3;
+
+/// Chance parts two of a few repeats by more than this many sampling errors about once in a hundred.
+constexpr double kErrorsByChance = 4;
+constexpr double kJittersInATail = 3;
 
 std::string shared_cpu_cause(const Evidence& repeat) {
   return fmt::format(
@@ -37,20 +42,22 @@ std::string chief_cause(const Evidence& slower, const Evidence& faster) {
   }
   if (chief == by.unseen) {
     return fmt::format(
-        "the machine ran {:.1f}% slow around iterations too long to watch from their ends; run it again, or raise "
-        "`time`",
+        "the machine can have slowed a repeat by {:.1f}%, going by the probes around it; run it again, on a quieter "
+        "one if you can",
         slower.unseen * 100);
   }
   if (chief == by.clock) {
     return fmt::format("the CPU's clock moved from {:.2f} to {:.2f} GHz; run it again, or fix the frequency",
                        *faster.clock, *slower.clock);
   }
-  const double moved = chief == by.memory ? *slower.memory_pass / *faster.memory_pass - 1 : slower.memory_jitter;
+  const double moved = chief == by.memory ? memory_slowdown(slower, faster) : slower.memory_jitter;
   return fmt::format(
       "a fixed pass over the case's memory moved by {:.0f}%, as it does when others use the shared cache or memory; "
       "run it again, or compare with `versus`",
       moved * 100);
 }
+
+bool has_barriers(const Result& result) { return result.work.threads > 1 || result.execution.ranks.size() > 1; }
 
 bool is_witnessed(const Measurement& measurement) { return measurement.evidence.size() == measurement.values.size(); }
 
@@ -62,10 +69,12 @@ std::optional<std::string> excuse_for_spread(const Result& result) {
   const std::vector<Evidence>& evidence = result.measurement.evidence;
   const bool lower_is_faster = result.better == Better::lower;
 
+  const double by_chance = 1 + kErrorsByChance * result.measurement.sampling_error.value_or(0);
+
   // What is left of the gap between two repeats once the machine's part is taken off the slower one.
   const auto unexplained = [&](size_t slower, size_t faster) {
     if (evidence[slower].crowding > kStarved) return -std::numeric_limits<double>::infinity();
-    const double factor = disturbance_between(evidence[slower], evidence[faster]).total();
+    const double factor = disturbance_between(evidence[slower], evidence[faster]).total() * by_chance;
     return lower_is_faster ? values[slower] / factor - values[faster] : values[faster] - values[slower] * factor;
   };
   size_t fastest = std::ranges::min_element(values) - values.begin();
@@ -79,6 +88,11 @@ std::optional<std::string> excuse_for_spread(const Result& result) {
     if (left > *result.threshold * *result.average) return std::nullopt;
   }
   if (evidence[slowest].crowding > kStarved) return shared_cpu_cause(evidence[slowest]);
+  if (by_chance > disturbance_between(evidence[slowest], evidence[fastest]).total()) {
+    return fmt::format("the iterations scatter so much that chance alone moves a repeat by {:.1f}%; raise `{}`",
+                       *result.measurement.sampling_error * 100,
+                       result.params.has("iterations") ? "iterations" : "time");
+  }
   return chief_cause(evidence[slowest], evidence[fastest]);
 }
 
@@ -86,13 +100,28 @@ std::optional<std::string> excuse_for_slowness(const Result& result, double fact
   if (!is_witnessed(result.measurement)) return std::nullopt;
   const std::vector<Evidence>& evidence = result.measurement.evidence;
   const Evidence& most_lost = *std::ranges::max_element(evidence, {}, &Evidence::lost);
-  if (result.work.threads > 1 && most_lost.lost > kStarved) return shared_cpu_cause(most_lost);
+  if (has_barriers(result) && most_lost.lost > kStarved) return shared_cpu_cause(most_lost);
 
   const auto disturbance = [](const Evidence& repeat) { return disturbance_between(repeat, {}).total(); };
   double sum = 0;
   for (const Evidence& repeat : evidence) sum += disturbance(repeat);
   if (sum / static_cast<double>(evidence.size()) < factor) return std::nullopt;
   return chief_cause(std::ranges::max(evidence, {}, disturbance), {});
+}
+
+std::optional<std::string> excuse_for_latency(const Result& result, const Percentile& percentile, double bound) {
+  const Measurement& measurement = result.measurement;
+  if (!is_witnessed(measurement) || !measurement.least_latency) return std::nullopt;
+  const Evidence& most_lost = *std::ranges::max_element(measurement.evidence, {}, &Evidence::crowding);
+  if (has_barriers(result) && most_lost.crowding > kStarved) return shared_cpu_cause(most_lost);
+
+  // Others' use of the shared cache slows single iterations too, and no probe sees it.
+  const double least = ((*measurement.least_latency).*percentile.member).value_or(0) /
+                       (1 + kJittersInATail * most_lost.memory_share * most_lost.memory_jitter);
+  if (least > bound) return std::nullopt;
+  return fmt::format(
+      "the machine was disturbed, and without that it may be as low as {}; run it again, on a quieter one if you can",
+      value_text(least, "us"));
 }
 
 }  // namespace tbench

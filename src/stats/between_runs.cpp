@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 #include "stats/student.hpp"
@@ -14,9 +15,19 @@ namespace {
 // Spreads are standard deviations of the logarithm of a run's mean, so near enough shares of it.
 // The first three are floors for what separates two processes, of which their repeats show nothing.
 constexpr double kProcessSpread = 0.005;
-constexpr double kUnwitnessedSpread = 0.01;
+constexpr double kPlainSpread = 0.01;
 constexpr double kMemorySpread = 0.012;  // for a kernel whose whole time follows the memory
 constexpr double kLoneValueSpread = 0.02;
+/// What is left between runs at a like control, as a share of `memory_jitter`. Kernels were seen to leave 0.2 to 0.5.
+constexpr double kRestlessSpread = 0.35;
+
+/// A kernel that follows the memory less than this is compared by its real times.
+constexpr double kLeastSlope = 0.2;
+/// By this much `memory_eviction` differs between runs of one kernel.
+constexpr double kEvictionScatter = 0.03;
+/// Neighbours in the shared cache were seen to make a kernel take three times as long.
+constexpr double kMostByMemory = 2;
+constexpr double kLeastShareInMemory = 0.1;
 
 constexpr double kIntervalTail = 0.025;
 /// The chance that any case of an unchanged suite is called slower.
@@ -46,40 +57,49 @@ struct Variance {
   int freedom() const { return static_cast<int>(std::clamp<double>(value * value / uncertainty, 1, kMostFreedom)); }
 };
 
-Evidence mean_evidence(const Measurement& measurement) {
-  Evidence sum;
-  const double weight = 1.0 / std::max<size_t>(1, measurement.evidence.size());
-  const auto all_have = [&](std::optional<double> Evidence::* member) {
-    return std::ranges::all_of(measurement.evidence, [&](const Evidence& each) { return (each.*member).has_value(); });
-  };
-  const bool has_clock = all_have(&Evidence::clock);
-  const bool has_memory = all_have(&Evidence::memory_pass);
-  for (const Evidence& each : measurement.evidence) {
-    sum.contention += weight * each.contention;
-    sum.lost += weight * each.lost;
-    sum.unseen += weight * each.unseen;
-    sum.memory_share += weight * each.memory_share;
-    if (has_clock) sum.clock = sum.clock.value_or(0) + weight * *each.clock;
-    if (has_memory) sum.memory_pass = sum.memory_pass.value_or(0) + weight * *each.memory_pass;
-  }
-  return sum;
-}
-
 Evidence comparable_evidence(const Measurement& measurement, const BetweenRuns& runs) {
-  Evidence evidence = mean_evidence(measurement);
+  Evidence evidence = mean_evidence(measurement.evidence);
+  evidence.crowding = evidence.memory_jitter = 0;  // they part one repeat from the next, and so are in their spread
   if (!runs.same_machine) evidence.clock.reset();
-  if (!runs.same_machine || !runs.same_memory) evidence.memory_pass.reset();
+  if (!runs.same_machine || !runs.same_memory) evidence.memory_pass = evidence.memory_control = std::nullopt;
   return evidence;
 }
 
-Variance variance_of(const Measurement& measurement, const BetweenRuns& runs, double least_spread) {
-  const bool unwitnessed = measurement.method != "quiet" && !runs.process_for_each_repeat;
-  const double floor = std::pow(unwitnessed ? kUnwitnessedSpread : kProcessSpread, 2) +
-                       std::pow(kMemorySpread * mean_evidence(measurement).memory_share, 2);
+/// What the control misses of a memory whose pace keeps changing.
+double restless_variance(const Measurement& measurement, double slope) {
+  return std::pow(kRestlessSpread * slope * mean_evidence(measurement.evidence).memory_jitter, 2);
+}
+
+/// Of the repeats, each at the same pace of memory. `slope` is 0 to take them as they are.
+double spread_at_like_memory(const Measurement& measurement, const BetweenRuns& runs, double slope) {
+  if (slope == 0 || measurement.evidence.size() != measurement.values.size()) return repeat_spread(measurement);
+  std::vector<double> values = measurement.values;
+  for (size_t i = 0; i < values.size(); ++i) {
+    values[i] *= std::pow(*measurement.evidence[i].memory_control, runs.higher_is_better ? slope : -slope);
+  }
+  return standard_deviation(values) / mean(values);
+}
+
+Variance variance_of(const Measurement& measurement, const BetweenRuns& runs, double least_spread, double slope) {
+  const bool is_plain = measurement.method != "quiet" && !runs.process_for_each_repeat;
+  const double floor = std::pow(is_plain ? kPlainSpread : kProcessSpread, 2) +
+                       std::pow(kMemorySpread * mean_evidence(measurement.evidence).memory_share, 2) +
+                       restless_variance(measurement, slope);
   const size_t count = measurement.values.size();
   if (count == 1) return {floor + std::pow(kLoneValueSpread, 2)};
-  const double of_mean = std::pow(std::max(least_spread, repeat_spread(measurement)), 2) / count;
-  return {floor + of_mean, of_mean * of_mean / (count - 1)};
+  const double of_mean = std::pow(std::max(least_spread, spread_at_like_memory(measurement, runs, slope)), 2) / count;
+  // A few repeats can agree by luck, which their many iterations cannot.
+  const double by_sampling = std::pow(measurement.sampling_error.value_or(0), 2) / count;
+  return {floor + std::max(of_mean, by_sampling), std::pow(std::max(0.0, of_mean - by_sampling), 2) / (count - 1)};
+}
+
+/// The logarithm of the ratio of two runs' values, by the same statistic.
+double log_growth(const Measurement& base, const Measurement& take) {
+  const bool by_percentiles = holds_tenth_percentiles(base) || holds_tenth_percentiles(take);
+  const auto figure = [&](const Measurement& one) {
+    return by_percentiles && one.tenth_percentile > 0 ? *one.tenth_percentile : mean(one.values);
+  };
+  return std::log(figure(take) / figure(base));
 }
 
 /// One take against the base.
@@ -87,9 +107,40 @@ struct Reading {
   size_t take;
   double log_speedup;
   Disturbance of_take, of_base;
+  /// Where the two are held against their controls: the slope, what it took off the take's time, and that one's error.
+  double slope = 0, shift = 0, shift_error = 0;
 
   double doubt() const { return std::log(of_take.total() * of_base.total()); }
 };
+
+/// Replaces the worst that slower memory can do with what it was seen to do to this kernel.
+void hold_against_controls(Reading& reading, const Evidence& before, const Evidence& after, MemoryResponse response) {
+  double slower = std::log(*after.memory_control / *before.memory_control);
+  // A kernel that evicts more than it did slows its own control, and gets no credit for that.
+  const double evicted = std::log((1 + after.memory_eviction) / (1 + before.memory_eviction)) - kEvictionScatter;
+  if (slower > 0 && evicted > 0) slower = std::max(0.0, slower - evicted);
+
+  if (response.slope < kLeastSlope) {
+    const double most = response.slope + response.error;
+    reading.of_take.memory = std::exp(most * std::max(0.0, slower));
+    reading.of_base.memory = std::exp(most * std::max(0.0, -slower));
+    return;
+  }
+  reading.slope = response.slope;
+  reading.shift = response.slope * slower;
+  reading.shift_error = response.error * slower;
+  reading.log_speedup += reading.shift;
+  for (Disturbance* side : {&reading.of_take, &reading.of_base}) {
+    side->memory = 1;
+    side->clock = std::pow(side->clock, std::max(0.0, 1 - response.slope));
+  }
+}
+
+/// The pass of tbench 1.0.0 was another loop, so it does not tell which of the two runs met slower memory.
+bool passes_differ(const Evidence& before, const Evidence& after) {
+  return before.memory_pass && after.memory_pass &&
+         before.memory_control.has_value() != after.memory_control.has_value();
+}
 
 /// Those under conditions most like the base's, from the slowest. The choice looks at the witnesses alone, never at
 /// the times, so it favours no verdict.
@@ -99,9 +150,18 @@ std::vector<Reading> best_readings(const Measurement& base, std::span<const Meas
   std::vector<Reading> readings;
   for (const Measurement* take : takes) {
     const Evidence after = comparable_evidence(*take, runs);
-    const double growth = std::log(mean(take->values) / mean(base.values));
+    const double growth = log_growth(base, *take);
     readings.push_back({readings.size(), runs.higher_is_better ? growth : -growth, disturbance_between(after, before),
                         disturbance_between(before, after)});
+    if (passes_differ(before, after) && after.memory_share >= kLeastShareInMemory) {
+      readings.back().of_take.memory = 1 + kMostByMemory * after.memory_share;
+      readings.back().of_base.memory = 1;
+    }
+    if (!(before.memory_control > 0 && after.memory_control > 0 && base.memory_response && take->memory_response))
+      continue;
+    hold_against_controls(readings.back(), before, after,
+                          {std::midpoint(base.memory_response->slope, take->memory_response->slope),
+                           std::midpoint(base.memory_response->error, take->memory_response->error)});
   }
   const double least = std::ranges::min(readings, {}, &Reading::doubt).doubt();
   std::erase_if(readings, [&](const Reading& reading) { return reading.doubt() > least + kLikeDoubt; });
@@ -134,13 +194,17 @@ double repeat_spread(const Measurement& measurement) {
   return standard_deviation(measurement.values) / mean(measurement.values);
 }
 
+bool holds_tenth_percentiles(const Measurement& measurement) {
+  return measurement.method == "quiet" && !measurement.tenth_percentile;
+}
+
 SpeedupEstimate speedup_between(const Measurement& base, std::span<const Measurement* const> takes,
                                 const BetweenRuns& runs) {
   const std::vector<Reading> readings = best_readings(base, takes, runs);
   const Reading& typical = readings[readings.size() / 2];
   const auto variance_with = [&](double least_spread) {
-    return variance_of(base, runs, least_spread) +
-           pooled_variance(readings, variance_of(*takes[typical.take], runs, least_spread));
+    return variance_of(base, runs, least_spread, typical.slope) + Variance{std::pow(typical.shift_error, 2)} +
+           pooled_variance(readings, variance_of(*takes[typical.take], runs, least_spread, typical.slope));
   };
   const Variance own = variance_with(0);
   const double margin = interval_quantile(own.freedom()) * std::sqrt(own.value);
@@ -157,7 +221,14 @@ SpeedupEstimate speedup_between(const Measurement& base, std::span<const Measure
     high = std::max(high, at_best + stray - allowed);
   }
   const Speedup speedup{std::exp(typical.log_speedup), std::exp(at_worst - margin), std::exp(high)};
-  return {speedup, typical.take, typical.of_take, typical.of_base};
+  const double restless = restless_variance(base, typical.slope) + std::pow(typical.shift_error, 2) +
+                          restless_variance(*takes[typical.take], typical.slope) / readings.size();
+  return {speedup,
+          typical.take,
+          typical.of_take,
+          typical.of_base,
+          std::exp(typical.shift),
+          std::exp(interval_quantile(own.freedom()) * std::sqrt(restless))};
 }
 
 }  // namespace tbench

@@ -36,7 +36,14 @@ struct SpeedupEstimate {
   size_t typical = 0;
   /// By how much the machine alone can have slowed that take, and the base.
   Disturbance of_take, of_base;
+  /// The factor by which that take's time was divided, so that it stands for memory as fast as the base's.
+  double memory_factor = 1;
+  /// The factor by which the interval reaches further because others kept changing the memory's pace.
+  double memory_doubt = 1;
 };
+
+/// Whether the values are tenth percentiles, as those of tbench 1.0.0 are. They compare only with their like.
+bool holds_tenth_percentiles(const Measurement& measurement);
 
 /// `takes` are measurements of one case in one or more fresh processes. Each of them, and `base`, has a mean above 0.
 SpeedupEstimate speedup_between(const Measurement& base, std::span<const Measurement* const> takes,

@@ -1,6 +1,9 @@
 #include "stats/disturbance.hpp"
 
 #include <algorithm>
+#include <vector>
+
+#include "stats/summary.hpp"
 
 namespace tbench {
 namespace {
@@ -24,7 +27,40 @@ double excess(std::optional<double> larger, std::optional<double> smaller) {
   return std::max(0.0, *larger / *smaller - 1);
 }
 
+Evidence combined(std::span<const Evidence> all, double (*combine)(std::span<const double>)) {
+  Evidence result;
+  if (all.empty()) return result;
+  const auto readings = [&](auto member) {
+    std::vector<double> present;
+    for (const Evidence& each : all) {
+      if (const std::optional<double> reading = each.*member) present.push_back(*reading);
+    }
+    return present;
+  };
+  for (const auto member : {&Evidence::contention, &Evidence::lost, &Evidence::crowding, &Evidence::unseen,
+                            &Evidence::memory_share, &Evidence::memory_jitter, &Evidence::memory_eviction}) {
+    result.*member = combine(readings(member));
+  }
+  for (const auto member : {&Evidence::clock, &Evidence::memory_pass, &Evidence::memory_control}) {
+    if (const std::vector<double> present = readings(member); present.size() == all.size())
+      result.*member = combine(present);
+  }
+  return result;
+}
+
 }  // namespace
+
+Evidence mean_evidence(std::span<const Evidence> all) { return combined(all, mean); }
+
+Evidence worst_evidence(std::span<const Evidence> all) {
+  Evidence worst = combined(all, [](std::span<const double> readings) { return std::ranges::max(readings); });
+  if (worst.clock) worst.clock = std::ranges::min(all, {}, &Evidence::clock).clock;
+  return worst;
+}
+
+double memory_slowdown(const Evidence& slower, const Evidence& faster) {
+  return std::max(excess(slower.memory_pass, faster.memory_pass), excess(slower.memory_control, faster.memory_control));
+}
 
 Disturbance disturbance_between(const Evidence& slower, const Evidence& faster) {
   // What `faster` lost or shared is not credited: the same reading costs a kernel little one moment and much the next.
@@ -34,7 +70,7 @@ Disturbance disturbance_between(const Evidence& slower, const Evidence& faster) 
       .shared_core = std::max(1 + slower.contention, std::min(1 + kContentionGain * slower.contention, kHalfOfACore)),
       .unseen = 1 + slower.unseen,
       .clock = 1 + excess(faster.clock, slower.clock),
-      .memory = 1 + kMemoryGain * slower.memory_share * excess(slower.memory_pass, faster.memory_pass),
+      .memory = 1 + kMemoryGain * slower.memory_share * memory_slowdown(slower, faster),
       .memory_jitter = 1 + kJitterGain * slower.memory_share * slower.memory_jitter};
 }
 

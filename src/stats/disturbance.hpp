@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "stats/measurement.hpp"
 
 namespace tbench {
@@ -17,7 +19,15 @@ struct Disturbance {
   double total() const { return lost_cpu * crowding * shared_core * unseen * clock * memory * memory_jitter; }
 };
 
+/// The share by which the passes over memory took longer; 0 if they did not.
+double memory_slowdown(const Evidence& slower, const Evidence& faster);
+
 /// How much longer the same work can have taken under `slower` than under `faster`. They may be of different runs.
 Disturbance disturbance_between(const Evidence& slower, const Evidence& faster);
+
+/// A reading that one of them lacks is absent.
+Evidence mean_evidence(std::span<const Evidence> all);
+/// Of ranks that wait for one another: the worst of each reading.
+Evidence worst_evidence(std::span<const Evidence> all);
 
 }  // namespace tbench

@@ -29,7 +29,8 @@ struct Evidence {
   double lost = 0;
   /// The same over all of the repeat, with the slices that were set aside.
   double crowding = 0;
-  /// For iterations too long to be watched from their ends: the mean slowdown of the machine around them.
+  /// The slowdown that may have fallen between two probes, going by those around. Where nothing is set aside, as for a
+  /// command, it is the mean slowdown that the probes saw.
   double unseen = 0;
   std::optional<double> clock;  ///< GHz
   /// Microseconds for a fixed pass over the case's own memory; absent where that fits the core's own caches.
@@ -38,6 +39,10 @@ struct Evidence {
   double memory_share = 0;
   /// How far the median pass lay above `memory_pass`, as a share of it: the memory's pace also moves within a repeat.
   double memory_jitter = 0;
+  /// The mean microseconds of that pass once it has brought the memory back into the caches, whatever the kernel did.
+  std::optional<double> memory_control;
+  /// How much longer than `memory_control` the first pass took, as a share of it: the kernel's own mark on the caches.
+  double memory_eviction = 0;
 
   static void fields(auto& self, auto&& field) {
     field("contention", self.contention);
@@ -48,6 +53,34 @@ struct Evidence {
     field("memory_pass", self.memory_pass);
     field("memory_share", self.memory_share);
     field("memory_jitter", self.memory_jitter);
+    field("memory_control", self.memory_control);
+    field("memory_eviction", self.memory_eviction);
+  }
+};
+
+/// Microseconds of single iterations. A percentile with too few of them behind it is absent.
+struct Latency {
+  std::optional<double> p50, p90, p99;
+  double max = 0;
+  int64_t samples = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("p50", self.p50);
+    field("p90", self.p90);
+    field("p99", self.p99);
+    field("max", self.max);
+    field("samples", self.samples);
+  }
+};
+
+/// How a kernel's time follows `memory_control`: by `slope` percent for each percent.
+struct MemoryResponse {
+  double slope = 0;
+  double error = 0;  ///< the slope's standard error
+
+  static void fields(auto& self, auto&& field) {
+    field("slope", self.slope);
+    field("error", self.error);
   }
 };
 
@@ -59,9 +92,17 @@ struct Measurement {
   std::optional<double> set_aside;
   int64_t iterations = 0;  ///< in the first repeat
   Samples samples;
-  /// One for each value; none for a GPU or a command. `method: plain` knows only of lost CPU time.
+  /// One for each value; none for a GPU.
   std::vector<Evidence> evidence;
   std::optional<double> throttled;  ///< seconds for which the cgroup's quota stopped the case
+  std::optional<Latency> latency;
+  /// The same with all taken off each iteration that the machine can have added to it.
+  std::optional<Latency> least_latency;
+  /// The standard error of one value from the scatter of the iterations, as a share of it.
+  std::optional<double> sampling_error;
+  std::optional<MemoryResponse> memory_response;
+  /// Of the quiet slices. Under `quiet`, results that lack it have this statistic as their `values`.
+  std::optional<double> tenth_percentile;
 
   static void fields(auto& self, auto&& field) {
     field("values", self.values);
@@ -72,6 +113,11 @@ struct Measurement {
     field("samples", self.samples);
     field("evidence", self.evidence);
     field("throttled", self.throttled);
+    field("latency", self.latency);
+    field("least_latency", self.least_latency);
+    field("sampling_error", self.sampling_error);
+    field("memory_response", self.memory_response);
+    field("tenth_percentile", self.tenth_percentile);
   }
 };
 

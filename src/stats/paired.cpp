@@ -11,42 +11,36 @@ namespace tbench {
 namespace {
 
 constexpr double kRiskOnEachSide = 0.005;
-/// The range of fewer values holds their median less often than that.
-constexpr size_t kFewestForSignTest = 8;
+/// Student's t hardly changes beyond this.
+constexpr size_t kMostPairedFreedom = 200;
 
-/// How many of the lowest values, and as many of the highest, lie outside the median's interval: the sign test.
-size_t outside_interval(size_t count) {
-  const auto n = static_cast<double>(count);
-  double log_chance = -n * std::log(2.0);
-  double tail = std::exp(log_chance);
-  size_t outside = 0;
-  for (; 2 * (outside + 1) < count; ++outside) {
-    const auto k = static_cast<double>(outside + 1);
-    log_chance += std::log((n - k + 1) / k);
-    tail += std::exp(log_chance);
-    if (tail > kRiskOnEachSide) break;
+/// How far each turn moves its side's average, as a share of it, times the number of turns.
+std::vector<double> pulls_of(std::span<const Turn> turns) {
+  double weight = 0, sum = 0;
+  for (const Turn& turn : turns) {
+    weight += turn.weight;
+    sum += turn.weight * turn.value;
   }
-  return outside;
+  std::vector<double> pulls;
+  pulls.reserve(turns.size());
+  for (const Turn& turn : turns) {
+    pulls.push_back(turn.weight * static_cast<double>(turns.size()) * (turn.value / sum - 1 / weight));
+  }
+  return pulls;
 }
 
 }  // namespace
 
-Speedup paired_speedup(std::span<const double> baseline_times, std::span<const double> variant_times, double bias) {
-  std::vector<double> logs(baseline_times.size());
-  for (size_t i = 0; i < logs.size(); ++i) logs[i] = std::log(baseline_times[i] / variant_times[i]);
-  std::ranges::sort(logs);
-
-  const double centre = median(logs);
-  const size_t outside = outside_interval(logs.size());
-  double below = centre - logs[outside];
-  double above = logs[logs.size() - 1 - outside] - centre;
-  if (logs.size() > 1 && logs.size() < kFewestForSignTest) {
-    below = above =
-        student_quantile(kRiskOnEachSide, logs.size() - 1) * standard_deviation(logs) / std::sqrt(logs.size());
-  }
-  const auto widened = [&](double reach) { return std::hypot(reach, std::log1p(bias)); };
-  return {
-      .ratio = std::exp(centre), .low = std::exp(centre - widened(below)), .high = std::exp(centre + widened(above))};
+Speedup paired_speedup(double ratio, std::span<const Turn> baseline, std::span<const Turn> variant, double bias) {
+  // What the machine does to both turns of a pair drops out of their difference.
+  std::vector<double> differences = pulls_of(baseline);
+  std::ranges::transform(differences, pulls_of(variant), differences.begin(), std::minus());
+  const size_t pairs = differences.size();
+  const double reach = pairs < 2 ? 0
+                                 : student_quantile(kRiskOnEachSide, std::min(pairs - 1, kMostPairedFreedom)) *
+                                       standard_deviation(differences) / std::sqrt(pairs);
+  const double factor = std::exp(std::hypot(reach, std::log1p(bias)));
+  return {.ratio = ratio, .low = ratio / factor, .high = ratio * factor};
 }
 
 }  // namespace tbench

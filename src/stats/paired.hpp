@@ -6,10 +6,15 @@
 
 namespace tbench {
 
-/// The speed-up of a variant from times that were taken in pairs: the median ratio, with an interval that holds the
-/// true median 99 times in 100, whatever the distribution. With fewer than 8 pairs it is Student's, and one
-/// pair has none.
-/// `bias` widens it for what every pair has in common, as a share of the ratio.
-Speedup paired_speedup(std::span<const double> baseline_times, std::span<const double> variant_times, double bias);
+/// What one side of a race measured in one round.
+struct Turn {
+  double value = 0;
+  double weight = 1;  ///< its part in that side's average
+};
+
+/// The interval about `ratio`, which is that of the two sides' averages, from the turns that they took in pairs. It is
+/// Student's at 99%, and one pair has none. `bias` widens it for what every pair has in common, as a share of the
+/// ratio.
+Speedup paired_speedup(double ratio, std::span<const Turn> baseline, std::span<const Turn> variant, double bias);
 
 }  // namespace tbench

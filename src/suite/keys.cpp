@@ -4,6 +4,7 @@
 
 #include "graph/op.hpp"
 #include "suite/key_table.hpp"
+#include "suite/limit_key.hpp"
 #include "suite/value_types.hpp"
 #include "workloads/workload.hpp"
 
@@ -93,8 +94,7 @@ std::vector<RunKey> make_run_keys() {
 
     {all, measuring, {"max_error", &kPercentage, "5%", "Fails when (maximum - minimum) / average of the values is greater",
                       {}, "off"}},
-    {all, measuring, mapping("limit", kLimit, "Bounds on the average, in the case's unit",
-                             {{"min", &kNumber, "", "The least that passes"}, {"max", &kNumber, "", "The most that passes"}})},
+    {all, measuring, mapping("limit", kLimit, "Bounds that the case must keep", limit_fields())},
     {all, measuring, {"versus", &kVersus, "", "Cases that differ only in these keys are timed in turns against this one",
                       {}, "off"}},
     {all, measuring, {"max_regression", &kPercentage, "off", "With versus: fails when surely slower by more", {}, "off"}},

@@ -22,14 +22,6 @@ Json read_own_fields(const Yaml& value, const CaseKey& key, const Reading& readi
   return null_if_empty(read_fields(value, key.fields, key.name, reading));
 }
 
-Json read_limit(const Yaml& value, const CaseKey& key, const Reading& reading) {
-  Json limit = read_own_fields(value, key, reading);
-  if (!reading.for_id && limit.size() == 2 && limit["min"] > limit["max"]) {
-    throw UsageError("min is above max, so nothing could pass; swap them");
-  }
-  return limit;
-}
-
 Json read_metric(const Yaml& value, const CaseKey& key, const Reading& reading) {
   Json metric = read_fields(value, key.fields, key.name, reading);
   if (reading.for_id) {
@@ -118,7 +110,7 @@ bool never_a_sweep(const Yaml&) { return false; }
 }  // namespace
 
 const ValueType kFields{"a mapping", "", read_own_fields};
-const ValueType kLimit{"a mapping", "", read_limit};
+const ValueType kLimit{"a mapping", "", read_own_fields};
 const ValueType kMetric{"a mapping", "", read_metric};
 const ValueType kEnvironment{"a mapping of names to text",
                              R"({"type": "object", "additionalProperties": {"type": ["string", "number", "boolean"]}})",

@@ -148,6 +148,21 @@ double parse_duration(std::string_view text) {
   return seconds;
 }
 
+Bound parse_bound(std::string_view text) {
+  refuse_comma(text);
+  const std::string whole = plain(text);
+  for (size_t length = std::min(whole.size(), whole.find_first_not_of("0123456789._+-eE")); length > 0; --length) {
+    const auto number = number_in<double>(whole.substr(0, length));
+    if (!number) continue;
+    const std::string unit(trimmed(std::string_view(whole).substr(length)));
+    const auto time = std::ranges::find(kTimeUnits, lower_case(unit), &Unit::name);
+    // An `m` may as well be millions.
+    if (time == std::end(kTimeUnits) || time->name == "m") return {*number, unit};
+    return {scaled(*number, time->size * 1e6), "us"};
+  }
+  throw UsageError("{} is not a finite number; write one such as 250, or a time such as 5ms", shown(text));
+}
+
 int64_t parse_bytes(std::string_view text) {
   const double bytes = parse_quantity(text, kByteUnits, "500GB or 16GiB");
   if (bytes > 0x1p62) throw UsageError("{} is too large; use a smaller size", shown(text));

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/bound.hpp"
+
 // A value's text as people write it. None depends on the locale. Each throws a UsageError with the cause and a remedy.
 namespace tbench::suite {
 
@@ -17,6 +19,8 @@ double parse_number(std::string_view text);
 double parse_percentage(std::string_view text);
 /// `100ms` or `15min`, as seconds from 0.
 double parse_duration(std::string_view text);
+/// `250`, `5ms` or `200 images/sec`.
+Bound parse_bound(std::string_view text);
 /// `500GB` or `16GiB`.
 int64_t parse_bytes(std::string_view text);
 /// `0-3,8`, in the order written.

@@ -4,6 +4,7 @@
 #include <ranges>
 #include <set>
 
+#include "suite/limit_key.hpp"
 #include "workloads/data_set.hpp"
 #include "workloads/workload.hpp"
 
@@ -50,6 +51,11 @@ void check_workloads(std::span<const Draft> drafts, Mistakes& mistakes) {
   std::set<std::vector<const Setting*>> checked;
   for (const Draft& draft : drafts) {
     const KeyTable& table = *draft.grid->table;
+    try {
+      check_limit(draft.made.params);
+    } catch (const KeyError& error) {
+      report(error, draft, mistakes);
+    }
     if (table.kind == Kind::command) continue;
     std::vector<const Setting*> shaping = draft.settings;
     std::erase_if(shaping,

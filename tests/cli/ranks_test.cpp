@@ -10,6 +10,7 @@
 #include "base/npy.hpp"
 #include "kernels/test_kernels.hpp"
 #include "support/cli.hpp"
+#include "support/competitor.hpp"
 #include "support/files.hpp"
 #include "support/processes.hpp"
 
@@ -238,4 +239,13 @@ cases:
                ContainsSubstring("host node2 is unreachable") && ContainsSubstring("No route"));
   }
   CHECK(mark.survivors() == "");
+}
+
+TEST_CASE("a process on the CPU of one rank is evidence for all") {
+  const Competitor competitor;
+  if (!competitor.free_cpu()) SKIP("there is one CPU");
+  const CliRun run = run_case(fmt::format("op: relu, shape: 1024, threads: 1, ranks: 2, time: 200ms, cpus: [{}, {}]",
+                                          *competitor.free_cpu(), competitor.cpu()));
+  INFO(run.text());
+  for (const int repeat : {0, 1, 2}) CHECK(run.result()["evidence"][repeat]["lost"] > 0.1);
 }

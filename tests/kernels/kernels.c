@@ -61,6 +61,27 @@ KERNEL(relu_spins) {
   return status;
 }
 
+/* Takes $SPIN_US microseconds, and $STALL_US in every $STALL_EVERY-th call or by the chance $STALL_CHANCE. With
+ * $STALL_ASLEEP it sleeps through most of a stall, and spins to its end so that its length is known. */
+KERNEL(relu_stalls) {
+  static double length = 0, stall = 0, chance = 0;
+  static long calls = 0, every = 0, asleep = 0;
+  const double start = microseconds();
+  if (calls++ == 0) {
+    length = setting("SPIN_US", 100);
+    stall = setting("STALL_US", 0);
+    chance = setting("STALL_CHANCE", 0);
+    every = (long)setting("STALL_EVERY", 0);
+    asleep = (long)setting("STALL_ASLEEP", 0);
+    srand48((long)start);
+  }
+  const int status = CALL(relu);
+  const int stalls = every > 0 ? calls % every == 0 : drand48() < chance;
+  if (stalls && asleep) usleep((useconds_t)(0.9 * stall));
+  while (microseconds() < start + (stalls ? stall : length)) continue;
+  return status;
+}
+
 /* For `pass: backward`. */
 KERNEL(relu_backward) {
   if (n_inputs != 2 || n_outputs != 1) return 2;

@@ -27,14 +27,18 @@ struct ScriptedCase final : Runnable, Witness {
   static constexpr double kQuietRatio = 0.8;
   static constexpr double kFullClock = 3;
 
-  Script seconds = always(100e-6);    ///< of an iteration on a quiet machine
+  Script seconds = always(100e-6);  ///< of an iteration on a quiet machine
+  /// Seconds more for the iteration of this number.
+  std::function<double(int64_t)> stall;
   Script contention = always(0);      ///< on the first CPU; it costs the kernel half as much as the probe
   Script own_contention = always(0);  ///< the same, from the case's own threads, so a lone thread is free of it
+  Script held_back = always(0);       ///< how much slower multiply-adds run; only their own probe sees it
   Script clock = always(kFullClock);
   Script lost = always(0);  ///< the share of time without the CPU
   Script memory_pace = always(1);
   double memory_share = 0;
-  double untimed = 0;  ///< seconds before each iteration
+  double operations = 0;  ///< in an iteration
+  double untimed = 0;     ///< seconds before each iteration
   size_t parts = 1;
   bool on_host = true;
   bool has_spare_cpu = false;
@@ -49,9 +53,11 @@ struct ScriptedCase final : Runnable, Witness {
 
   double run(int64_t count) override {
     batches.push_back(count);
+    double stalled = 0;
+    for (int64_t i = 0; stall && i < count; ++i) stalled += stall(iterations + i);
     iterations += count;
     time += untimed * count;
-    return work(count);
+    return work(count + (stalled > 0 ? stalled / seconds(time) : 0));
   }
   void begin_repeat() override { repeat_starts.push_back(iterations); }
   size_t segments() const override { return parts; }
@@ -59,6 +65,7 @@ struct ScriptedCase final : Runnable, Witness {
     REQUIRE(index == segments_run_++ % parts);
     return work(1.0 / parts);
   }
+  double flops() const override { return operations; }
   bool runs_on_host() const override { return on_host; }
 
   double now() override { return time; }
@@ -68,6 +75,7 @@ struct ScriptedCase final : Runnable, Witness {
     const double wander = ++probes % 5 * 0.02;
     return {kQuietRatio * (1 + contention_here() * (1 + wander)), clock(time)};
   }
+  double probe_multiply_adds() override { return 1 + held_back(time); }
   std::vector<double> probe_alone(int count) override {
     const Script own = std::exchange(own_contention, always(0));
     std::vector<double> ratios(count);
@@ -82,7 +90,10 @@ struct ScriptedCase final : Runnable, Witness {
     time += pass;
     return pass;
   }
-  void move() override { cpu = has_spare_cpu ? 1 - cpu : 0; }
+  bool move() override {
+    cpu = has_spare_cpu ? 1 - cpu : 0;
+    return has_spare_cpu;
+  }
 
   Timing measure(const Schedule& schedule = {}) { return Session(*this, schedule, *this, experience).take_repeats(); }
 
@@ -97,7 +108,7 @@ struct ScriptedCase final : Runnable, Witness {
   double contention_here() const { return own_contention(time) + (cpu == 0 ? contention(time) : 0); }
 
   double work(double count) {
-    const double core = (1 - memory_share) * (1 + contention_here() / 2) * kFullClock / clock(time);
+    const double core = (1 - memory_share) * (1 + contention_here() / 2 + held_back(time)) * kFullClock / clock(time);
     const double running = count * seconds(time) * (core + memory_share * memory_pace(time));
     const double taken = running / (1 - lost(time));
     lost_so_far_ += taken - running;

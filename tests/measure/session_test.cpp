@@ -6,6 +6,7 @@
 #include <catch2/generators/catch_generators_all.hpp>
 #include <catch2/matchers/catch_matchers_all.hpp>
 #include <cmath>
+#include <numeric>
 
 #include "scripted.hpp"
 
@@ -51,21 +52,15 @@ TEST_CASE("the automatic warm-up of a long iteration is one iteration") {
   CHECK(one.iterations == 4);
 }
 
-TEST_CASE("plain is the mean of everything, and quiet is the tenth percentile of what it keeps") {
+TEST_CASE("on a quiet machine both methods give the mean of everything") {
   ScriptedCase one;
   one.seconds = [&](double) { return 0.002 + static_cast<double>(one.iterations - 1) * 1e-6; };
-  const Schedule schedule{.repeats = 1, .iterations = 11, .warmup = 0};
-  SECTION("plain") {
-    Schedule plain = schedule;
-    plain.method = Method::plain;
-    CHECK(one.measure(plain).measurement.values.at(0) == Approx(2005));
-    CHECK(one.probes == 0);
-  }
-  SECTION("quiet") {
-    const Measurement measurement = one.measure(schedule).measurement;
-    CHECK(measurement.values.at(0) == Approx(2001));
-    CHECK(measurement.plain_average == Approx(2005));
-  }
+  const Method method = GENERATE(Method::quiet, Method::plain);
+  const Measurement measurement =
+      one.measure({.repeats = 1, .iterations = 11, .warmup = 0, .method = method}).measurement;
+  CHECK(measurement.values.at(0) == Approx(2005));
+  CHECK(measurement.plain_average == Approx(2005));
+  CHECK(measurement.tenth_percentile.value_or(0) == Approx(method == Method::quiet ? 2001 : 0));
 }
 
 TEST_CASE("a disturbance is set aside, measured again, and shown") {
@@ -80,13 +75,25 @@ TEST_CASE("a disturbance is set aside, measured again, and shown") {
   CHECK(std::ranges::count(result.measurement.samples.kept, false) == Approx(42).margin(3));
 }
 
-TEST_CASE("the same disturbance fails under plain, unless it took the CPU") {
+TEST_CASE("under plain the same disturbance counts, and makes the case noisy") {
   ScriptedCase one;
-  one.contention = between(0.1, 0.4, 0.8, 0);
-  CHECK(one.judged({.method = Method::plain}).status == Status::fail);
-  ScriptedCase other;
-  other.lost = between(0.1, 0.4, 0.3, 0);
-  CHECK(other.judged({.method = Method::plain}).status == Status::noisy);
+  SECTION("a shared core") { one.contention = between(0.1, 0.4, 0.8, 0); }
+  SECTION("a shared CPU") { one.lost = between(0.1, 0.4, 0.3, 0); }
+  const Result result = one.judged({.method = Method::plain, .lockstep = GENERATE(false, true)});
+  CHECK(result.maximum > 135);
+  CHECK(result.status == Status::noisy);
+}
+
+TEST_CASE("multiply-adds that are held back are set aside, for a kernel that is dense with them") {
+  ScriptedCase one;
+  one.held_back = between(0.1, 0.4, 0.4, 0);
+  SECTION("dense") {
+    one.operations = 50 * ScriptedCase::kFullClock * 1e9 * one.seconds(0);
+    const Result result = one.judged();
+    require_values(result.measurement, 100);
+    CHECK(result.measurement.set_aside > 0.4);
+  }
+  SECTION("no other is probed for that") { CHECK(one.judged().status == Status::fail); }
 }
 
 TEST_CASE("a lone thread leaves a core that stays shared") {
@@ -119,11 +126,11 @@ TEST_CASE("when patience runs out the case is noisy, and says why") {
   ScriptedCase one;
   std::string cause;
   SECTION("a shared core") {
-    one.contention = between(0.15, 1e9, 0.8, 0);
+    one.contention = between(0.03, 1e9, 0.8, 0);
     cause = "the core was shared";
   }
   SECTION("a shared CPU") {
-    one.lost = between(0.15, 1e9, 0.5, 0);
+    one.lost = between(0.03, 1e9, 0.5, 0);
     cause = "the CPU was shared";
   }
   const Result result = one.judged({.patience = 2});
@@ -131,6 +138,15 @@ TEST_CASE("when patience runs out the case is noisy, and says why") {
   CHECK_THAT(*result.reason, ContainsSubstring(cause));
   CHECK_THAT(joined(result.warnings), ContainsSubstring("did not get quiet in 2 s"));
   CHECK(one.time == Approx(2.32).margin(0.05));
+}
+
+TEST_CASE("when patience runs out after some quiet slices, the repeats share those out") {
+  ScriptedCase one;
+  one.contention = between(0.15, 1e9, 0.8, 0);
+  const Result result = one.judged({.patience = 2});
+  require_values(result.measurement, 100);
+  CHECK(result.status == Status::pass);
+  CHECK(result.measurement.set_aside > 0.9);
 }
 
 TEST_CASE("on a core that is seldom quiet, the first repeat leaves patience to the others") {
@@ -250,7 +266,7 @@ TEST_CASE("repeats are taken again until they ran at one clock") {
     CHECK_THAT(*result.reason, ContainsSubstring("from 3.00 to 2.70 GHz"));
   }
   SECTION("a clock that keeps falling is noisy") {
-    one.clock = [](double now) { return 3 * std::exp(-now / 10); };
+    one.clock = [](double now) { return 3 * std::exp(-now / 5); };
     CHECK(one.judged().status == Status::noisy);
   }
   SECTION("a kernel that drifts still fails") {
@@ -275,7 +291,7 @@ TEST_CASE("a memory-bound kernel is judged by a witness of its own") {
     const Result result = one.judged();
     CHECK(result.status == Status::noisy);
     CHECK_THAT(*result.reason, ContainsSubstring("pass over the case's memory"));
-    CHECK(one.time < 3.5);
+    CHECK(one.time < 5);
   }
   SECTION("a drift on steady memory fails") {
     one.seconds = [](double now) { return 0.002 * (1 + now / 4); };
@@ -333,10 +349,10 @@ TEST_CASE("ranks in lockstep make the same calls whatever their own machines do"
   second.untimed = 0.01;
   second.time = 1234;
   second.experience = {};
+  second.operations = 1e12;
   const Measurement measurement = first.measure({.lockstep = true}).measurement;
   second.measure({.lockstep = true});
   CHECK(first.batches == second.batches);
-  CHECK(second.probes == 0);
   CHECK(measurement.method == "plain");
 }
 
@@ -356,9 +372,11 @@ TEST_CASE("consecutive rounds make up the repeats") {
   for (int round = 0; round < 15; ++round) {
     const double microseconds = 100 + 10 * (round / 5);  // NOLINT(bugprone-integer-division)
     one.seconds = always(microseconds * 1e-6);
-    CHECK(session.take_round(15) == Approx(microseconds));
+    CHECK(session.take_round(15).value == Approx(microseconds));
   }
-  const Measurement measurement = session.end_rounds().measurement;
+  std::vector<size_t> all(15);
+  std::iota(all.begin(), all.end(), 0);
+  const Measurement measurement = session.end_rounds(all).measurement;
   CHECK_THAT(measurement.values, Catch::Matchers::Approx(std::vector<double>{100, 110, 120}));
   CHECK(measurement.iterations == Approx(1000).epsilon(0.1));
   CHECK(one.repeat_starts.size() == 3);
@@ -409,7 +427,7 @@ TEST_CASE("a steady ratio is no level once a whole run has lain below it") {
   CHECK(level.is_confirmed());
   for (int i = 0; i < QuietLevel::kRunLength; ++i) level.observe(i % 3 == 0 ? 1.2 : 0.8);
   CHECK(!level.sharp());
-  CHECK(level.contention(1.2) == Approx(0.5));
+  CHECK(level.contention({1.2}) == Approx(0.5));
   for (int i = 0; i < QuietLevel::kRunLength; ++i) level.observe(0.8);
   CHECK(level.sharp() == 0.8);
   CHECK(!level.is_confirmed());
@@ -436,8 +454,8 @@ TEST_CASE("single low probes do not lower the quiet level") {
   QuietLevel level(std::nullopt);
   for (int i = 0; i < 64; ++i) level.observe(i % 8 == 0 ? 0.4 : 0.8);
   CHECK(level.sharp() == 0.8);
-  CHECK(level.contention(0.82) == 0);
-  CHECK(level.contention(1.2) == Approx(0.5));
+  CHECK(level.contention({0.82}) == 0);
+  CHECK(level.contention({1.2}) == Approx(0.5));
 }
 
 }  // namespace

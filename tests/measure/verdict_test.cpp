@@ -3,7 +3,6 @@
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_all.hpp>
-#include <numeric>
 
 #include "stats/paired.hpp"
 #include "stats/summary.hpp"
@@ -167,27 +166,43 @@ TEST_CASE("quantiles interpolate") {
   CHECK(standard_deviation(std::vector<double>{39, 40, 41}) == 1);
 }
 
-TEST_CASE("a paired interval is the sign test's") {
-  // Of 30 values, the 8th and the 23rd bound the median at 99%.
-  std::vector<double> baseline(30), variant(30, 1);
-  std::iota(baseline.begin(), baseline.end(), 1);
-  const Speedup speedup = paired_speedup(baseline, variant, 0);
-  CHECK(speedup.low == Approx(8));
-  CHECK(speedup.high == Approx(23));
-  // Three pairs: t is 9.925, and the logarithms of 1, 2 and 3 have a standard error of 0.32075.
-  const Speedup few = paired_speedup(std::span(baseline).first(3), std::span(variant).first(3), 0);
-  CHECK(few.high == Approx(2 * std::exp(9.925 * 0.32075)).epsilon(1e-3));
+TEST_CASE("a paired interval is Student's, about the ratio of the averages") {
+  // t is 9.925 for three pairs, and 0.5, 1 and 1.5 have a standard error of 0.28868.
+  const std::vector<Turn> baseline = {{1}, {2}, {3}}, variant(3, {1});
+  const Speedup speedup = paired_speedup(2, baseline, variant, 0);
+  CHECK(speedup.ratio == 2);
+  CHECK(speedup.high == Approx(2 * std::exp(9.925 * 0.28868)).epsilon(1e-3));
+  CHECK(speedup.low * speedup.high == Approx(4));
 }
 
 TEST_CASE("pairs resolve 2% on a machine that swings by half") {
-  std::vector<double> baseline, variant;
+  std::vector<Turn> baseline, variant;
   for (int round = 0; round < 30; ++round) {
-    baseline.push_back(round / 7 % 2 == 0 ? 100 : 150);
-    variant.push_back(round % 9 == 0 ? 300 : baseline.back() * 1.02);
+    baseline.push_back({round / 7 % 2 == 0 ? 100.0 : 150.0});
+    variant.push_back({baseline.back().value * 1.02});
   }
-  const Speedup speedup = paired_speedup(baseline, variant, 0.005);
-  CHECK(speedup.ratio == Approx(1 / 1.02));
-  CHECK(speedup.high == Approx(1.005 / 1.02));
+  CHECK(paired_speedup(1 / 1.02, baseline, variant, 0.005).high == Approx(1.005 / 1.02));
+}
+
+TEST_CASE("a decided race waives a spread that the machine explains, and no other") {
+  const auto decided = [](Speedup speedup, std::string_view keys = kFivePercent) {
+    Result rival = judged({100, 100}, keys);
+    rival.speedup = speedup;
+    return is_race_decided(rival);
+  };
+  CHECK(decided({1.3, 1.1, 1.5}));
+  CHECK(decided({1, 0.98, 1.02}));
+  CHECK_FALSE(decided({1, 0.9, 1.1}));
+  CHECK_FALSE(decided({0.95, 0.94, 0.96}, R"({"max_regression": 0.05})"));
+
+  const auto waived = [](Evidence slowest, std::string_view keys = kFivePercent) {
+    Result result = judged({100, 120}, keys, {{}, slowest});
+    waive_noisy_spread(result, "the race is decided");
+    return result.status;
+  };
+  CHECK(waived({.contention = 0.3}) == pass);
+  CHECK(waived({}) == fail);
+  CHECK(waived({.contention = 0.3}, R"({"max_error": 0.05, "limit": {"max": 105}})") == noisy);
 }
 
 }  // namespace

@@ -110,6 +110,46 @@ TEST_CASE("a disturbance excuses only as much as it can explain") {
   CHECK(verdict({.clock = 2.6, .memory_pass = 58, .memory_share = 1}, 115, "Old CPU") == Verdict::slower);
 }
 
+TEST_CASE("a memory-bound case is held against its control") {
+  const auto made = [](double average, double control, double eviction = 0) {
+    Result result =
+        witnessed(made_case("a", average),
+                  {.memory_pass = control, .memory_share = 1, .memory_control = control, .memory_eviction = eviction});
+    result.measurement.memory_response = {.slope = 1, .error = 0.05};
+    return result;
+  };
+  const Result before = made(100, 50);
+  const Outcome slower_memory = outcome_of(before, made(115, 57.5));
+  CHECK(slower_memory.verdict == Verdict::same);
+  CHECK(slower_memory.speedup->ratio == Approx(1));
+  CHECK_THAT(slower_memory.causes, ContainsSubstring("the real times give 0.87x"));
+  CHECK(outcome_of(before, made(120, 50)).verdict == Verdict::slower);
+  // More work is not hidden by faster memory, nor excused by a control that the kernel itself slowed.
+  CHECK(outcome_of(before, made(102, 42.5)).verdict == Verdict::slower);
+  CHECK(outcome_of(before, made(130, 65, 0.4)).verdict == Verdict::slower);
+}
+
+TEST_CASE("results of version 1 are compared by tenth percentiles, which their averages are") {
+  const auto with_means = [](double average, double tenth_percentile) {
+    Result result = made_case("a", average);
+    result.measurement.tenth_percentile = tenth_percentile;
+    return result;
+  };
+  const Result old = made_case("a", 100), stalling = with_means(150, 100);
+  CHECK(outcome_of(old, stalling).verdict == Verdict::same);
+  CHECK(outcome_of(stalling, old).verdict == Verdict::same);
+  CHECK(outcome_of(old, with_means(160, 110)).verdict == Verdict::slower);
+  CHECK(outcome_of(with_means(100, 100), stalling).verdict == Verdict::slower);
+  CHECK_THAT(compare_runs(made_run({old}), made_run({stalling}), {}).warnings.at(0),
+             ContainsSubstring("tenth percentiles"));
+
+  // Their pass over memory was another, so a like reading does not rule slower memory out.
+  const Result in_memory = witnessed(old, {.memory_pass = 90, .memory_share = 0.9});
+  const Evidence controlled{.memory_pass = 70, .memory_share = 0.9, .memory_control = 70};
+  CHECK(outcome_of(in_memory, witnessed(with_means(110, 100), controlled)).verdict == Verdict::same);
+  CHECK(outcome_of(in_memory, witnessed(with_means(160, 150), controlled)).verdict == Verdict::unsure);
+}
+
 TEST_CASE("a disturbed baseline cannot hide a regression") {
   const Outcome outcome =
       outcome_of(witnessed(made_case("a", 120), {.contention = 0.04}), witnessed(made_case("a", 120), {}));

@@ -137,7 +137,7 @@ TEST_CASE("a bad case is refused with its place, its key and a remedy") {
       {"op: relu, shape: 8, time: 100", {"time:", "needs a unit"}},
       {"op: relu, shape: 8, time: 1s, iterations: 5", {"iterations:", "keep one"}},
       {"op: relu, shape: 8, limit: {min: 5, max: 4}", {"limit: min is above max"}},
-      {"op: relu, shape: 8, limit: 5", {"limit:", "min and max"}},
+      {"op: relu, shape: 8, limit: 5", {"limit:", "min, max, p50"}},
       {"op: relu, shape: 8, learning_rate: 0.1", {"learning_rate:", "pass: train"}},
       {"op: relu, shape: 8, impl: ./libmine.so", {"impl:", "path/lib.so:symbol"}},
       {"op: relu, shape: 8, data: {x: absent.npy}", {"--case:1:32: data:", "absent.npy"}},

@@ -129,6 +129,7 @@ class PageData {
     const auto entry_text = [](const ProfileEntry& entry) {
       return array({string(entry.node), number(entry.time), string(entry.kernel)});
     };
+    const Latency latency = result.measurement.latency.value_or(Latency());
     return object({{"name", string(title_of(result))},
                    {"id", string(result.id)},
                    {"status", cell_json(status_cell(result))},
@@ -136,6 +137,7 @@ class PageData {
                    {"average", number(result.average)},
                    {"values", list(result.measurement.values, number)},
                    {"plainAverage", number(result.measurement.plain_average)},
+                   {"latency", array({number(latency.p50), number(latency.p90), number(latency.p99)})},
                    {"setAside", number(result.measurement.set_aside)},
                    {"threads", number(result.work.threads)},
                    {"kernel", string(kernel_cell(result).text)},

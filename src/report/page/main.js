@@ -31,6 +31,7 @@ function briefElement(series) {
     ["average", ({one}) => valueText(one.average, one.unit)],
     ["repeats", ({one}) => shortened(one.values.map((value) => valueText(value, one.unit)).join(", "), 60)],
     ["mean of all samples", ({one}) => valueText(one.plainAverage, one.unit)],
+    ...["p50", "p90", "p99"].map((title, i) => [title, ({one}) => one.latency[i] && valueText(one.latency[i], "us")]),
     ["set aside", ({one}) => one.setAside !== null && `${Math.round(100 * one.setAside)}%`],
     ["threads", ({one}) => one.threads && String(one.threads)],
     ["kernel", ({one}) => one.kernel],

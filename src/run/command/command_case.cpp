@@ -50,7 +50,8 @@ CommandCase::CommandCase(Params params, CommandSettings settings, int cancel)
       settings_(std::move(settings)),
       mask_(settings_.secrets),
       cancel_(cancel),
-      time_left_(params_.number("timeout")) {
+      time_left_(params_.number("timeout")),
+      watch_(plan_team(params_).cpus) {
   if (params_.has("cpus")) run_on(plan_team(params_).cpus);
   if (params_.has("log")) log_ = open_log(params_.text("log") + settings_.log_suffix);
 }
@@ -70,10 +71,12 @@ void CommandCase::run(Result& result) {
   if (params_.has("metric")) reader.emplace(params_.mapping("metric"));
   const bool preloads = environment_of(params_).contains("LD_PRELOAD");
   bool preload_failed = false;
+  watch_.begin();
   const auto process = run_step("command", [&](std::string_view output) {
     preload_failed |= preloads && tells_of_failed_preload(output);
     if (reader) reader->read(output);
   });
+  watch_.end(process->report().seconds, process->report().cpu_seconds);
   if (!reader) require_finished_work(*process);
   process->stop();
   if (preload_failed) throw Error("a library in the LD_PRELOAD of `env` could not be loaded{}", process->last_lines());
@@ -103,6 +106,15 @@ void CommandCase::require_finished_work(KeptProcess& process) const {
       "the command ended before what it had put in the background, so its time is not that of the work; end it with "
       "`wait $!`, or start a server in `setup`{}",
       process.last_lines());
+}
+
+void CommandCase::describe(Measurement& measurement) {
+  measurement.method = "plain";
+  measurement.iterations = 1;
+  watch_.describe(measurement, !params_.has("metric"));
+  // Runs beyond the repeats are for the latency alone.
+  measurement.values.resize(std::min<size_t>(measurement.values.size(), params_.integer("repeats")));
+  measurement.evidence.resize(measurement.values.size());
 }
 
 std::vector<std::string> CommandCase::tear_down() {

@@ -7,6 +7,7 @@
 
 #include "base/descriptor.hpp"
 #include "base/params.hpp"
+#include "measure/command_watch.hpp"
 #include "results/result.hpp"
 #include "run/process/kept_process.hpp"
 
@@ -47,6 +48,8 @@ class CommandCase {
   void prepare();
   /// One repeat: adds its value, and what it cost, to `result`.
   void run(Result& result);
+  /// Completes the measurement of the repeats that ran.
+  void describe(Measurement& measurement);
   /// Returns warnings.
   std::vector<std::string> tear_down();
 
@@ -66,6 +69,7 @@ class CommandCase {
   std::vector<std::string> warnings_;
   bool torn_down_ = false;
   std::unique_ptr<KeptProcess> setup_;
+  CommandWatch watch_;
 };
 
 }  // namespace tbench

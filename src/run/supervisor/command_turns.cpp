@@ -6,26 +6,30 @@
 #include "base/direction.hpp"
 #include "results/verdict.hpp"
 #include "run/supervisor/versus.hpp"
+#include "stats/latency.hpp"
+#include "stats/summary.hpp"
 
 namespace tbench {
 namespace {
 
-/// Numbers in proportion to the times of the runs; none if a value gives no ratio.
-std::vector<double> times_of(const Result& result) {
-  std::vector<double> times;
+/// None if a value gives no ratio.
+std::vector<Turn> turns_of(const Result& result) {
+  std::vector<Turn> turns;
   for (const double value : result.measurement.values) {
     if (value <= 0) return {};
-    times.push_back(result.better == Better::lower ? value : 1 / value);
+    turns.push_back({value});
   }
-  return times;
+  return turns;
 }
+
+/// A percentile in the `limit` may need more runs than there are repeats.
+int64_t runs_of(const Params& params) { return std::max(params.integer("repeats"), samples_for_limit(params)); }
 
 }  // namespace
 
 void run_commands(std::vector<OpenCase*> cases) {
   for (int64_t round = 0; !cases.empty(); ++round) {
-    std::erase_if(cases,
-                  [&](OpenCase* one) { return !one->is_open() || round >= one->result.params.integer("repeats"); });
+    std::erase_if(cases, [&](OpenCase* one) { return !one->is_open() || round >= runs_of(one->result.params); });
     for (OpenCase* one : cases) one->ask("run_command", Json::object());
     std::ranges::reverse(cases);
   }
@@ -34,16 +38,19 @@ void run_commands(std::vector<OpenCase*> cases) {
 void add_command_speedups(std::span<OpenCase* const> cases) {
   const auto baseline = std::ranges::find_if(cases, is_versus_baseline, &OpenCase::result);
   if (baseline == cases.end()) return;
-  const std::vector<double> before = times_of((*baseline)->result);
+  const std::vector<Turn> before = turns_of((*baseline)->result);
   for (OpenCase* one : cases) {
     if (!one->result.better) {
       one->result.warnings.push_back(fmt::format("there is no speed-up, since {}", kUnknownDirection));
       continue;
     }
-    const std::vector<double> after = times_of(one->result);
+    const std::vector<Turn> after = turns_of(one->result);
     const size_t pairs = std::min(before.size(), after.size());
+    if (pairs == 0) continue;
+    const double growth = mean(one->result.measurement.values) / mean((*baseline)->result.measurement.values);
     // Each run is a process of its own, so the turns themselves show what separates processes.
-    if (pairs > 0) set_speedup(one->result, {before.data(), pairs}, {after.data(), pairs}, 0);
+    set_speedup(one->result, one->result.better == Better::lower ? 1 / growth : growth, {before.data(), pairs},
+                {after.data(), pairs}, 0);
   }
 }
 

@@ -25,12 +25,14 @@ double bus_bandwidth(const Result& result, int64_t ranks) {
 void give_verdict(Result& result, const Params& machine) {
   const int64_t ranks = std::max<int64_t>(result.execution.ranks.size(), 1);
   if (result.work.images) express_as_images_per_second(result, *result.work.images * ranks);
+  const bool is_allreduce = result.params.has("op") && result.params.text("op") == "allreduce";
+  summarise(result);
+  if (!is_allreduce) result.roofline = roofline_share(result, machine);
   judge(result);
   if (!was_measured(result) || result.params.has("command")) return;
   name_slow_ranks(result);
-  if (!result.params.has("op") || result.params.text("op") != "allreduce") {
-    result.roofline = roofline_share(result, machine);
-  } else if (ranks > 1) {
+  if (!is_allreduce) return;
+  if (ranks > 1) {
     result.execution.bus_bandwidth = bus_bandwidth(result, ranks);
   } else {
     result.warnings.emplace_back("with one rank an allreduce is only a copy; set `ranks`, or `scope: cluster`");
@@ -51,13 +53,14 @@ std::vector<Result> run_group(std::span<const Case* const> members, std::span<co
   } else if (cases.size() > 1) {
     measure_in_turns(cases);
   } else {
-    cases[0]->take_timing("measure");
+    cases[0]->take_timing("measure", Json::object());
   }
 
   std::erase_if(cases, [](OpenCase* one) { return !one->finish(); });
   if (members[0]->is_command()) add_command_speedups(cases);
   drop_baseless_speedups(cases);
   for (OpenCase* one : cases) give_verdict(one->result, hosts[0].machine);
+  pass_decided_race(cases);
 
   std::vector<Result> results;
   results.reserve(owned.size());

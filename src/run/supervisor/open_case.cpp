@@ -78,8 +78,8 @@ std::optional<Json> OpenCase::ask(std::string_view request, const Json& argument
   return std::nullopt;
 }
 
-void OpenCase::take_timing(std::string_view request) {
-  const std::optional<Json> reply = ask(request, Json::object());
+void OpenCase::take_timing(std::string_view request, const Json& arguments) {
+  const std::optional<Json> reply = ask(request, arguments);
   if (!reply) return;
   Result timed = result_from_json(*reply);
   result.measurement = std::move(timed.measurement);
@@ -102,7 +102,7 @@ bool OpenCase::finish() {
 void OpenCase::tear_down_command() {
   try {
     Result ran = result_from_json(worker_->ask("tear_down", Json::object()));
-    result.measurement = {.values = std::move(ran.measurement.values), .method = "plain", .iterations = 1};
+    result.measurement = std::move(ran.measurement);
     result.execution = std::move(ran.execution);
     add_warnings(result, ran.warnings);
   } catch (const std::exception& failure) {

@@ -35,7 +35,7 @@ class OpenCase {
   std::optional<Json> ask(std::string_view request, const Json& arguments);
 
   /// Sends "measure" or "end_rounds", and keeps the measurement of the reply.
-  void take_timing(std::string_view request);
+  void take_timing(std::string_view request, const Json& arguments);
   /// Checks a tensor case again, or tears a command down, and closes the case. False unless it is fit for a verdict.
   bool finish();
 

@@ -5,10 +5,11 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "measure/schedule.hpp"
+#include "base/json_fields.hpp"
+#include "measure/session.hpp"
 #include "results/verdict.hpp"
 #include "run/process/waiting.hpp"
-#include "stats/paired.hpp"
+#include "stats/summary.hpp"
 
 namespace tbench {
 namespace {
@@ -19,6 +20,9 @@ constexpr int64_t kFewestGatedRounds = 30;
 constexpr int64_t kMostPlannedRounds = 600;
 /// Rounds are added, up to this many times the plan, while an interval is too wide for its `max_regression`.
 constexpr int64_t kLongestExtension = 4;
+/// Rounds in which a variant found no quiet are left out for all, if at least this many remain, and one for each
+/// repeat.
+constexpr size_t kFewestQuietRounds = 8;
 
 /// Two processes differ even on the same work, mainly in where their pages lie, and no round reveals by how much.
 constexpr double kProcessBias = 0.005;
@@ -26,7 +30,13 @@ constexpr double kMemoryBias = 0.03;  // for a kernel whose whole time follows t
 
 struct Runner {
   OpenCase* open;
-  std::vector<double> times;  ///< one for each round; for one image, where all variants count images
+  std::vector<Round> rounds;
+
+  std::vector<Turn> turns(std::span<const size_t> counted) const {
+    std::vector<Turn> turns;
+    for (const size_t round : counted) turns.push_back({rounds[round].value, rounds[round].iterations});
+    return turns;
+  }
 
   bool is_baseline() const { return is_versus_baseline(open->result); }
 };
@@ -60,13 +70,11 @@ class Race {
   void run() {
     take_planned_rounds();
     const Moment start = now();
-    for (int64_t plans = 1; plans < kLongestExtension; ++plans) {
-      if (!wants_more((now() - start).count())) break;
-      take_planned_rounds();
-    }
-    for (const Runner& runner : runners_) runner.open->take_timing("end_rounds");
+    for (int64_t plans = 1; wants_more(plans, (now() - start).count()); ++plans) take_planned_rounds();
+    const std::vector<size_t> counted = rounds_that_count();
+    for (const Runner& runner : runners_) runner.open->take_timing("end_rounds", {{"counted", counted}});
     drop_closed();
-    add_speedups();
+    add_speedups(counted);
   }
 
  private:
@@ -77,29 +85,58 @@ class Race {
       for (Runner& runner : runners_) {
         const std::optional<Json> reply = runner.open->ask("round", {{"planned", planned_}, {"cpu", cpu_}});
         if (!reply) continue;
-        const int64_t units = by_the_image_ ? *runner.open->result.work.images * runner.open->ranks() : 1;
-        runner.times.push_back(reply->at("time").get<double>() / units);
+        runner.rounds.push_back(json_as<Round>(reply->at("round")));
         cpu_ = reply->at("cpu");
       }
       drop_closed();
     }
   }
 
+  std::vector<size_t> rounds_that_count() const {
+    std::vector<size_t> all, quiet;
+    size_t fewest = kFewestQuietRounds;
+    for (const Runner& runner : runners_)
+      fewest = std::max<size_t>(fewest, runner.open->result.params.integer("repeats"));
+    for (size_t round = 0; !runners_.empty() && round < runners_.front().rounds.size(); ++round) {
+      all.push_back(round);
+      if (std::ranges::none_of(runners_, [&](const Runner& one) { return one.rounds[round].disturbed; }))
+        quiet.push_back(round);
+    }
+    // A fixed count of iterations is to be counted whole.
+    const bool is_fixed =
+        std::ranges::any_of(runners_, [](const Runner& one) { return one.open->result.params.has("iterations"); });
+    return quiet.size() >= fewest && !is_fixed ? quiet : all;
+  }
+
   /// It goes by the width of the intervals alone, never by the side of the gate that they are on.
-  bool wants_more(double extra_seconds) const {
+  bool wants_more(int64_t plans, double extra_seconds) const {
+    const std::vector<size_t> counted = rounds_that_count();
     return baseline() != nullptr && std::ranges::any_of(runners_, [&](const Runner& runner) {
              const Params& params = runner.open->result.params;
-             if (!params.has("max_regression") || extra_seconds >= schedule_of(params).patience) return false;
-             const Speedup speedup = paired_speedup(baseline()->times, runner.times, 0);
-             return speedup.high / speedup.low - 1 > params.number("max_regression");
+             if (extra_seconds >= schedule_of(params).patience) return false;
+             if (runner.rounds.back().wants_more) return true;
+             if (!params.has("max_regression") || plans >= kLongestExtension) return false;
+             const Speedup width = paired_speedup(1, baseline()->turns(counted), runner.turns(counted), 0);
+             return width.high / width.low - 1 > params.number("max_regression");
            });
   }
 
-  void add_speedups() {
+  /// For one image, where all variants count images.
+  double average_time(const Runner& runner) const {
+    const Result& result = runner.open->result;
+    if (!by_the_image_) return mean(result.measurement.values);
+    // Their average is that of their rates.
+    std::vector<double> rates = result.measurement.values;
+    for (double& value : rates) value = static_cast<double>(*result.work.images * runner.open->ranks()) / value;
+    return 1 / mean(rates);
+  }
+
+  void add_speedups(std::span<const size_t> counted) {
     if (baseline() == nullptr) return;
     for (const Runner& runner : runners_) {
       const double bias = kProcessBias + kMemoryBias * std::max(memory_share(runner), memory_share(*baseline()));
-      set_speedup(runner.open->result, baseline()->times, runner.times, bias);
+      set_speedup(runner.open->result, average_time(*baseline()) / average_time(runner), baseline()->turns(counted),
+                  runner.turns(counted), bias);
     }
   }
 
@@ -128,10 +165,10 @@ class Race {
 
 void measure_in_turns(std::span<OpenCase* const> variants) { Race(variants).run(); }
 
-void set_speedup(Result& result, std::span<const double> baseline_times, std::span<const double> times, double bias) {
+void set_speedup(Result& result, double ratio, std::span<const Turn> baseline, std::span<const Turn> own, double bias) {
   const bool is_baseline = is_versus_baseline(result);
-  result.speedup = is_baseline ? Speedup() : paired_speedup(baseline_times, times, bias);
-  if (!is_baseline && times.size() == 1)
+  result.speedup = is_baseline ? Speedup() : paired_speedup(ratio, baseline, own, bias);
+  if (!is_baseline && own.size() == 1)
     result.warnings.emplace_back(
         "with one turn for each variant, the speed-up's interval means nothing; raise `repeats`");
 }
@@ -139,6 +176,16 @@ void set_speedup(Result& result, std::span<const double> baseline_times, std::sp
 void drop_baseless_speedups(std::span<OpenCase* const> fit) {
   if (std::ranges::any_of(fit, is_versus_baseline, &OpenCase::result)) return;
   for (OpenCase* one : fit) one->result.speedup.reset();
+}
+
+void pass_decided_race(std::span<OpenCase* const> fit) {
+  const auto is_decided = [](const OpenCase* rival) { return is_race_decided(rival->result); };
+  std::vector<OpenCase*> rivals;
+  std::ranges::remove_copy_if(fit, std::back_inserter(rivals), is_versus_baseline, &OpenCase::result);
+  for (OpenCase* one : fit) {
+    if (is_versus_baseline(one->result) ? !rivals.empty() && std::ranges::all_of(rivals, is_decided) : is_decided(one))
+      waive_noisy_spread(one->result, "the race is decided");
+  }
 }
 
 }  // namespace tbench

@@ -27,6 +27,7 @@ GraphRunnable::GraphRunnable(const Graph& graph, Executable& executable, const C
   for (size_t step = 0; step < steps.size(); ++step) {
     if (steps[step].timed) timed_steps_.push_back(step);
   }
+  for (const Node& node : graph.nodes) flops_ += node.timed ? flops_of(graph, node) : 0;
 }
 
 void GraphRunnable::restart() {

@@ -21,6 +21,7 @@ class GraphRunnable : public Runnable {
   double run(int64_t iterations) override;
   size_t segments() const override { return runs_on_host() ? timed_steps_.size() : 1; }
   double run_segment(size_t index) override { return runs_on_host() ? run_timed_step(index) : run(1); }
+  double flops() const override { return flops_; }
   std::vector<std::span<const std::byte>> host_memory() const override { return executable_.host_memory(); }
   bool runs_on_host() const override { return executable_.plan().device.starts_with("cpu"); }
 
@@ -43,6 +44,7 @@ class GraphRunnable : public Runnable {
   Ranks* ranks_;
   std::vector<TensorId> walking_inputs_;
   std::vector<size_t> timed_steps_;
+  double flops_ = 0;
   int64_t batch_ = 0;
   int64_t steps_trained_ = 0;
   bool diverged_ = false;

@@ -17,8 +17,7 @@ ProfileEntry entry_for(const Graph& graph, const Step& step) {
 
 }  // namespace
 
-std::vector<ProfileEntry> profile_steps(const Graph& graph, const Plan& plan, GraphRunnable& runnable,
-                                        const std::function<bool(bool)>& agree) {
+std::vector<double> time_steps_unwatched(GraphRunnable& runnable, const std::function<bool(bool)>& agree) {
   constexpr size_t kLeastPasses = 3;
   constexpr size_t kMostPasses = 1000;
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(300);
@@ -28,13 +27,21 @@ std::vector<ProfileEntry> profile_steps(const Graph& graph, const Plan& plan, Gr
     for (size_t index = 0; index < seconds.size(); ++index) seconds[index].push_back(runnable.run_timed_step(index));
   }
 
+  std::vector<double> times;
+  for (std::vector<double>& passes : seconds) {
+    std::ranges::sort(passes);
+    times.push_back(1e6 * passes[passes.size() / 4]);  // the lower quartile shrugs off disturbances
+  }
+  return times;
+}
+
+std::vector<ProfileEntry> profile_of(const Graph& graph, const Plan& plan, const GraphRunnable& runnable,
+                                     std::span<const double> times) {
   std::vector<ProfileEntry> profile;
   double total = 0;
-  for (size_t index = 0; index < seconds.size(); ++index) {
-    ProfileEntry& entry = profile.emplace_back(entry_for(graph, plan.steps[runnable.timed_steps()[index]]));
-    std::ranges::sort(seconds[index]);
-    entry.time = 1e6 * seconds[index][seconds[index].size() / 4];  // the lower quartile shrugs off disturbances
-    total += entry.time;
+  for (size_t index = 0; index < times.size(); ++index) {
+    profile.push_back(entry_for(graph, plan.steps[runnable.timed_steps()[index]]));
+    total += profile.back().time = times[index];
   }
   for (ProfileEntry& entry : profile) entry.share = total > 0 ? entry.time / total : 0;
   return profile;

@@ -9,8 +9,12 @@
 
 namespace tbench {
 
-/// Times each step by itself, in several passes. `agree` makes the choice to go on the same on all ranks.
-std::vector<ProfileEntry> profile_steps(const Graph& graph, const Plan& plan, GraphRunnable& runnable,
-                                        const std::function<bool(bool)>& agree);
+/// The microseconds of each timed step, for a GPU or for ranks, which cannot wait for a quiet machine. `agree` makes
+/// the choice to go on the same on all ranks.
+std::vector<double> time_steps_unwatched(GraphRunnable& runnable, const std::function<bool(bool)>& agree);
+
+/// `times` has the microseconds of each of the runnable's timed steps.
+std::vector<ProfileEntry> profile_of(const Graph& graph, const Plan& plan, const GraphRunnable& runnable,
+                                     std::span<const double> times);
 
 }  // namespace tbench

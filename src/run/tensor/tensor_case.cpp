@@ -194,10 +194,13 @@ std::optional<std::string> TensorCase::recheck() {
   return failure;
 }
 
-void TensorCase::profile() {
+void TensorCase::profile(const Schedule& schedule, const Team& team) {
   State& state = *state_;
-  state.profile = profile_steps(state.graph, state.executable->plan(), *state.runnable,
-                                [&](bool more) { return state.on_any_rank(more); });
+  const auto agree = [&](bool more) { return state.on_any_rank(more); };
+  const std::vector<double> times = state.runnable->runs_on_host() && !schedule.lockstep
+                                        ? measure_segments(*state.runnable, schedule, team)
+                                        : time_steps_unwatched(*state.runnable, agree);
+  state.profile = profile_of(state.graph, state.executable->plan(), *state.runnable, times);
 }
 
 Work TensorCase::work() const {

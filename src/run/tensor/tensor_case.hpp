@@ -8,7 +8,7 @@
 
 #include "base/params.hpp"
 #include "base/ranks.hpp"
-#include "measure/runnable.hpp"
+#include "measure/measure.hpp"
 #include "results/work.hpp"
 
 namespace tbench {
@@ -45,7 +45,7 @@ class TensorCase {
   /// After timing: why what the timed iterations left is wrong, if it is.
   std::optional<std::string> recheck();
   /// After timing: fills `work().profile` from a pass of its own.
-  void profile();
+  void profile(const Schedule& schedule, const Team& team);
 
   Work work() const;
   std::vector<std::string> warnings() const;

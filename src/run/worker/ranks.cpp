@@ -36,14 +36,17 @@ double Lockstep::largest(double mine) { return std::ranges::max(gather_values(ra
 double Lockstep::run(int64_t iterations) {
   const Seconds sums_before = ranks_.time_in_sums();
   const double seconds = own_.run(iterations);
-  if (!repeats_.empty()) {
+  if (in_repeat_) {
     repeats_.back().seconds += seconds - (sums_are_the_work_ ? 0 : (ranks_.time_in_sums() - sums_before).count());
     repeats_.back().iterations += iterations;
   }
   return largest(seconds);
 }
 
-void Lockstep::begin_repeat() { repeats_.emplace_back(); }
+void Lockstep::begin_repeat() {
+  repeats_.emplace_back();
+  in_repeat_ = true;
+}
 
 std::vector<double> Lockstep::own_values() const {
   std::vector<double> values;

@@ -41,6 +41,8 @@ class Lockstep final : public Runnable {
 
   double run(int64_t iterations) override;
   void begin_repeat() override;
+  void end_repeats() override { in_repeat_ = false; }
+  std::vector<std::span<const std::byte>> host_memory() const override { return own_.host_memory(); }
   bool runs_on_host() const override { return own_.runs_on_host(); }
 
   /// For each repeat: the microseconds of an iteration on this rank, without the time in sums.
@@ -58,6 +60,7 @@ class Lockstep final : public Runnable {
   TimedRanks& ranks_;
   bool sums_are_the_work_;
   std::vector<Repeat> repeats_;
+  bool in_repeat_ = false;
 };
 
 }  // namespace tbench

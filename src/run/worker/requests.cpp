@@ -36,7 +36,10 @@ Json answer_run_command(WorkerState& state, const Json& /*arguments*/) {
 }
 
 Json answer_tear_down(WorkerState& state, const Json& /*arguments*/) {
-  if (state.command_case) state.command_result.warnings = state.command_case->tear_down();
+  if (state.command_case) {
+    state.command_case->describe(state.command_result.measurement);
+    state.command_result.warnings = state.command_case->tear_down();
+  }
   return result_json(state.command_result);
 }
 

@@ -9,6 +9,8 @@
 #include "run/case_result.hpp"
 #include "run/process/loader_paths.hpp"
 #include "run/tensor/gather.hpp"
+#include "stats/disturbance.hpp"
+#include "stats/latency.hpp"
 
 namespace tbench {
 namespace {
@@ -37,10 +39,10 @@ std::optional<std::string> wrong_on_any_rank(Job* job, std::optional<std::string
 }
 
 /// A GPU sums its gradients where the host cannot time it, so its own pace comes from a profile: one value.
-std::vector<double> own_values_on_gpu(TensorCase& tensor_case) {
-  tensor_case.profile();
+std::vector<double> own_values_on_gpu(WorkerState& state) {
+  state.tensor_case->profile(state.schedule, state.team);
   double time = 0;
-  for (const ProfileEntry& entry : tensor_case.work().profile) {
+  for (const ProfileEntry& entry : state.tensor_case->work().profile) {
     if (!entry.node.starts_with(":allreduce")) time += entry.time;
   }
   return {time};
@@ -51,7 +53,7 @@ void add_ranks(WorkerState& state, Result& result) {
   Execution mine{.peak_memory = result.execution.peak_memory};
   mine.ranks = {{.host = state.job->host(),
                  .device = result.work.placement.empty() ? "" : result.work.placement[0].device,
-                 .values = sums_on_gpu ? own_values_on_gpu(*state.tensor_case) : state.lockstep->own_values()}};
+                 .values = sums_on_gpu ? own_values_on_gpu(state) : state.lockstep->own_values()}};
   for (const std::string& text : gather_texts(*state.job, json_text(json_of(mine)))) {
     const auto theirs = json_as<Execution>(Json::parse(text));
     result.execution.ranks.push_back(theirs.ranks.at(0));
@@ -59,7 +61,28 @@ void add_ranks(WorkerState& state, Result& result) {
   }
 }
 
-Json timing_reply(Timing timing) {
+/// Every rank waits for the slowest, so what any of them saw is evidence for all.
+void pool_witnesses(Job& job, Timing& timing) {
+  Measurement& mine = timing.measurement;
+  Result pooled{.warnings = timing.warnings,
+                .measurement = {.evidence = mine.evidence, .least_latency = mine.least_latency}};
+  for (const std::string& text : gather_texts(job, result_text(pooled))) {
+    const Result theirs = result_from_text(text);
+    add_warnings(pooled, theirs.warnings);
+    for (size_t i = 0; i < std::min(mine.evidence.size(), theirs.measurement.evidence.size()); ++i) {
+      mine.evidence[i] = worst_evidence(std::array{mine.evidence[i], theirs.measurement.evidence[i]});
+    }
+    if (!mine.least_latency || !theirs.measurement.least_latency) continue;
+    for (const Percentile& percentile : kPercentiles) {
+      std::optional<double>& least = (*mine.least_latency).*percentile.member;
+      least = std::min(least, (*theirs.measurement.least_latency).*percentile.member);
+    }
+  }
+  timing.warnings = std::move(pooled.warnings);
+}
+
+Json timing_reply(Job* job, Timing timing) {
+  if (job != nullptr) pool_witnesses(*job, timing);
   return result_json({.warnings = std::move(timing.warnings), .measurement = std::move(timing.measurement)});
 }
 
@@ -99,30 +122,30 @@ Json answer_prepare(WorkerState& state, const Json& arguments) {
 }
 
 Json answer_measure(WorkerState& state, const Json& /*arguments*/) {
-  return timing_reply(measure(*state.runnable, state.schedule, state.team));
+  return timing_reply(state.job, measure(*state.runnable, state.schedule, state.team));
 }
 
 Json answer_round(WorkerState& state, const Json& arguments) {
   if (!state.rounds) state.rounds.emplace(*state.runnable, state.schedule, state.team);
-  const double time =
+  const Round round =
       state.rounds->take_round(arguments.at("planned"), json_as<std::optional<int>>(arguments.at("cpu")));
-  return {{"time", time}, {"cpu", state.rounds->cpu()}};
+  return {{"round", json_of(round)}, {"cpu", state.rounds->cpu()}};
 }
 
-Json answer_end_rounds(WorkerState& state, const Json& /*arguments*/) {
-  return timing_reply(state.rounds->end_rounds());
+Json answer_end_rounds(WorkerState& state, const Json& arguments) {
+  return timing_reply(state.job, state.rounds->end_rounds(json_as<std::vector<size_t>>(arguments.at("counted"))));
 }
 
 Json answer_finish(WorkerState& state, const Json& arguments) {
   const std::optional<std::string> why_wrong = wrong_on_any_rank(state.job, state.tensor_case->recheck());
-  if (!why_wrong && arguments.at("profile")) state.tensor_case->profile();
+  state.rounds.reset();
+  if (!why_wrong && arguments.at("profile")) state.tensor_case->profile(state.schedule, state.team);
   Result result = result_of(*state.tensor_case, why_wrong);
   result.execution.peak_memory = peak_memory();
   if (state.job != nullptr) add_ranks(state, result);
 
   // Now and not at the exit, so that a crash in a kernel's clean-up is the case's error.
   state.runnable = nullptr;
-  state.rounds.reset();
   state.lockstep.reset();
   state.tensor_case.reset();
   return result_json(result);
