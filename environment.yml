@@ -19,6 +19,9 @@ dependencies:
   - fmt=12.2.0
   - re2=2025.11.05
   - dlpack=1.3
+  - simdutf=8.2.0
+  - openssl=3.6.5
+  - libboost-headers=1.91.0
   - openmpi=5.0.11
   - plotly=7.1.0 # for its script, which the HTML report embeds
   - catch2=3.16.0

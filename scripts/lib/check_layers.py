@@ -27,6 +27,8 @@ VENDOR_HOMES = {
     r"yaml-cpp/": "src/suite/",
     r"hwloc": "src/machine/",
     r"mpi\.h": "src/run/mpi/",
+    r"simdutf|openssl/": "src/base/",
+    r"boost/": "src/stats/",
     r"CLI/": "src/cli/",
 }
 

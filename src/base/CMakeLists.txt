@@ -1,2 +1,2 @@
 tbench_library(base)
-target_link_libraries(tbench_base PRIVATE re2::re2)
+target_link_libraries(tbench_base PRIVATE re2::re2 simdutf::simdutf OpenSSL::Crypto)

@@ -1,63 +1,18 @@
 #include "base/text.hpp"
 
+#include <simdutf.h>
+
 #include <algorithm>
-#include <bit>
-#include <cstdint>
 #include <vector>
 
 namespace tbench {
 namespace {
 
-using namespace std::string_view_literals;
-
-struct WideEncoding {
-  std::string_view mark;
-  size_t unit_bytes;
-  bool big_endian;
-};
-
-// UTF-32 comes first, since its little-endian mark starts with that of UTF-16.
-constexpr WideEncoding kWideEncodings[] = {
-    {"\xFF\xFE\0\0"sv, 4, false}, {"\0\0\xFE\xFF"sv, 4, true}, {"\xFF\xFE", 2, false}, {"\xFE\xFF", 2, true}};
-
-uint32_t unit_at(std::string_view bytes, size_t offset, const WideEncoding& encoding) {
-  uint32_t unit = 0;
-  for (size_t i = 0; i < encoding.unit_bytes; ++i) {
-    unit = unit << 8 | static_cast<uint8_t>(bytes[offset + (encoding.big_endian ? i : encoding.unit_bytes - 1 - i)]);
-  }
-  return unit;
-}
-
-/// Text with no mark gives its encoding away by starting with two ASCII characters.
-bool is_encoded_as(std::string_view bytes, const WideEncoding& encoding) {
-  if (bytes.starts_with(encoding.mark)) return true;
-  const auto is_ascii = [&](size_t index) { return unit_at(bytes, index * encoding.unit_bytes, encoding) - 1 < 127; };
-  return bytes.size() >= 2 * encoding.unit_bytes && is_ascii(0) && is_ascii(1);
-}
-
-bool is_surrogate(uint32_t code) { return code >= 0xD800 && code < 0xE000; }
-
-void append_utf8(std::string& text, uint32_t code) {
-  if (is_surrogate(code) || code > 0x10FFFF) code = 0xFFFD;
-  const int following = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  constexpr uint8_t kLeads[] = {0x00, 0xC0, 0xE0, 0xF0};
-  text += static_cast<char>(kLeads[following] | code >> 6 * following);
-  for (int i = following; i-- > 0;) text += static_cast<char>(0x80 | (code >> 6 * i & 0x3F));
-}
-
-std::string decode(std::string_view bytes, const WideEncoding& encoding) {
-  std::string text;
-  const size_t step = encoding.unit_bytes;
-  for (size_t offset = 0; offset + step <= bytes.size(); offset += step) {
-    uint32_t code = unit_at(bytes, offset, encoding);
-    const uint32_t next = offset + 2 * step <= bytes.size() ? unit_at(bytes, offset + step, encoding) : 0;
-    if (code >> 10 == 0xD800 >> 10 && next >> 10 == 0xDC00 >> 10) {
-      code = 0x10000 + ((code & 0x3FF) << 10 | (next & 0x3FF));
-      offset += step;
-    }
-    append_utf8(text, code);
-  }
-  return text;
+template <class Unit>
+std::string converted(std::string_view bytes, size_t (*convert)(const Unit*, size_t, char*)) {
+  std::string text(2 * bytes.size(), '\0');
+  text.resize(convert(reinterpret_cast<const Unit*>(bytes.data()), bytes.size() / sizeof(Unit), text.data()));
+  return text.empty() ? std::string(bytes) : text;
 }
 
 /// Insertions, deletions, replacements and swaps of neighbours.
@@ -78,29 +33,32 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::string as_utf8(std::string bytes) {
-  const auto* wide = std::ranges::find_if(kWideEncodings, [&](const auto& each) { return is_encoded_as(bytes, each); });
-  if (wide != std::end(kWideEncodings)) bytes = decode(bytes, *wide);
-  constexpr std::string_view kMark = "\xEF\xBB\xBF";
-  size_t start = 0;
-  while (std::string_view(bytes).substr(start).starts_with(kMark)) start += kMark.size();
-  return std::move(bytes.erase(0, start));
+  const simdutf::encoding_type encoding = simdutf::BOM::check_bom(bytes.data(), bytes.size());
+  bytes.erase(0, simdutf::BOM::bom_byte_size(encoding));
+  if (encoding == simdutf::UTF16_LE) return converted<char16_t>(bytes, simdutf::convert_utf16le_to_utf8);
+  if (encoding == simdutf::UTF16_BE) return converted<char16_t>(bytes, simdutf::convert_utf16be_to_utf8);
+  if (encoding == simdutf::UTF32_LE) return converted<char32_t>(bytes, simdutf::convert_utf32_to_utf8);
+  return bytes;
 }
 
-bool is_utf8(std::string_view text) {
-  constexpr uint32_t kSmallest[] = {0, 0, 0x80, 0x800, 0x10000};
-  for (size_t offset = 0; offset < text.size();) {
-    const auto lead = static_cast<uint8_t>(text[offset++]);
-    const int length = std::countl_one(lead);
-    if (length == 0) continue;
-    if (length == 1 || length > 4) return false;
-    uint32_t code = lead & 0xFF >> length;
-    for (int i = 1; i < length; ++i) {
-      if (offset == text.size() || (text[offset] & 0xC0) != 0x80) return false;
-      code = code << 6 | (text[offset++] & 0x3F);
-    }
-    if (code < kSmallest[length] || code > 0x10FFFF || is_surrogate(code)) return false;
-  }
-  return true;
+bool is_utf8(std::string_view text) { return simdutf::validate_utf8(text.data(), text.size()); }
+
+std::optional<char32_t> code_point(std::string_view character) {
+  std::u32string codes(character.size(), 0);
+  if (simdutf::convert_utf8_to_utf32(character.data(), character.size(), codes.data()) != 1) return std::nullopt;
+  return codes[0];
+}
+
+std::string latin1_to_utf8(std::string_view bytes) {
+  std::string text(2 * bytes.size(), '\0');
+  text.resize(simdutf::convert_latin1_to_utf8(bytes.data(), bytes.size(), text.data()));
+  return text;
+}
+
+std::string utf8_to_latin1(std::string_view text) {
+  std::string bytes(text.size(), '\0');
+  bytes.resize(simdutf::convert_utf8_to_latin1(text.data(), text.size(), bytes.data()));
+  return bytes;
 }
 
 std::string_view trimmed(std::string_view text) {

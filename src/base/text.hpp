@@ -7,9 +7,15 @@
 
 namespace tbench {
 
-/// A file's text without its byte order mark, decoded if it is UTF-16 or UTF-32, as Windows tools save it.
+/// A file's text, decoded as its byte order mark says. Bytes that don't decode stay, for the file's parser to refuse.
 std::string as_utf8(std::string bytes);
 bool is_utf8(std::string_view text);
+/// Nothing unless the bytes are exactly one character of UTF-8.
+std::optional<char32_t> code_point(std::string_view character);
+
+/// Any bytes as valid UTF-8, and back.
+std::string latin1_to_utf8(std::string_view bytes);
+std::string utf8_to_latin1(std::string_view text);
 
 std::string_view trimmed(std::string_view text);
 /// Of ASCII letters only, whatever the locale.

@@ -22,14 +22,9 @@ struct Character {
 /// Removes the first character from `text`.
 Character take_character(std::string_view& text) {
   const auto lead = static_cast<unsigned char>(text[0]);
-  Character character{text.substr(0, std::max(1, std::countl_one(lead)))};
-  if (is_utf8(character.bytes)) {
-    char32_t code = lead & (0x7f >> std::countl_one(lead));
-    for (const char next : character.bytes.substr(1)) code = code << 6 | (next & 0x3f);
-    character.code = code;
-  } else {
-    character.bytes = text.substr(0, 1);
-  }
+  const std::string_view bytes = text.substr(0, std::max(1, std::countl_one(lead)));
+  const std::optional<char32_t> code = code_point(bytes);
+  const Character character{code ? bytes : text.substr(0, 1), code};
   text.remove_prefix(character.bytes.size());
   return character;
 }

@@ -2,6 +2,7 @@
 
 #include "base/descriptor.hpp"
 #include "base/json_fields.hpp"
+#include "base/text.hpp"
 
 namespace tbench {
 namespace {
@@ -14,25 +15,6 @@ void change_strings(Json& json, std::string (*change)(std::string_view)) {
   for (Json& member : json) change_strings(member, change);
 }
 
-/// Each byte as the character of that number, in UTF-8.
-std::string bytes_as_characters(std::string_view bytes) {
-  std::string text;
-  for (const unsigned char byte : bytes) {
-    if (byte >= 0x80) text += static_cast<char>(0xC0 | byte >> 6);
-    text += static_cast<char>(byte >= 0x80 ? byte & 0xBF : byte);
-  }
-  return text;
-}
-
-std::string characters_as_bytes(std::string_view text) {
-  std::string bytes;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto lead = static_cast<unsigned char>(text[i]);
-    bytes += static_cast<char>(lead >= 0x80 ? lead << 6 | (text.at(++i) & 0x3F) : lead);
-  }
-  return bytes;
-}
-
 }  // namespace
 
 bool send_message(int descriptor, const Json& message) {
@@ -40,13 +22,13 @@ bool send_message(int descriptor, const Json& message) {
 }
 
 bool send_request(int descriptor, Json request) {
-  change_strings(request, bytes_as_characters);
+  change_strings(request, latin1_to_utf8);
   return send_message(descriptor, request);
 }
 
 Json parse_request(std::string_view text) {
   Json request = Json::parse(text);
-  change_strings(request, characters_as_bytes);
+  change_strings(request, utf8_to_latin1);
   return request;
 }
 

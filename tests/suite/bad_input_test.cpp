@@ -248,7 +248,7 @@ TEST_CASE("a file gives the same cases however it was saved") {
   for (const std::string& saved :
        {"\xEF\xBB\xBF" + clean, replaced(clean, '\n', "\r\n"), replaced(clean, '\n', "\r"), "---\n" + clean + "---\n",
         clean.substr(0, clean.size() - 1), clean + "\x1A", bytes_of(u"\uFEFF" + wide, false),
-        bytes_of(u"\uFEFF" + wide, true), bytes_of(wide, false),
+        bytes_of(u"\uFEFF" + wide, true),
         std::string(
             "{\n\t\"cases\": [{\"name\": \"größe 😀\", \"command\": \"echo 1\\necho 2\\n\", \"repeats\": 5}]}")}) {
     CAPTURE(saved);
@@ -256,6 +256,7 @@ TEST_CASE("a file gives the same cases however it was saved") {
     CHECK(read.reproduce == expected.reproduce);
     CHECK(read.id == expected.id);
   }
+  CHECK_THROWS_WITH(cases_of(bytes_of(wide, false)), ContainsSubstring("a YAML file in UTF-8"));
 }
 
 TEST_CASE("JSON's escapes are read as JSON means them") {
