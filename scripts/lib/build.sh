@@ -61,10 +61,8 @@ build() {
   (
     flock 9 # two builds in one folder corrupt each other
     configure
-    if ! with_dependencies cmake --build "$TBENCH_BUILD" --parallel "$(nproc)" --target "$@" \
-      >"$TBENCH_BUILD/build.log" 2>&1; then
-      tail -n 60 "$TBENCH_BUILD/build.log" >&2
-      die "the build failed"
-    fi
+    logged building "$TBENCH_BUILD/build.log" \
+      with_dependencies cmake --build "$TBENCH_BUILD" --parallel "$(nproc)" --target "$@" ||
+      die "the build failed; the log is $TBENCH_BUILD/build.log"
   ) 9>"$TBENCH_BUILD/lock" || exit
 }

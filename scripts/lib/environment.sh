@@ -11,6 +11,34 @@ die() {
   exit 3
 }
 
+# show_progress LABEL: reads a tool's output, and says only how far it is. A step that ends at once stays silent.
+# A terminal gets one line that changes every second, and a log a line every 15 seconds.
+show_progress() {
+  local start=$SECONDS shown=0 elapsed share='' line text pause=15 on_terminal=false
+  local ninja='^\[([0-9]+)/([0-9]+)\] (Building|Linking)' make='^\[ *([0-9]+)%\]'
+  if [[ -t 2 && ${TERM:-dumb} != dumb ]]; then on_terminal=true pause=1; fi
+  while IFS= read -r -t 1 line || (($? > 128)); do
+    if [[ $line =~ $ninja ]]; then
+      share="$((100 * BASH_REMATCH[1] / BASH_REMATCH[2]))%, "
+    elif [[ $line =~ $make ]]; then
+      share="${BASH_REMATCH[1]}%, "
+    fi
+    elapsed=$((SECONDS - start))
+    ((elapsed >= 2 && elapsed - shown >= pause)) || continue
+    shown=$elapsed
+    printf -v text '%s: %s%d:%02d' "$1" "$share" $((elapsed / 60)) $((elapsed % 60))
+    if $on_terminal; then printf '\r\033[Ktbench: %s' "$text" >&2; else say "$text"; fi
+  done
+  if $on_terminal && ((shown > 0)); then printf '\r\033[K' >&2; fi
+}
+
+# logged LABEL LOG COMMAND...: runs the command with its output in LOG, whose end is shown if it fails.
+logged() {
+  "${@:3}" 2>&1 | tee "$2" | show_progress "$1" && ((PIPESTATUS[0] == 0)) && return
+  tail -n 60 "$2" >&2
+  return 1
+}
+
 # Prints the first conda-compatible installer on PATH, or nothing.
 find_installer() {
   local name
@@ -43,8 +71,8 @@ install_environment() {
     rm -rf "$prefix" # what an interrupted installation left
     local yes=(--yes)
     [[ $(basename "$installer") != conda ]] || yes=() # `conda env create` never asks, and old ones refuse the flag
-    "$installer" env create --quiet "${yes[@]}" --prefix "$prefix" --file "$file" >&2 ||
-      die "$installer could not install $file"
+    logged installing "$prefix.log" "$installer" env create --quiet "${yes[@]}" --prefix "$prefix" --file "$file" ||
+      die "$installer could not install $file; the log is $prefix.log"
     touch "$prefix/.installed"
   ) 9>"$prefix.lock" || exit
 }
