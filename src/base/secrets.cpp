@@ -18,8 +18,9 @@ constexpr size_t kShortestInheritedSecret = 8;
 
 bool names_a_secret(std::string_view name) {
   // Only the name's end counts: MAX_TOKENS, TOKEN_COUNT and PASSWORD_FILE are no secrets.
-  constexpr std::string_view kEndings[] = {"token",  "secret",     "password",   "passwd",      "passphrase", "api_key",
-                                           "apikey", "access_key", "secret_key", "private_key", "_pat",       "_pin"};
+  constexpr std::string_view kEndings[] = {"token",       "secret",  "password", "passwd",     "passphrase",
+                                           "jwt",         "api_key", "apikey",   "access_key", "secret_key",
+                                           "private_key", "_pat",    "_pin"};
   const std::string lower = "_" + lower_case(name);
   if (lower.ends_with("_per_token")) return false;
   return std::ranges::any_of(kEndings, [&](std::string_view ending) { return lower.ends_with(ending); });

@@ -187,6 +187,7 @@ cases:
   - {op: allreduce, shape: 1000, scope: cluster}
   - {op: allreduce, shape: 1000}
   - {setup: 'true', command: 'echo $WORD', env: {WORD: rate 7}, metric: {regex: 'rate (.)'}, scope: cluster}
+  - {name: ends at once, command: ['true'], repeats: 8, max_error: off, scope: cluster}
 )",
                                   slurm, mark);
   INFO(run.text());
@@ -200,7 +201,7 @@ cases:
 
 TEST_CASE("ranks get their `env`, and no command line holds it") {
   const CliRun run = run_case(R"(command: 'test ${#HF_TOKEN} = 9 && ! grep -qF -- "$HF_TOKEN" /proc/$PPID/cmdline',
-                                 env: {HF_TOKEN: '${TOKEN}'}, ranks: 2, repeats: 1)",
+                                 env: {HF_TOKEN: '${TOKEN}', SLURM_JWT: '${TOKEN}'}, ranks: 2, repeats: 1)",
                               {}, {.environment = {{"TOKEN", "swordfish"}}});
   INFO(run.text());
   CHECK(run.code == 0);

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/process.hpp"
+#include "base/secrets.hpp"
 
 namespace tbench {
 namespace {
@@ -23,6 +24,7 @@ std::string find_mpiexec() {
 
 /// These are meant for the ranks, and would change how mpiexec or ssh works.
 bool steers_launcher(std::string_view name) {
+  if (names_a_secret(name)) return false;
   return name.starts_with("LD_") || name.starts_with("SLURM_") || name.find("_MCA_") != std::string_view::npos ||
          name == "PATH" || name == "HOME" || name == "TMPDIR";
 }
@@ -56,6 +58,9 @@ std::vector<std::string> launcher_for(const std::vector<Slots>& job,
 
   // Workers divide a host's CPUs among themselves, as `threads` and `cpus` ask.
   std::vector<std::string> arguments = {find_mpiexec(), "-n", std::to_string(total_ranks(job)), "--bind-to", "none"};
+  // With threads to start ranks, Open MPI 5's daemon can hear that one has ended before it hears that it runs. It then
+  // takes it to be running for ever.
+  arguments.insert(arguments.end(), {"--mca", "odls_base_max_threads", "0"});
   if (geteuid() == 0) arguments.emplace_back("--allow-run-as-root");
   if (here) {
     // All on one node, even where an allocation offers more.
@@ -78,10 +83,6 @@ std::vector<std::string> launcher_for(const std::vector<Slots>& job,
 std::map<std::string, std::string> environment_for_launcher(std::map<std::string, std::string> environment) {
   std::erase_if(environment, [](const auto& entry) { return steers_launcher(entry.first); });
   return environment;
-}
-
-void keep_ranks_a_moment(std::vector<std::string>& launcher) {
-  launcher.insert(launcher.end(), {"sh", "-c", R"(sleep 0.1 & (exec "$@"); code=$?; wait; exit $code)", "sh"});
 }
 
 void leave_launcher_environment() {

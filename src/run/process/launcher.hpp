@@ -28,10 +28,6 @@ std::vector<std::string> launcher_for(const std::vector<Slots>& job,
 /// The part of `environment` that those arguments only name, and that `mpiexec` must find in its own.
 std::map<std::string, std::string> environment_for_launcher(std::map<std::string, std::string> environment);
 
-/// Makes each rank last a tenth of a second at least. Open MPI 5 can miss the end of a process that exits at once on
-/// another host, and then waits for it for ever.
-void keep_ranks_a_moment(std::vector<std::string>& launcher);
-
 /// Takes the traces of the job that this process is in out of its environment, so that its children can start their
 /// own.
 void leave_launcher_environment();

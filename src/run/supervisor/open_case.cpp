@@ -56,9 +56,7 @@ void OpenCase::set_up_command(const Case& one, const std::vector<Slots>& job) {
     std::vector<Slots> once_on_each = job;
     for (Slots& slots : once_on_each) slots.count = 1;
     command.launcher = launcher_for(job, environment);
-    if (one.params.has("metric")) keep_ranks_a_moment(command.launcher);  // it would distort a wall time
     command.setup_launcher = launcher_for(once_on_each, environment);
-    keep_ranks_a_moment(command.setup_launcher);
   }
   const Seconds grace = teardown_timeout(result.params) + kCommandMargin;
   worker_ = std::make_unique<Worker>(WorkerSpec{
