@@ -145,6 +145,8 @@ void copy_to_disk(const fs::path& from, const fs::path& to) {
   throw Error("cannot copy {} to {}: {}", from.string(), to.string(), error.message());
 }
 
+fs::path previous_of(const fs::path& file) { return file.string() + ".previous"; }
+
 void check_writable(const fs::path& path) {
   const auto refuse = [&](const std::string& cause) { return UsageError("cannot write {}: {}", path.string(), cause); };
   if (path.empty()) throw UsageError("the name of an output file is empty");

@@ -25,6 +25,9 @@ void write_file(const std::filesystem::path& path, std::string_view content, boo
 /// Puts a copy with the same permissions on disk in place of `to`. Throws an Error, and then leaves no part of one.
 void copy_to_disk(const std::filesystem::path& from, const std::filesystem::path& to);
 
+/// FILE.previous, which keeps a finished run's output while FILE holds that of an unfinished one.
+std::filesystem::path previous_of(const std::filesystem::path& file);
+
 /// Whether `path` is a device, a pipe or a name for an open descriptor, such as /dev/stdout: it cannot be rewritten.
 bool is_stream(const std::filesystem::path& path);
 /// Whether an output's path is `-`, /dev/stdout or the like.

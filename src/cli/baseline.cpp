@@ -139,6 +139,7 @@ std::optional<Baseline> load_baseline(const BaselineFlags& flags, std::span<cons
   }
   Baseline baseline{load_measured(*flags.file, with_samples), compare_options_from(flags.compare)};
   baseline.options.gated = true;
+  require_fit_for_gate(baseline.results, "the baseline " + *flags.file);
   require_common_case(baseline, *flags.file, cases);
   keep_selected(baseline.results, cases, filters);
   require_common_case(baseline, *flags.file, cases);

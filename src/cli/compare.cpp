@@ -77,6 +77,7 @@ int compare(const CompareArguments& flags) {
   const CompareOptions options = compare_options_from(flags.compare);
   check_outputs(flags.outputs, std::vector<std::filesystem::path>(flags.files.begin(), flags.files.end()));
   const std::vector<Results> runs = load_all(flags.files, flags.outputs.html.has_value());
+  if (options.gated) require_fit_for_gate(runs[0], "the base " + flags.files[0]);
   const std::vector<std::string> labels = labels_of(runs, flags.files);
 
   Comparison comparison{labels[0], runs.data(), options};

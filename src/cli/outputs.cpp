@@ -14,6 +14,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "report/report.hpp"
+#include "report/report_file.hpp"
 #include "run/supervisor/interrupts.hpp"
 
 namespace tbench {
@@ -65,6 +66,14 @@ void check_stdout(const Outputs& outputs, const FileFormat& format) {
                    agrees ? std::string(first->flag) : "--format " + outputs.format, format.flag, format.flag);
 }
 
+void check_room_for_previous(const std::string& path, std::span<const std::filesystem::path> inputs,
+                             std::span<const std::filesystem::path> outputs) {
+  const auto is_the_copy = [&](const std::filesystem::path& other) { return same_file(previous_of(path), other); };
+  if (std::ranges::none_of(inputs, is_the_copy) && std::ranges::none_of(outputs, is_the_copy)) return;
+  throw UsageError("{} is to keep {} if a run is stopped, and this command uses it too. Rename it",
+                   previous_of(path).string(), path);
+}
+
 void print_report(const Outputs& outputs, const Report& report) {
   Document document = document_of(report);
   const std::string& format = outputs.format;
@@ -82,8 +91,7 @@ void print_report(const Outputs& outputs, const Report& report) {
     return section.topic == printed || (section.topic == Topic::nodes && text == json_report && !report.list_placement);
   });
   document.title.clear();
-  const bool was_stopped = report.results && !report.results->complete;
-  if (!document.sections.empty() || was_stopped)
+  if (!document.sections.empty() || is_stopped(report))
     write_all(STDERR_FILENO, terminal_text(document, wants_colour(stderr)));
 }
 
@@ -103,7 +111,11 @@ void write_report(const Outputs& outputs, Report report) {
     for (const FileFormat& format : kFileFormats) {
       const std::optional<std::string>& path = outputs.*format.path;
       if (!path || is_stdout(*path) || is_stream(*path) != streams) continue;
-      attempt([&] { write_file(*path, format.text(report), /*may_wait=*/!was_interrupted()); });
+      attempt([&] {
+        if (!streams && format.text != json_report)
+          return replace_report(*path, format.text(report), is_stopped(report));
+        write_file(*path, format.text(report), /*may_wait=*/!was_interrupted());
+      });
     }
   };
   // Files on disk come first: any stream may keep the program waiting until it is stopped.
@@ -148,6 +160,7 @@ void check_outputs(const Outputs& outputs, std::span<const std::filesystem::path
       if (!same_file(*path, input)) continue;
       throw UsageError("{} {} would overwrite an input of this command. Choose another file", format.flag, *path);
     }
+    if (format.text != json_report) check_room_for_previous(*path, inputs, files_of(outputs));
     for (const FileFormat& earlier : std::span(kFileFormats, &format)) {
       if (!(outputs.*earlier.path) || !same_file(*path, *(outputs.*earlier.path))) continue;
       throw UsageError("{} and {} both name {}. Give each a file of its own", earlier.flag, format.flag, *path);

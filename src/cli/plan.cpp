@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "backends/cuda/gpu_figures.hpp"
 #include "base/error.hpp"
 #include "cli/case_files.hpp"
 #include "cli/outputs.hpp"
@@ -26,6 +27,7 @@ int plan(const PlanFlags& flags) {
   std::ranges::copy(logs_of(suite), std::back_inserter(precious));
   if (flags.for_gpu && std::filesystem::exists(*flags.for_gpu)) precious.emplace_back(*flags.for_gpu);
   check_outputs(flags.outputs, precious);
+  if (flags.for_gpu) cuda::figures_named(*flags.for_gpu);  // to refuse a bad one now
   catch_interrupts();
 
   // A plan for a GPU that is not here asks nothing about those that are.

@@ -25,7 +25,7 @@ bool is_worth_keeping(const fs::path& file, const fs::path& copy) {
 
 PreviousResults::PreviousResults(const fs::path& file, std::span<const fs::path> in_use) {
   if (file.empty() || !fs::exists(file)) return;
-  const fs::path copy = file.string() + ".previous";
+  const fs::path copy = previous_of(file);
   const bool is_in_use = std::ranges::any_of(in_use, [&](const fs::path& other) { return same_file(copy, other); });
   if (is_worth_keeping(file, copy)) {
     if (is_in_use) {

@@ -4,7 +4,9 @@
 #include <memory>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "cli/outputs.hpp"
+#include "cli/previous_results.hpp"
 #include "results/result_json.hpp"
 
 namespace tbench {
@@ -25,7 +27,8 @@ Comparison saved_comparison(const SavedRun& saved, const std::string& file) {
 }
 
 int report(const ReportArguments& flags) {
-  check_outputs(flags.outputs, std::vector<std::filesystem::path>{flags.file});
+  const std::vector<std::filesystem::path> inputs{flags.file};
+  check_outputs(flags.outputs, inputs);
   SavedRun saved = load_run(flags.file);
   Results& results = saved.results;
   const auto has_profile = [](const Result& result) { return !result.work.profile.empty(); };
@@ -33,6 +36,8 @@ int report(const ReportArguments& flags) {
     throw UsageError("--trace: {} has no profile. Run the suite with --profile", flags.file);
   }
   if (flags.label) results.label = *flags.label;
+  if (!results.complete && flags.outputs.json && !is_stream(*flags.outputs.json))
+    PreviousResults(*flags.outputs.json, inputs).mention();
   if (is_plan(results)) {
     write_plan(flags.outputs, results);
   } else if (saved.baseline && !results.complete) {

@@ -11,6 +11,7 @@
 #include "base/sha256.hpp"
 #include "cli/case_files.hpp"
 #include "results/differences.hpp"
+#include "results/fingerprint.hpp"
 #include "results/hidden_env.hpp"
 #include "results/result_json.hpp"
 #include "run/case_result.hpp"
@@ -92,9 +93,12 @@ std::optional<std::string> changed_input(const Results& earlier, std::span<const
     }
   }
   for (const auto& [path, use] : uses) {
-    const bool is_built_for_each_case = use.all_have_setup && use.fingerprints.size() > 1;
+    const auto any_differs_from = [&](const std::string& one) {
+      return std::ranges::any_of(use.fingerprints, [&](const auto& other) { return fingerprints_differ(one, other); });
+    };
+    const bool is_built_for_each_case = use.all_have_setup && any_differs_from(*use.fingerprints.begin());
     if (is_built_for_each_case || same_file(path, *outputs.json)) continue;
-    if (use.fingerprints != std::set{file_fingerprint(path)}) return fmt::format("{} was different", path.string());
+    if (any_differs_from(file_fingerprint(path))) return fmt::format("{} was different", path.string());
   }
   return std::nullopt;
 }
@@ -134,6 +138,8 @@ Resumed run_to_resume(const Outputs& outputs, std::span<const Case> cases, Resul
   heading.started = earlier.started;
   if (heading.label.empty()) heading.label = earlier.label;
   if (has_own_baseline) baseline.reset();
+  if (baseline && !baseline->results.complete)
+    throw UsageError("--resume: {} was gated on a run that was stopped. Give a finished one with --baseline", file);
   const bool is_judged = baseline && has_every_case(earlier, cases, heading);
   // Their status came from a gate, which is to judge anew.
   if (!is_judged) std::erase_if(earlier.cases, [](const Result& result) { return !result.retakes.empty(); });

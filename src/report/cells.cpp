@@ -49,8 +49,6 @@ Tone versus_tone(const Result& rival) {
   return rival.speedup->low > 1 ? Tone::good : Tone::plain;
 }
 
-std::string title_of(const Result& result) { return title_of(result, result.name.empty() ? result.id : result.name); }
-
 std::string title_of(const Result& result, const std::string& name) {
   return result.execution.host ? fmt::format("{} on {}", name, *result.execution.host) : name;
 }

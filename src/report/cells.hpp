@@ -19,7 +19,6 @@ bool is_rival(const Result& result);
 Tone versus_tone(const Result& rival);
 
 /// The name, with the host where there is one.
-std::string title_of(const Result& result);
 std::string title_of(const Result& result, const std::string& name);
 
 /// For all ranks together. `amount` is that of one iteration of one rank.

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "report/cells.hpp"
+#include "report/names.hpp"
 #include "report/sections.hpp"
 #include "results/units.hpp"
 
@@ -27,7 +28,8 @@ std::vector<Line> lines_of(const Comparison& comparison) {
   std::map<std::pair<const Result*, std::string>, std::vector<size_t>> positions;
   for (size_t run = 0; run < comparison.runs.size(); ++run) {
     for (const CaseComparison& compared : comparison.runs[run].cases) {
-      const std::string if_new = compared.before ? "" : compared.after->id + title_of(*compared.after);
+      const std::string if_new =
+          compared.before ? "" : title_of(*compared.after, compared.after->id + compared.after->name);
       std::vector<size_t>& candidates = positions[{compared.before, if_new}];
       auto free = std::ranges::find_if(candidates, [&](size_t line) { return !lines[line][run]; });
       if (free == candidates.end()) {
@@ -52,9 +54,11 @@ Cell joined_cell(const CaseComparison& compared) {
   return {fmt::format("{} {}", speedup_text(*compared.speedup), verdict.text), verdict.tone, compared.speedup->ratio};
 }
 
-Row row_of(const Comparison& comparison, const Line& line) {
-  const CaseComparison& first = **std::ranges::find_if(line, std::identity{});
-  Row row{.cells = {{title_of(first.either())}}, .notable = worst_rank(line).first < Verdict::same};
+const CaseComparison& first_of(const Line& line) { return **std::ranges::find_if(line, std::identity{}); }
+
+Row row_of(const Comparison& comparison, const Line& line, const CaseNames& names) {
+  const CaseComparison& first = first_of(line);
+  Row row{.cells = {{names.title(first.either())}}, .notable = worst_rank(line).first < Verdict::same};
   if (first.before) row.cases.push_back(first.before);
   const Cell before = first.before ? outcome_cell(*first.before) : Cell{};
   if (line.size() == 1) {
@@ -81,7 +85,12 @@ Section cases_section(const Comparison& comparison) {
   table.columns.push_back({comparison.base_label, true});
   for (const RunComparison& run : comparison.runs) table.columns.push_back({run.label, true});
   if (single) table.columns.push_back({"speed-up", true});
-  for (const Line& line : lines_of(comparison)) table.rows.push_back(row_of(comparison, line));
+  const std::vector<Line> lines = lines_of(comparison);
+  std::vector<const Result*> cases;
+  cases.reserve(lines.size());
+  for (const Line& line : lines) cases.push_back(&first_of(line).either());
+  const CaseNames names(cases);
+  for (const Line& line : lines) table.rows.push_back(row_of(comparison, line, names));
 
   table.total = {{"geometric mean", Tone::strong}};
   table.total.resize(table.columns.size() - comparison.runs.size());

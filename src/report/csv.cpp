@@ -108,6 +108,10 @@ std::string csv_report(const Report& report) {
   if (!report.comparison) {
     std::string text = header(record_of(blank, ""));
     for (const Result& result : report.results->cases) text += line(record_of(result, report.results->label));
+    if (is_stopped(report)) {
+      const Result whole_run{.name = "the whole run", .reason = std::string(kStoppedRun), .unit = ""};
+      text += line(record_of(whole_run, report.results->label));
+    }
     return text;
   }
   std::string text = header(record_of(CaseComparison{&blank}, ""));

@@ -34,7 +34,7 @@ std::string results_summary(const Report& report) {
     return result.status == Status::skipped;
   });
   if (nothing_ran) parts.emplace_back("nothing was measured");
-  if (!report.is_plan && !report.results->complete) parts.emplace_back("and the run stopped before its end");
+  if (is_stopped(report)) parts.push_back(fmt::format("and {}", kStoppedRun));
   return joined(parts, ", ");
 }
 

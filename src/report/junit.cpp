@@ -109,7 +109,7 @@ TestSuite suite_of_results(const Report& report) {
       }
     }
   }
-  if (!results.complete) suite.second.push_back({nullptr, 0, "error", "incomplete", "the run stopped before its end"});
+  if (!results.complete) suite.second.push_back({nullptr, 0, "error", "incomplete", std::string(kStoppedRun)});
   return suite;
 }
 

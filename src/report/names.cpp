@@ -15,6 +15,13 @@ std::string name_with_id(const Result& result) {
   return id_says_all ? result.id : fmt::format("{} {}", result.name, result.id);
 }
 
+std::vector<const Result*> cases_of(const Results& results) {
+  std::vector<const Result*> cases;
+  cases.reserve(results.cases.size());
+  for (const Result& result : results.cases) cases.push_back(&result);
+  return cases;
+}
+
 }  // namespace
 
 std::vector<std::string> distinct_names(std::span<const Result* const> cases, const Spelling& spell) {
@@ -39,10 +46,20 @@ std::vector<std::string> distinct_names(std::span<const Result* const> cases, co
 }
 
 std::vector<std::string> distinct_names(const Results& results, const Spelling& spell) {
-  std::vector<const Result*> cases;
-  cases.reserve(results.cases.size());
-  for (const Result& result : results.cases) cases.push_back(&result);
-  return distinct_names(cases, spell);
+  return distinct_names(cases_of(results), spell);
 }
+
+CaseNames::CaseNames(std::span<const Result* const> cases) {
+  const auto with_host = [](const Result& result, const std::string& name) {
+    return name + '\n' + result.execution.host.value_or("");
+  };
+  const std::vector<std::string> names = distinct_names(cases, with_host);
+  for (size_t index = 0; index < cases.size(); ++index)
+    names_.emplace(cases[index], names[index].substr(0, names[index].rfind('\n')));
+}
+
+CaseNames::CaseNames(const Results& results) : CaseNames(cases_of(results)) {}
+
+std::string CaseNames::title(const Result& result) const { return title_of(result, name(result)); }
 
 }  // namespace tbench

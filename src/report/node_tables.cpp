@@ -9,7 +9,7 @@
 
 namespace tbench {
 
-Section placement_section(const Result& result) {
+Section placement_section(const Result& result, const std::string& title) {
   Table table{.columns = {{"node"}, {"device"}, {"kernel"}, {"note"}}};
   std::map<int64_t, std::string_view> first_of_group;
   for (const Placement& placed : result.work.placement) {
@@ -19,10 +19,10 @@ Section placement_section(const Result& result) {
     table.rows.push_back({{{placed.node}, {placed.device}, {placed.kernel}, {note, Tone::faint}}});
   }
   drop_empty_columns(table);
-  return {Topic::nodes, "Placement of " + title_of(result), std::move(table)};
+  return {Topic::nodes, "Placement of " + title, std::move(table)};
 }
 
-Section profile_section(const Result& result) {
+Section profile_section(const Result& result, const std::string& title) {
   std::vector<ProfileEntry> entries = result.work.profile;
   std::ranges::stable_sort(entries, std::greater{}, &ProfileEntry::time);
 
@@ -41,7 +41,7 @@ Section profile_section(const Result& result) {
   }
   table.total = {{"total", Tone::strong}, {value_text(time, "us"), Tone::strong}};
   drop_empty_columns(table);
-  return {Topic::nodes, "Profile of " + title_of(result), std::move(table)};
+  return {Topic::nodes, "Profile of " + title, std::move(table)};
 }
 
 }  // namespace tbench

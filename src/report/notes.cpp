@@ -7,6 +7,7 @@
 #include <set>
 
 #include "report/cells.hpp"
+#include "report/names.hpp"
 #include "report/sections.hpp"
 
 namespace tbench {
@@ -59,22 +60,23 @@ class SharedNotes {
     return note;
   }
 
-  std::vector<Note> finish(size_t case_count) && {
+  std::vector<Note> finish(const Results& results) && {
+    const CaseNames names(results);
     std::vector<Note> finished;
     for (auto& [note, cases] : notes_) {
-      note.subject = subject(cases, case_count);
+      note.subject = subject(cases, results.cases.size(), names);
       finished.push_back(std::move(note));
     }
     return finished;
   }
 
  private:
-  static std::string subject(const std::vector<const Result*>& cases, size_t case_count) {
+  static std::string subject(const std::vector<const Result*>& cases, size_t case_count, const CaseNames& names) {
     constexpr size_t kMostNamed = 3;
     if (cases.size() == case_count && case_count > 1) return "every case";
-    std::vector<std::string> names;
-    for (const Result* result : cases | std::views::take(kMostNamed)) names.push_back(title_of(*result));
-    const std::string named = fmt::format("{}", fmt::join(names, ", "));
+    std::vector<std::string> titles;
+    for (const Result* result : cases | std::views::take(kMostNamed)) titles.push_back(names.title(*result));
+    const std::string named = fmt::format("{}", fmt::join(titles, ", "));
     return cases.size() > kMostNamed ? fmt::format("{} and {} more", named, cases.size() - kMostNamed) : named;
   }
 
@@ -99,7 +101,7 @@ Section notes_section(const Results& results) {
     std::string command = reproduce_command(result);
     if (note.commands.empty() || note.commands.back() != command) note.commands.push_back(std::move(command));
   }
-  return {.topic = Topic::notes, .notes = std::move(notes).finish(results.cases.size())};
+  return {.topic = Topic::notes, .notes = std::move(notes).finish(results)};
 }
 
 }  // namespace tbench

@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "report/headings.hpp"
+#include "report/names.hpp"
 #include "report/sections.hpp"
 #include "results/verdict.hpp"
 
@@ -17,17 +18,20 @@ void append(std::vector<Section>& sections, std::vector<Section> more) {
 std::vector<Section> case_sections(const Report& report) {
   const Results& results = *report.results;
   std::vector<Section> sections{report.is_plan ? plan_section(results) : results_section(results)};
+  const CaseNames names(results);
   for (const Result& result : results.cases) {
     // A plan's table already tells all about a case of one node.
     const bool list = report.list_placement || (report.is_plan && result.work.placement.size() > 1);
-    if (list) sections.push_back(placement_section(result));
-    if (!result.work.profile.empty()) sections.push_back(profile_section(result));
+    if (list) sections.push_back(placement_section(result, names.title(result)));
+    if (!result.work.profile.empty()) sections.push_back(profile_section(result, names.title(result)));
   }
   if (!report.is_plan) append(sections, versus_sections(results));
   return sections;
 }
 
 }  // namespace
+
+bool is_stopped(const Report& report) { return report.results && !report.is_plan && !report.results->complete; }
 
 int exit_code(const Report& report) {
   const int of_cases = report.results ? exit_code(report.results->cases, report.allow_noisy) : 0;

@@ -3,6 +3,7 @@
 // Each format is one function of a Report, in a file of its own.
 
 #include <string>
+#include <string_view>
 
 #include "report/document.hpp"
 #include "results/comparison.hpp"
@@ -20,6 +21,10 @@ struct Report {
   /// Of a gated run that was stopped before its comparison. Only the results file keeps it.
   const Baseline* pending_baseline = nullptr;
 };
+
+/// Every format but JSON says this of such a run, and by it a file on disk is told from that of a finished one.
+constexpr std::string_view kStoppedRun = "the run stopped before its end";
+bool is_stopped(const Report& report);
 
 /// 0, 1, 3 or 4, for the cases and the comparison together.
 int exit_code(const Report& report);

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "report/cells.hpp"
+#include "report/names.hpp"
 #include "report/sections.hpp"
 #include "results/units.hpp"
 #include "stats/latency.hpp"
@@ -17,8 +18,6 @@ struct CaseColumn {
   Column column;
   Cell (*cell)(const Result&);
 };
-
-Cell name_cell(const Result& result) { return {result.name.empty() ? result.id : result.name}; }
 
 Cell host_cell(const Result& result) { return {result.execution.host.value_or("")}; }
 
@@ -93,10 +92,12 @@ std::vector<std::string> rank_lines(const Result& result) {
 }
 
 Table case_table(const Results& results, std::span<const CaseColumn> columns) {
-  Table table;
+  const CaseNames names(results);
+  Table table{.columns = {{"case"}}};
   for (const CaseColumn& column : columns) table.columns.push_back(column.column);
   for (const Result& result : results.cases) {
     Row& row = table.rows.emplace_back();
+    row.cells.push_back({names.name(result)});
     for (const CaseColumn& column : columns) row.cells.push_back(column.cell(result));
     row.details = rank_lines(result);
     row.cases = {&result};
@@ -110,7 +111,6 @@ Table case_table(const Results& results, std::span<const CaseColumn> columns) {
 
 Section results_section(const Results& results) {
   static const CaseColumn columns[] = {
-      {{"case"}, name_cell},
       {{"host"}, host_cell},
       {{"status"}, status_cell},
       {{"average", true}, average_cell},
@@ -132,7 +132,6 @@ Section results_section(const Results& results) {
 
 Section plan_section(const Results& plan) {
   static const CaseColumn columns[] = {
-      {{"case"}, name_cell},
       {{"host"}, host_cell},
       {{"status"}, status_cell},
       {{"output"}, output_cell},
@@ -148,7 +147,9 @@ Section plan_section(const Results& plan) {
       {{"kernel"}, kernel_cell},
   };
   Section section{.topic = Topic::cases, .table = case_table(plan, columns)};
-  for (Row& row : section.table.rows) row.details = {row.cases.front()->id};
+  for (Row& row : section.table.rows) {
+    if (row.cells[0].text != row.cases[0]->id) row.details = {row.cases[0]->id};
+  }
   return section;
 }
 

@@ -16,8 +16,8 @@ Section plan_section(const Results& plan);
 /// A table for each set of variants, with a row for each group.
 std::vector<Section> versus_sections(const Results& results);
 
-Section placement_section(const Result& result);
-Section profile_section(const Result& result);
+Section placement_section(const Result& result, const std::string& title);
+Section profile_section(const Result& result, const std::string& title);
 
 /// Why cases did not pass, how to run them again, and the warnings. What several cases share is said once.
 Section notes_section(const Results& results);

@@ -33,7 +33,9 @@ std::string trace_report(const Report& report) {
       start += length + 1;
     }
   }
-  return json_text(Json{{"traceEvents", events}}) + "\n";
+  Json trace{{"traceEvents", std::move(events)}};
+  if (is_stopped(report)) trace["otherData"]["incomplete"] = kStoppedRun;
+  return json_text(trace) + "\n";
 }
 
 }  // namespace tbench

@@ -4,7 +4,9 @@
 #include <map>
 #include <ranges>
 
+#include "base/case_id.hpp"
 #include "report/cells.hpp"
+#include "report/names.hpp"
 #include "report/sections.hpp"
 #include "results/units.hpp"
 #include "stats/between_runs.hpp"
@@ -53,10 +55,20 @@ std::vector<std::vector<Group>> tables_of(const std::vector<Group>& groups) {
   return tables;
 }
 
-Row group_row(const Group& group) {
-  const Result& baseline = *group.front();
-  const std::string host = baseline.execution.host ? " on " + *baseline.execution.host : "";
-  Row row{.cells = {{baseline.versus->group + host}, outcome_cell(baseline)}, .cases = group};
+/// A group's id is what its members' ids share.
+std::vector<std::string> group_titles(const std::vector<Group>& groups) {
+  Results as_cases;
+  for (const Group& group : groups) {
+    std::string id = group.front()->id;
+    for (const Result* rival : group) id = id_without(id, differing_keys(group.front()->id, rival->id));
+    as_cases.cases.push_back(
+        {.id = id, .name = group.front()->versus->group, .execution = {.host = group.front()->execution.host}});
+  }
+  return distinct_names(as_cases, title_of);
+}
+
+Row group_row(const Group& group, const std::string& title) {
+  Row row{.cells = {{title}, outcome_cell(*group.front())}, .cases = group};
   for (const Result* rival : group | std::views::drop(1)) {
     row.cells.push_back(outcome_cell(*rival));
     row.cells.push_back(rival->speedup ? speedup_cell(*rival->speedup, versus_tone(*rival)) : Cell{});
@@ -88,7 +100,8 @@ Section versus_section(const std::vector<Group>& groups) {
     table.columns.push_back({rival->versus->label, true});
     table.columns.push_back({"speed-up", true});
   }
-  for (const Group& group : groups) table.rows.push_back(group_row(group));
+  const std::vector<std::string> titles = group_titles(groups);
+  for (size_t row = 0; row < groups.size(); ++row) table.rows.push_back(group_row(groups[row], titles[row]));
   if (groups.size() > 1) table.total = mean_cells(groups);
   drop_empty_columns(table);
   return {Topic::versus, "Versus " + baseline, std::move(table)};

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/direction.hpp"
+#include "base/error.hpp"
 #include "results/causes.hpp"
 #include "results/differences.hpp"
 #include "results/matching.hpp"
@@ -133,6 +134,19 @@ std::span<const std::string_view> enum_names(Verdict) {
 }
 
 std::string_view name_of(Verdict verdict) { return enum_names(verdict)[static_cast<size_t>(verdict)]; }
+
+void require_fit_for_gate(const Results& base, std::string_view origin) {
+  if (!base.complete) {
+    throw UsageError(
+        "{} is of a run that was stopped, so a gate would pass every case that it never reached. Finish that run with "
+        "--resume, or gate on a finished one, which may be in the file whose name ends in .previous",
+        origin);
+  }
+  if (std::ranges::none_of(base.cases, was_measured)) {
+    throw UsageError("{} has no case that was measured, so a gate would pass every case. Take the baseline again",
+                     origin);
+  }
+}
 
 RunComparison compare_runs(const Results& base, const Results& other, const CompareOptions& options) {
   RunComparison run{.results = &other, .cases = match_cases(base, other, options.ignore)};

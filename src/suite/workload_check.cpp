@@ -4,6 +4,7 @@
 #include <ranges>
 #include <set>
 
+#include "base/files.hpp"
 #include "suite/limit_key.hpp"
 #include "workloads/data_set.hpp"
 #include "workloads/workload.hpp"
@@ -39,7 +40,13 @@ void check_workload(const Params& params) {
 
 void check_impl(const Draft& draft) {
   const Kind kind = draft.grid->table->kind;
-  if (kind == Kind::op || kind == Kind::expr || draft.made.params.text("impl").find(':') == std::string::npos) return;
+  const std::string impl = draft.made.params.text("impl");
+  const size_t colon = impl.rfind(':');
+  if (colon == std::string::npos) return;
+  std::error_code absent;
+  if (const auto size = std::filesystem::file_size(impl.substr(0, colon), absent); !absent && size > kLargestFileBytes)
+    throw KeyError("impl", "the library is past the limit of {} MB; strip it", kLargestFileBytes / 1'000'000);
+  if (kind == Kind::op || kind == Kind::expr) return;
   throw KeyError("impl",
                  "a kernel of your own stands for one op or expr, and not for a {}; set it on those cases alone",
                  kind_key(kind).name);

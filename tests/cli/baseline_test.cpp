@@ -122,16 +122,6 @@ TEST_CASE("a rival that is measured again beside a suspect keeps its errors, and
   }
 }
 
-TEST_CASE("a gated comparison of a run that measured nothing does not pass") {
-  const Bench bench;
-  bench.write_suite({"a"});
-  bench.write("a.txt", "no number\n");
-  REQUIRE(bench.run("r.json").code == 3);
-  const CliRun run = bench.tbench({"compare", "r.json", "r.json", "--max-regression", "5%"});
-  CHECK(run.code == 3);
-  CHECK_THAT(run.out, ContainsSubstring("\nERROR: "));
-}
-
 TEST_CASE("cases with the same keys are matched by name when one of them goes") {
   const Bench bench;
   const std::string second = "{name: second, command: 'true', repeats: 1}";
@@ -166,6 +156,28 @@ TEST_CASE("the formats for programs do not hide that a run was stopped") {
   const CliRun autotest = bench.tbench({"report", "cut.json", "--format", "autotest"});
   CHECK(autotest.out.ends_with("thresholds\n\nNOT-RUN or FAIL to PARSE DATA\n"));
   CHECK_THAT(bench.tbench({"report", "cut.json", "--format", "tf"}).err, ContainsSubstring("INCOMPLETE"));
+}
+
+TEST_CASE("no gate rests on a run that was stopped, or that measured nothing") {
+  const Bench bench;
+  bench.take_baseline();
+  Json unfit = bench.json("base.json");
+  const std::string cause = GENERATE("was stopped", "no case that was measured");
+  if (cause == "was stopped") {
+    unfit["complete"] = false;
+    unfit["cases"].erase(1);
+  } else {
+    for (Json& result : unfit["cases"]) result["status"] = "error";
+  }
+  bench.write("unfit.json", unfit.dump());
+  bench.script("b", {200});
+  for (const CliRun& run : {bench.run("new.json", {"--baseline", "unfit.json"}),
+                            bench.tbench({"compare", "unfit.json", "base.json", "--max-regression", "5%"})}) {
+    CHECK(run.code == 2);
+    CHECK_THAT(run.err, ContainsSubstring("unfit.json") && ContainsSubstring(cause));
+  }
+  CHECK(bench.workers("b") == 0);
+  CHECK(bench.tbench({"compare", "unfit.json", "base.json"}).code == 0);
 }
 
 TEST_CASE("`--max-regression` and --allow-noisy move the baseline's gate") {

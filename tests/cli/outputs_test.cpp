@@ -10,6 +10,7 @@
 
 #include "base/descriptor.hpp"
 #include "base/npy.hpp"
+#include "base/sha256.hpp"
 #include "support/cli.hpp"
 #include "support/files.hpp"
 #include "support/processes.hpp"
@@ -132,6 +133,56 @@ TEST_CASE("a finished run's file outlives any number of stopped runs") {
   }
 }
 
+TEST_CASE("every finished report outlives any number of stopped runs") {
+  const Workplace place("command: 'test ! -e stuck || { touch started; sleep 1000; }'");
+  const Words files{"csv", "junit", "markdown", "html", "trace"};
+  Words arguments{"run", "suite.yaml", "--json", "json"};
+  for (const std::string& file : files) arguments.insert(arguments.end(), {"--" + file, file});
+  REQUIRE(place.tbench(arguments).code == 0);
+  std::map<std::string, std::string> finished;
+  for (const std::string& file : files) finished[file] = place.text(file);
+
+  place.write("stuck", "");
+  for (const int signal : {SIGINT, SIGTERM}) {
+    Process process(tbench_spec(arguments, {.folder = place.path()}));
+    REQUIRE(eventually([&] { return std::filesystem::remove(place.path() / "started"); }));
+    kill(process.id(), signal);
+    process.wait();
+    for (const std::string& file : files) {
+      CAPTURE(file);
+      CHECK((place.text(file + ".previous") == finished[file]));
+      CHECK(place.text(file).find("the run stopped before its end") != std::string::npos);
+    }
+  }
+
+  place.write("kept.csv", finished["csv"]);
+  place.write("kept.json", place.text("json.previous"));
+  CHECK(place.tbench({"report", "json", "--csv", "kept.csv", "--json", "kept.json"}).code == 0);
+  CHECK(place.text("kept.csv.previous") == finished["csv"]);
+  CHECK(place.text("kept.json.previous") == place.text("json.previous"));
+
+  std::filesystem::remove(place.path() / "stuck");
+  CHECK(place.tbench(arguments).code == 0);
+  for (const std::string& file : files) CHECK_FALSE(place.has(file + ".previous"));
+  place.write("csv.previous", "the user's own");
+  CHECK(place.tbench(arguments).code == 0);
+  CHECK(place.has("csv.previous"));
+}
+
+TEST_CASE("results hold no hash that would confirm a guess at a file") {
+  const Workplace place("command: [cat, pin]");
+  place.write("pin", "1234");
+  const ScratchFolder other_cache;
+  Words arguments{"run", "suite.yaml", "--json", "r.json", "--resume"};
+  REQUIRE(place.tbench(arguments).code == 0);
+  CHECK_THAT(place.text("r.json"), ContainsSubstring("command[1]") && !ContainsSubstring(sha256("1234").substr(0, 12)));
+  // Under another key the file is still known, and so is a change.
+  const CliSettings elsewhere{{{"TBENCH_CACHE", other_cache.path()}}, place.path()};
+  CHECK(tbench_cli(arguments, elsewhere).code == 0);
+  place.write("pin", "1235");
+  CHECK_THAT(tbench_cli(arguments, elsewhere).err, ContainsSubstring("pin was different"));
+}
+
 TEST_CASE("a report on stdout stands alone") {
   const Workplace place;
   const std::string out = GENERATE("-", "/dev/stdout");
@@ -209,6 +260,21 @@ TEST_CASE("a file past its limit is refused") {
     CHECK(run.code == 2);
     CHECK_THAT(run.err, ContainsSubstring("the limit of"));
   }
+}
+
+TEST_CASE("a kernel's library or a GPU's description that is past its limit is refused before anything runs") {
+  const Workplace place("op: relu, shape: 8, impl: './huge:kernel'");
+  std::filesystem::resize_file(place.write("huge", ""), 100'000'000'000);
+  for (const Words& arguments : {Words{"run", "suite.yaml"},
+                                 {"plan", "suite.yaml"},
+                                 {"plan", "--case", "{op: relu, shape: 8, device: cuda}", "--for-gpu", "huge"}}) {
+    const CliRun run = place.tbench(arguments);
+    INFO(run.text());
+    CHECK(run.code == 2);
+    CHECK_THAT(run.err, ContainsSubstring("the limit of"));
+  }
+  for (const char* gpu : {"h1000", "b.sh"})
+    CHECK(place.tbench({"plan", "--case", "{op: relu, shape: 8, device: cuda}", "--for-gpu", gpu}).code == 2);
 }
 
 }  // namespace

@@ -237,6 +237,34 @@ TEST_CASE("cases that share a name are told apart by their ids") {
     CHECK(occurrences(autotest_report({&results}), std::string("\n") + name + "_average") == 1);
 }
 
+TEST_CASE("no two rows or notes of a table share a name") {
+  Results results = made_run({made_case("8"), made_case("16"), made_case("own")});
+  results.cases[0].name = results.cases[1].name = "matmul";
+  results.cases[1].warnings = {"slow"};
+  const Comparison comparison = made_comparison(results, results);
+  for (const Report& report : {Report{&results}, Report{&results, nullptr, true}, Report{nullptr, &comparison}}) {
+    for (const std::string name : {"matmul/k=8", "matmul/k=16", "own"}) {
+      CHECK_THAT(table_of(report), ContainsSubstring("\n" + name + " "));
+      CHECK_THAT(markdown_report(report), ContainsSubstring("| " + name));
+      CHECK(html_report(report).find(R"("name":")" + name + '"') != std::string::npos);
+    }
+  }
+  CHECK_THAT(table_of({.results = &results, .list_placement = true}),
+             ContainsSubstring("warning: matmul/k=16: slow") && ContainsSubstring("Placement of matmul/k=8"));
+}
+
+TEST_CASE("races that share a name are told apart by what their members' ids share") {
+  Results results = made_run({});
+  for (const std::string size : {"8", "16"}) {
+    for (const std::string impl : {"libm", "simd"}) {
+      Result& result = results.cases.emplace_back(variant("relu", impl, 100, Speedup{2, 1.9, 2.1}));
+      result.id = "relu/impl=" + impl + "/shape=" + size;
+      result.versus->baseline = "relu/impl=libm/shape=" + size;
+    }
+  }
+  CHECK_THAT(table_of({&results}), ContainsSubstring("\nrelu/shape=8 ") && ContainsSubstring("\nrelu/shape=16 "));
+}
+
 TEST_CASE("no slice of a trace overlaps the next once its start and length are whole nanoseconds") {
   Results results = made_run({made_case("a")});
   for (int node = 0; node < 2000; ++node) results.cases[0].work.profile.push_back({"n", "k", node * 0.3777});

@@ -22,7 +22,7 @@ configure_file(kernels/prelude.cpp.in prelude.cpp @ONLY)
 # Not yet linked with NVIDIA's libraries, so that the tests can put a simulation in their place.
 file(GLOB sources CONFIGURE_DEPENDS kernels/*.cpp lower/*.cpp module/*.cpp nvidia/*.cpp)
 add_library(tbench_cuda_objects OBJECT ${sources} "${CMAKE_CURRENT_BINARY_DIR}/prelude.cpp")
-target_link_libraries(tbench_cuda_objects PUBLIC tbench_backends tbench_user_kernel)
+target_link_libraries(tbench_cuda_objects PUBLIC tbench_backends tbench_cuda_loader tbench_user_kernel)
 target_compile_options(tbench_cuda_objects PUBLIC ${toolkit_headers})
 # This code runs ahead of the GPU, and optimising it would double the time that it takes to compile.
 target_compile_options(tbench_cuda_objects PRIVATE -O0)

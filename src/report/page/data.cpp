@@ -10,6 +10,7 @@
 
 #include "base/json_fields.hpp"
 #include "report/cells.hpp"
+#include "report/names.hpp"
 #include "report/page/sweeps.hpp"
 #include "report/printable.hpp"
 #include "report/sections.hpp"
@@ -125,31 +126,32 @@ class PageData {
                    {"notes", list(section.notes, note_json)}});
   }
 
-  Text case_text(const Result& result) const {
+  Text case_text(const Result& result, const std::string& title) const {
     const auto entry_text = [](const ProfileEntry& entry) {
       return array({string(entry.node), number(entry.time), string(entry.kernel)});
     };
     const Latency latency = result.measurement.latency.value_or(Latency());
-    return object({{"name", string(title_of(result))},
-                   {"id", string(result.id)},
-                   {"status", cell_json(status_cell(result))},
-                   {"unit", string(result.unit)},
-                   {"average", number(result.average)},
-                   {"values", list(result.measurement.values, number)},
-                   {"plainAverage", number(result.measurement.plain_average)},
-                   {"latency", array({number(latency.p50), number(latency.p90), number(latency.p99)})},
-                   {"setAside", number(result.measurement.set_aside)},
-                   {"threads", number(result.work.threads)},
-                   {"kernel", string(kernel_cell(result).text)},
-                   {"onCpu", fmt::to_string(device_cell(result).text.starts_with("cpu"))},
-                   {"flopRate", number(flops_per_second(result))},
-                   {"byteRate", number(bytes_per_second(result))},
-                   {"neededFlopRate", number(per_second(result, result.work.needed_flops))},
-                   {"neededByteRate", number(per_second(result, result.work.needed_bytes))},
-                   {"command", string(result.reproduce.empty() ? "" : reproduce_command(result))},
-                   {"samples", samples_text(result.measurement.samples, kMostSamples / numbers_.size())},
-                   {"profile", list(result.work.profile, entry_text)},
-                   {"placement", result.work.placement.size() > 1 ? section_text(placement_section(result)) : "null"}});
+    return object(
+        {{"name", string(title)},
+         {"id", string(result.id)},
+         {"status", cell_json(status_cell(result))},
+         {"unit", string(result.unit)},
+         {"average", number(result.average)},
+         {"values", list(result.measurement.values, number)},
+         {"plainAverage", number(result.measurement.plain_average)},
+         {"latency", array({number(latency.p50), number(latency.p90), number(latency.p99)})},
+         {"setAside", number(result.measurement.set_aside)},
+         {"threads", number(result.work.threads)},
+         {"kernel", string(kernel_cell(result).text)},
+         {"onCpu", fmt::to_string(device_cell(result).text.starts_with("cpu"))},
+         {"flopRate", number(flops_per_second(result))},
+         {"byteRate", number(bytes_per_second(result))},
+         {"neededFlopRate", number(per_second(result, result.work.needed_flops))},
+         {"neededByteRate", number(per_second(result, result.work.needed_bytes))},
+         {"command", string(result.reproduce.empty() ? "" : reproduce_command(result))},
+         {"samples", samples_text(result.measurement.samples, kMostSamples / numbers_.size())},
+         {"profile", list(result.work.profile, entry_text)},
+         {"placement", result.work.placement.size() > 1 ? section_text(placement_section(result, title)) : "null"}});
   }
 
   Text sweep_text(const Sweep& sweep) const {
@@ -163,10 +165,12 @@ class PageData {
 
   Text run_text(const Run& run) const {
     const auto& [label, results] = run;
+    const CaseNames names(*results);
     return object({{"label", string(label)},
                    {"machine", json_text(results->machine.json())},
                    {"sweeps", list(sweeps_of(*results), [&](const Sweep& sweep) { return sweep_text(sweep); })},
-                   {"cases", list(results->cases, [&](const Result& result) { return case_text(result); })}});
+                   {"cases", list(results->cases,
+                                  [&](const Result& result) { return case_text(result, names.title(result)); })}});
   }
 
   /// [case, ratio, low, high, tone]: against the base where there is one, and otherwise those of `versus`.

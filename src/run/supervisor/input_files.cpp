@@ -7,7 +7,7 @@
 #include <mutex>
 
 #include "base/files.hpp"
-#include "base/sha256.hpp"
+#include "results/fingerprint.hpp"
 #include "run/supervisor/named_files.hpp"
 
 namespace tbench {
@@ -31,8 +31,7 @@ std::string stamp_of(const struct stat& status) {
 
 std::string file_fingerprint(const std::filesystem::path& path) {
   const struct stat status = status_of(path);
-  const bool is_private = (status.st_mode & (S_IROTH | S_IXUSR)) == 0;
-  if (status.st_size > kLargestHashed || is_private)
+  if (status.st_size > kLargestHashed)
     return fmt::format("{} bytes at {}.{:09}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 
   // The cases of a sweep name the same files.
@@ -41,7 +40,7 @@ std::string file_fingerprint(const std::filesystem::path& path) {
   const std::lock_guard lock(mutex);
   std::string& hash = hashes[stamp_of(status)];
   // The files of /proc and /sys have no size, and need have no end.
-  if (hash.empty()) hash = sha256(status.st_size == 0 ? "" : read_file_if_present(path).value_or(""));
+  if (hash.empty()) hash = fingerprint_of(status.st_size == 0 ? "" : read_file_if_present(path).value_or(""));
   return hash;
 }
 

@@ -12,8 +12,8 @@
 
 namespace tbench {
 
-/// The SHA-256 of a file. It is the size and the time of the last change where the file is too large to hash between
-/// two cases, or is private, since a hash lets others test their guesses at a password.
+/// For `fingerprints_differ`. Any file may hold a password, so this is no plain hash. It is the size and the time of
+/// the last change where the file is too large to read between two cases.
 std::string file_fingerprint(const std::filesystem::path& path);
 
 /// Made before a case runs, to tell afterwards which of the files that it names are its inputs.
