@@ -1,7 +1,7 @@
 # The program finds its modules and suites relative to its own file, so the folders' names are fixed.
 set(binaries tbench)
 install(TARGETS tbench DESTINATION bin)
-foreach(module tbench_keeper tbench_cuda tbench_mpi)
+foreach(module tbench_reaper tbench_cuda tbench_mpi)
   if(TARGET ${module})
     install(TARGETS ${module} DESTINATION lib/tbench)
     list(APPEND binaries ${module})

@@ -4,7 +4,7 @@
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
 
-#include "measure/team.hpp"
+#include "machine/team.hpp"
 #include "run/tensor/tensor_case.hpp"
 #include "suite/suite.hpp"
 

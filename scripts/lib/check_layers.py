@@ -13,23 +13,23 @@ BELOW = {
     "workloads": ["graph"],
     "machine": ["base"],
     "measure": ["stats", "machine"],
-    "backends": ["graph", "measure"],
+    "backends": ["graph", "machine"],
     "check": ["backends"],
     "suite": ["workloads"],
     "results": ["stats"],
     "report": ["results"],
-    "run": ["check", "suite", "results"],
+    "run": ["check", "measure", "suite", "results"],
     "cli": ["run", "report"],
 }
 VENDOR_HOMES = {
     r"oneapi/|hwy/|sleef": "src/backends/cpu/",
     r"cud|cublas|nvrtc|nccl": "src/backends/cuda/",
-    r"yaml-cpp/": "src/suite/",
+    r"yaml-cpp/": "src/suite/yaml/",
     r"hwloc": "src/machine/",
     r"mpi\.h": "src/run/mpi/",
     r"simdutf|openssl/": "src/base/",
     r"boost/": "src/stats/",
-    r"CLI/": "src/cli/",
+    r"CLI/": "src/cli/options/",
 }
 
 

@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/notice.hpp"
-#include "cli/arguments.hpp"
+#include "cli/options/arguments.hpp"
 #include "run/supervisor/interrupts.hpp"
 #include "run/worker/serve.hpp"
 

@@ -1,1 +1,1 @@
-tbench_library(measure LINKS tbench_stats tbench_machine)
+tbench_library(measure FOLDERS noise LINKS tbench_stats tbench_machine)

@@ -39,20 +39,20 @@ constexpr double kShortestIteration = 1e-10;
 
 double length_of(double seconds, double wall) { return std::max({seconds, wall / kMostUntimed, kShortestIteration}); }
 
-Batcher::Batcher(Runnable& runnable, const Schedule& schedule, Witness& witness)
+Batcher::Batcher(Runnable& runnable, const TimingOptions& options, Witness& witness)
     : runnable_(runnable),
-      schedule_(schedule),
+      options_(options),
       witness_(witness),
-      batch_seconds_(runnable.runs_on_host() && !schedule.lockstep ? kWatchedBatch : kUnwatchedBatch) {
-  if (!schedule.iterations) batch_seconds_ = std::min(batch_seconds_, schedule.time / kFewestBatches);
+      batch_seconds_(runnable.runs_on_host() && !options.lockstep ? kWatchedBatch : kUnwatchedBatch) {
+  if (!options.iterations) batch_seconds_ = std::min(batch_seconds_, options.time / kFewestBatches);
 }
 
 void Batcher::warm_up() {
-  if (schedule_.warmup) {
-    for (int64_t left = *schedule_.warmup; left > 0;) left -= run(left).iterations;
+  if (options_.warmup) {
+    for (int64_t left = *options_.warmup; left > 0;) left -= run(left).iterations;
     return;
   }
-  const double wanted = std::min(schedule_.time, runnable_.runs_on_host() ? kHostWarmUp : kDeviceWarmUp);
+  const double wanted = std::min(options_.time, runnable_.runs_on_host() ? kHostWarmUp : kDeviceWarmUp);
   double spent = run().length;
   if (spent > kDearIteration) return;
   do {
@@ -61,13 +61,13 @@ void Batcher::warm_up() {
 }
 
 bool Batcher::can_time_singly() const {
-  return pace() >= (schedule_.latency_samples > 0 ? kShortestLimitedSingle : kShortestSingle);
+  return pace() >= (options_.latency_samples > 0 ? kShortestLimitedSingle : kShortestSingle);
 }
 
 double Batcher::run_timed(int64_t iterations) {
   singles_.clear();
   // A GPU or an MPI job would wait for the end of each iteration, and so take longer than it does in a row of them.
-  const bool waits = !runnable_.runs_on_host() || schedule_.lockstep;
+  const bool waits = !runnable_.runs_on_host() || options_.lockstep;
   if (iterations > 1 && (waits || pace() < kShortestSingle)) return runnable_.run(iterations);
   singles_.resize(iterations);
   for (double& seconds : singles_) seconds = runnable_.run(1);
@@ -80,7 +80,7 @@ Slice Batcher::run(std::optional<int64_t> limit) {
   if (!(slice.seconds >= 0) || std::isinf(slice.seconds)) throw Error("the device's clock gave {} s", slice.seconds);
 
   const auto count = static_cast<double>(slice.iterations);
-  const double wall = !schedule_.lockstep ? witness_.now() - slice.at : schedule_.cold ? count * kAssumedFlush : 0;
+  const double wall = !options_.lockstep ? witness_.now() - slice.at : options_.cold ? count * kAssumedFlush : 0;
   slice.length = std::max(length_of(slice.seconds, wall), count * kShortestIteration);
   if (runnable_.segments() == 1 || slice.seconds_each() < kLongestEvenGraph)
     slice.even_flops = count * runnable_.flops();

@@ -5,17 +5,17 @@
 #include <span>
 #include <vector>
 
+#include "measure/noise/witness.hpp"
 #include "measure/runnable.hpp"
-#include "measure/schedule.hpp"
 #include "measure/slice.hpp"
-#include "measure/witness.hpp"
+#include "measure/timing_options.hpp"
 
 namespace tbench {
 
 /// Runs iterations in batches that are long enough for the clock to cost nothing, and short enough to be watched.
 class Batcher {
  public:
-  Batcher(Runnable& runnable, const Schedule& schedule, Witness& witness);
+  Batcher(Runnable& runnable, const TimingOptions& options, Witness& witness);
 
   /// Runs `schedule.warmup` iterations, or else as many as it takes to settle and to size the batches.
   void warm_up();
@@ -37,7 +37,7 @@ class Batcher {
   double run_timed(int64_t iterations);
 
   Runnable& runnable_;
-  const Schedule& schedule_;
+  const TimingOptions& options_;
   Witness& witness_;
   double batch_seconds_;
   int64_t batch_ = 1;

@@ -8,15 +8,15 @@
 #include <ctime>
 #include <thread>
 
-#include "machine/notebook.hpp"
+#include "machine/machine_cache.hpp"
 
 namespace tbench {
 namespace {
 
 /// Threads that take turns on a CPU disturb one another, and no waiting ends that.
-Schedule schedule_for(Schedule schedule, const Team& team) {
-  if (team.threads > team.cpus.size()) schedule.patience = 0;
-  return schedule;
+TimingOptions options_for(TimingOptions options, const Team& team) {
+  if (team.threads > team.cpus.size()) options.patience = 0;
+  return options;
 }
 
 /// OpenMP's threads spin for some milliseconds after their last work, and would take the CPUs of the next variant.
@@ -32,13 +32,13 @@ void let_threads_fall_asleep() {
 
 }  // namespace
 
-HostSession::HostSession(Runnable& runnable, const Schedule& schedule, const Team& team)
+HostSession::HostSession(Runnable& runnable, const TimingOptions& options, const Team& team)
     : threads_(team.threads),
-      shares_machine_(schedule.lockstep || !runnable.runs_on_host()),
-      note_(experience_note(team.threads, team.cpus.front())),
-      experience_(read_experience(note_)),
-      witness_(team, runnable, schedule.cold),
-      session_(runnable, schedule_for(schedule, team), witness_, experience_) {}
+      shares_machine_(options.lockstep || !runnable.runs_on_host()),
+      history_name_(history_name(team.threads, team.cpus.front())),
+      history_(read_history(history_name_)),
+      witness_(team, runnable, options.cold),
+      session_(runnable, options_for(options, team), witness_, history_) {}
 
 Timing HostSession::take_repeats() {
   Timing timing = session_.take_repeats();
@@ -59,7 +59,7 @@ Round HostSession::take_round(int64_t planned, std::optional<int> cpu) {
 Timing HostSession::end_rounds(std::span<const size_t> counted) { return close(session_.end_rounds(counted)); }
 
 Timing HostSession::close(Timing timing) {
-  if (timing.measurement.method == "quiet") write_note(note_, json_of(experience_));
+  if (timing.measurement.method == "quiet") write_cached(history_name_, json_of(history_));
   timing.measurement.throttled = load_.throttled();
   if (timing.measurement.throttled.value_or(0) > 0) {
     timing.warnings.push_back(

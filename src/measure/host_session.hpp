@@ -4,7 +4,7 @@
 #include <string>
 
 #include "machine/load.hpp"
-#include "measure/host_witness.hpp"
+#include "measure/noise/host_witness.hpp"
 #include "measure/session.hpp"
 
 namespace tbench {
@@ -12,7 +12,7 @@ namespace tbench {
 /// A Session on this machine: with its real witnesses, and with what earlier runs have learnt of it.
 class HostSession {
  public:
-  HostSession(Runnable& runnable, const Schedule& schedule, const Team& team);
+  HostSession(Runnable& runnable, const TimingOptions& options, const Team& team);
 
   Timing take_repeats();
 
@@ -29,8 +29,8 @@ class HostSession {
 
   int threads_;
   bool shares_machine_;  ///< with the job's other ranks, or with a GPU's driver
-  std::string note_;
-  Experience experience_;
+  std::string history_name_;
+  MachineHistory history_;
   HostWitness witness_;
   Session session_;
   LoadMeter load_;

@@ -4,14 +4,14 @@
 
 namespace tbench {
 
-Timing measure(Runnable& runnable, const Schedule& schedule, const Team& team) {
-  return HostSession(runnable, schedule, team).take_repeats();
+Timing measure(Runnable& runnable, const TimingOptions& options, const Team& team) {
+  return HostSession(runnable, options, team).take_repeats();
 }
 
-std::vector<double> measure_segments(Runnable& runnable, Schedule schedule, const Team& team) {
-  schedule.method = Method::quiet;
-  schedule.warmup = 1;  // which tells the pace
-  return HostSession(runnable, schedule, team).take_profile();
+std::vector<double> measure_segments(Runnable& runnable, TimingOptions options, const Team& team) {
+  options.method = Method::quiet;
+  options.warmup = 1;  // which tells the pace
+  return HostSession(runnable, options, team).take_profile();
 }
 
 }  // namespace tbench

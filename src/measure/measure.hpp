@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "machine/team.hpp"
 #include "measure/runnable.hpp"
-#include "measure/schedule.hpp"
-#include "measure/team.hpp"
+#include "measure/timing_options.hpp"
 #include "stats/measurement.hpp"
 
 namespace tbench {
@@ -16,9 +16,9 @@ struct Timing {
 };
 
 /// Warms up, then takes the repeats. `team` is what `start_team` gave; its own warnings are not repeated.
-Timing measure(Runnable& runnable, const Schedule& schedule, const Team& team);
+Timing measure(Runnable& runnable, const TimingOptions& options, const Team& team);
 
 /// The microseconds of each segment of a Runnable on the host that is warm already, each from its own quiet runs.
-std::vector<double> measure_segments(Runnable& runnable, Schedule schedule, const Team& team);
+std::vector<double> measure_segments(Runnable& runnable, TimingOptions options, const Team& team);
 
 }  // namespace tbench

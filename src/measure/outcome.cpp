@@ -5,7 +5,7 @@
 #include <functional>
 #include <set>
 
-#include "measure/memory_evidence.hpp"
+#include "measure/noise/memory_evidence.hpp"
 #include "measure/quiet_mean.hpp"
 #include "stats/disturbance.hpp"
 #include "stats/summary.hpp"

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "measure/schedule.hpp"
 #include "measure/slice.hpp"
+#include "measure/timing_options.hpp"
 #include "stats/measurement.hpp"
 
 namespace tbench {

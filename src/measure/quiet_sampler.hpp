@@ -4,8 +4,8 @@
 
 #include "measure/batcher.hpp"
 #include "measure/latencies.hpp"
+#include "measure/noise/slice_watch.hpp"
 #include "measure/runnable.hpp"
-#include "measure/slice_watch.hpp"
 
 namespace tbench {
 

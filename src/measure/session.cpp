@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 
-#include "measure/warnings.hpp"
+#include "measure/noise/warnings.hpp"
 #include "stats/disturbance.hpp"
 
 namespace tbench {
@@ -69,30 +69,30 @@ double total_length(std::span<const Slice> slices) {
 
 }  // namespace
 
-Session::Session(Runnable& runnable, Schedule schedule, Witness& witness, Experience& experience)
+Session::Session(Runnable& runnable, TimingOptions options, Witness& witness, MachineHistory& history)
     : runnable_(runnable),
-      schedule_(std::move(schedule)),
+      options_(std::move(options)),
       witness_(witness),
-      experience_(experience),
-      batcher_(runnable, schedule_, witness) {
-  if (!runnable.runs_on_host() || schedule_.lockstep) schedule_.method = Method::plain;
-  const bool is_quiet = schedule_.method == Method::quiet;
+      history_(history),
+      batcher_(runnable, options_, witness) {
+  if (!runnable.runs_on_host() || options_.lockstep) options_.method = Method::plain;
+  const bool is_quiet = options_.method == Method::quiet;
   if (runnable.runs_on_host()) {
-    watch_.emplace(witness, remembered_level(experience), is_quiet ? kQuietPassShare : kPlainPassShare);
+    watch_.emplace(witness, remembered_level(history), is_quiet ? kQuietPassShare : kPlainPassShare);
   }
   if (is_quiet) {
-    quiet_.emplace(runnable, batcher_, *watch_, latencies_, patience_left_by(experience, schedule_.patience));
-    if (const auto seconds = time_to_learn_level(experience, schedule_.patience)) quiet_->learn_level(*seconds);
+    quiet_.emplace(runnable, batcher_, *watch_, latencies_, patience_left_by(history, options_.patience));
+    if (const auto seconds = time_to_learn_level(history, options_.patience)) quiet_->learn_level(*seconds);
   }
   batcher_.warm_up();
 }
 
 Timing Session::take_repeats() {
-  Quota quota{schedule_.time, schedule_.iterations};
-  if (quiet_) watch_->standard.clock = usual_clock(experience_, schedule_.case_key);
-  for (int64_t repeat = 0; repeat < schedule_.repeats; ++repeat) {
+  Quota quota{options_.time, options_.iterations};
+  if (quiet_) watch_->standard.clock = usual_clock(history_, options_.case_key);
+  for (int64_t repeat = 0; repeat < options_.repeats; ++repeat) {
     runnable_.begin_repeat();
-    stretches_.push_back(take(quota, schedule_.repeats - 1 - repeat));
+    stretches_.push_back(take(quota, options_.repeats - 1 - repeat));
     if (quiet_ && !watch_->standard.clock) watch_->standard.clock = outcomes().back().evidence.clock;
   }
   if (quiet_) {
@@ -107,14 +107,14 @@ Timing Session::take_repeats() {
 /// A few slow calls make a repeat's mean a matter of chance. So the case goes on until they have been seen often
 /// enough, and all that it took is divided into longer repeats.
 void Session::sample_on(Quota& quota) {
-  const auto repeats = static_cast<double>(schedule_.repeats);
-  while (!quota.iterations && quota.time < kMostGrowth * schedule_.time &&
-         !is_precise(sampling_error_of(stretches_, *level(), schedule_.repeats), outcomes())) {
+  const auto repeats = static_cast<double>(options_.repeats);
+  while (!quota.iterations && quota.time < kMostGrowth * options_.time &&
+         !is_precise(sampling_error_of(stretches_, *level(), options_.repeats), outcomes())) {
     const double more = std::min(kGrowth * repeats * quota.time, quiet_->patience / cost_so_far());
-    if (more < std::max(schedule_.time, batcher_.pace())) return;
+    if (more < std::max(options_.time, batcher_.pace())) return;
     Stretch whole = joined(stretches_);
     append(whole, take_extra({more}));
-    stretches_ = divide(whole, schedule_.repeats);
+    stretches_ = divide(whole, options_.repeats);
     quota.time += more / repeats;
   }
 }
@@ -122,7 +122,7 @@ void Session::sample_on(Quota& quota) {
 /// The memory's pace and the clock have no quiet level to wait for: they wander. So repeats are added until the last
 /// few, which still follow one another, met the same ones. If that never happens, the steadiest run of them counts.
 void Session::retake_while_unsteady(const Quota& quota) {
-  const auto repeats = static_cast<size_t>(schedule_.repeats);
+  const auto repeats = static_cast<size_t>(options_.repeats);
   const double slope = memory_response_of(stretches_, *level()).value_or(MemoryResponse()).slope;
   std::vector<Outcome> all = outcomes();
   size_t best_start = 0;
@@ -149,31 +149,31 @@ void Session::retake_while_unsteady(const Quota& quota) {
 
 /// Several threads are seldom quiet together, and patience may run out with one repeat rich and another empty-handed.
 void Session::share_out_quiet_slices() {
-  if (schedule_.iterations || std::ranges::none_of(outcomes(), is_disturbed, &Outcome::evidence)) return;
+  if (options_.iterations || std::ranges::none_of(outcomes(), is_disturbed, &Outcome::evidence)) return;
   Stretch whole = joined(stretches_);
   std::erase_if(whole.kept, [&](const Slice& slice) { return disturbance_of(slice, *level()) > 0; });
-  if (whole.kept.size() < kFewestQuietSlices * schedule_.repeats ||
-      total_length(whole.kept) < kLeastQuietShare * schedule_.time * static_cast<double>(schedule_.repeats))
+  if (whole.kept.size() < kFewestQuietSlices * options_.repeats ||
+      total_length(whole.kept) < kLeastQuietShare * options_.time * static_cast<double>(options_.repeats))
     return;
-  stretches_ = divide(whole, schedule_.repeats);
+  stretches_ = divide(whole, options_.repeats);
 }
 
 Round Session::take_round(int64_t planned) {
   const auto round = static_cast<int64_t>(stretches_.size());
-  const int64_t repeats = schedule_.repeats;
+  const int64_t repeats = options_.repeats;
   // The other variants have had the caches since the last round.
-  if (batcher_.pace() < kLongestWatched && !schedule_.cold && schedule_.warmup != 0) batcher_.run();
+  if (batcher_.pace() < kLongestWatched && !options_.cold && options_.warmup != 0) batcher_.run();
   if (round < planned && round * repeats % planned < repeats) runnable_.begin_repeat();
 
-  Quota quota{schedule_.time * static_cast<double>(repeats) / static_cast<double>(planned)};
-  if (schedule_.iterations) {
-    const auto done_before = [&](int64_t index) { return *schedule_.iterations * repeats * index / planned; };
+  Quota quota{options_.time * static_cast<double>(repeats) / static_cast<double>(planned)};
+  if (options_.iterations) {
+    const auto done_before = [&](int64_t index) { return *options_.iterations * repeats * index / planned; };
     quota.iterations = std::max<int64_t>(1, done_before(round + 1) - done_before(round));
   }
   stretches_.push_back(take(quota, std::max<int64_t>(0, planned - 1 - round)));
-  const Outcome outcome = outcome_of(stretches_.back(), schedule_.method, level());
+  const Outcome outcome = outcome_of(stretches_.back(), options_.method, level());
   const bool may_go_on =
-      quiet_ && !schedule_.iterations && (round + 1) % planned == 0 && round + 1 < kMostGrowth * planned;
+      quiet_ && !options_.iterations && (round + 1) % planned == 0 && round + 1 < kMostGrowth * planned;
   return {.value = outcome.value,
           .iterations = outcome.iterations,
           .disturbed = quiet_ && is_disturbed(outcome.evidence),
@@ -182,7 +182,7 @@ Round Session::take_round(int64_t planned) {
 
 Timing Session::end_rounds(std::span<const size_t> counted) {
   const std::vector<Outcome> rounds = outcomes();
-  std::vector<Stretch> repeats(schedule_.repeats);
+  std::vector<Stretch> repeats(options_.repeats);
   std::vector<std::vector<Outcome>> parts(repeats.size());
   for (size_t i = 0; i < counted.size(); ++i) {
     const size_t repeat = i * repeats.size() / counted.size();
@@ -243,9 +243,9 @@ double Session::cost_so_far() const {
 /// These go into no value. How many there are depends on the returned times alone, as ranks in lockstep need.
 void Session::take_latency_samples() {
   if (!latencies_.is_whole() || !batcher_.can_time_singly()) latencies_ = {};
-  const int64_t needed = batcher_.can_time_singly() ? schedule_.latency_samples : 0;
+  const int64_t needed = batcher_.can_time_singly() ? options_.latency_samples : 0;
   for (double spent = 0;
-       latencies_.count() < needed || (latencies_.count() < kSamplesInATail * needed && spent < schedule_.patience);) {
+       latencies_.count() < needed || (latencies_.count() < kSamplesInATail * needed && spent < options_.patience);) {
     if (watch_) watch_->begin();
     Slice slice = batcher_.run(1);
     if (watch_) watch_->end({&slice, 1}, false);
@@ -257,12 +257,12 @@ void Session::take_latency_samples() {
 std::vector<Outcome> Session::outcomes() const {
   std::vector<Outcome> all;
   all.reserve(stretches_.size());
-  for (const Stretch& stretch : stretches_) all.push_back(outcome_of(stretch, schedule_.method, level()));
+  for (const Stretch& stretch : stretches_) all.push_back(outcome_of(stretch, options_.method, level()));
   return all;
 }
 
 Timing Session::conclude(std::span<const Outcome> outcomes) {
-  Timing timing{measurement_of(stretches_, outcomes, spare_, schedule_.method, level())};
+  Timing timing{measurement_of(stretches_, outcomes, spare_, options_.method, level())};
   runnable_.end_repeats();
   take_latency_samples();
   latencies_.describe(timing.measurement);
@@ -272,13 +272,13 @@ Timing Session::conclude(std::span<const Outcome> outcomes) {
   if (!quiet_) return timing;
 
   const std::vector<Evidence>& evidence = timing.measurement.evidence;
-  const std::optional<double> usual = usual_clock(experience_, schedule_.case_key);
-  warn_of_disturbed_values(timing, patience_left_by(experience_, schedule_.patience));
+  const std::optional<double> usual = usual_clock(history_, options_.case_key);
+  warn_of_disturbed_values(timing, patience_left_by(history_, options_.patience));
   warn_of_low_clock(timing, usual ? usual : watch_->standard.clock);
   const bool in_vain = std::ranges::any_of(evidence, is_disturbed);
-  if (schedule_.patience > 0) experience_.vain_waits = in_vain ? experience_.vain_waits + 1 : 0;
-  note_level(experience_, *level());
-  if (const auto clock = evidence.back().clock) note_clock(experience_, schedule_.case_key, *clock);
+  if (options_.patience > 0) history_.vain_waits = in_vain ? history_.vain_waits + 1 : 0;
+  remember_level(history_, *level());
+  if (const auto clock = evidence.back().clock) remember_clock(history_, options_.case_key, *clock);
   return timing;
 }
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "measure/batcher.hpp"
-#include "measure/experience.hpp"
 #include "measure/measure.hpp"
+#include "measure/noise/machine_history.hpp"
 #include "measure/outcome.hpp"
 #include "measure/quiet_sampler.hpp"
 
@@ -33,7 +33,7 @@ struct Round {
 class Session {
  public:
   /// Warms up. The three references must outlive it.
-  Session(Runnable& runnable, Schedule schedule, Witness& witness, Experience& experience);
+  Session(Runnable& runnable, TimingOptions options, Witness& witness, MachineHistory& history);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
 
@@ -66,9 +66,9 @@ class Session {
   Timing conclude(std::span<const Outcome> outcomes);
 
   Runnable& runnable_;
-  Schedule schedule_;
+  TimingOptions options_;
   Witness& witness_;
-  Experience& experience_;
+  MachineHistory& history_;
   Batcher batcher_;
   Latencies latencies_;
   std::optional<SliceWatch> watch_;

@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "measure/quiet_level.hpp"
-#include "measure/witness.hpp"
+#include "measure/noise/quiet_level.hpp"
+#include "measure/noise/witness.hpp"
 
 namespace tbench {
 

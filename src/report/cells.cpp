@@ -40,7 +40,7 @@ Tone tone_of(Verdict verdict) {
 }
 
 bool is_rival(const Result& result) {
-  return result.speedup && !(result.versus && result.versus->baseline == result.id);
+  return result.speedup && !(result.versus && result.versus->control == result.id);
 }
 
 Tone versus_tone(const Result& rival) {

@@ -14,7 +14,7 @@ namespace tbench {
 Tone tone_of(Status status);
 Tone tone_of(Verdict verdict);
 
-/// Whether the case has a speed-up over a `versus` baseline that is not itself; and how that speed-up stands.
+/// Whether the case has a speed-up over a `versus` control that is not itself; and how that speed-up stands.
 bool is_rival(const Result& result);
 Tone versus_tone(const Result& rival);
 

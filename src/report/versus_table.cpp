@@ -17,7 +17,7 @@ namespace {
 /// More would not fit a terminal; the rest go in a further table.
 constexpr size_t kMostRivals = 3;
 
-/// Cases that were timed in turns, with the baseline first.
+/// Cases that were timed in turns, with the control first.
 using Group = std::vector<const Result*>;
 
 std::vector<Group> groups_of(const Results& results) {
@@ -25,15 +25,15 @@ std::vector<Group> groups_of(const Results& results) {
   std::map<std::pair<std::string, std::string>, size_t> positions;
   for (const Result& result : results.cases) {
     if (!result.versus) continue;
-    const auto key = std::pair(result.versus->baseline, result.execution.host.value_or(""));
+    const auto key = std::pair(result.versus->control, result.execution.host.value_or(""));
     const auto [position, is_new] = positions.try_emplace(key, groups.size());
     if (is_new) groups.emplace_back();
     Group& group = groups[position->second];
-    group.insert(result.id == result.versus->baseline ? group.begin() : group.end(), &result);
+    group.insert(result.id == result.versus->control ? group.begin() : group.end(), &result);
   }
   // An interrupted run may have only a part of a group.
   std::erase_if(groups,
-                [](const Group& group) { return group.size() < 2 || group[0]->id != group[0]->versus->baseline; });
+                [](const Group& group) { return group.size() < 2 || group[0]->id != group[0]->versus->control; });
   return groups;
 }
 
@@ -94,8 +94,8 @@ std::vector<Cell> mean_cells(const std::vector<Group>& groups) {
 }
 
 Section versus_section(const std::vector<Group>& groups) {
-  const std::string& baseline = groups.front().front()->versus->label;
-  Table table{.columns = {{"case"}, {baseline, true}}};
+  const std::string& control = groups.front().front()->versus->label;
+  Table table{.columns = {{"case"}, {control, true}}};
   for (const Result* rival : groups.front() | std::views::drop(1)) {
     table.columns.push_back({rival->versus->label, true});
     table.columns.push_back({"speed-up", true});
@@ -104,7 +104,7 @@ Section versus_section(const std::vector<Group>& groups) {
   for (size_t row = 0; row < groups.size(); ++row) table.rows.push_back(group_row(groups[row], titles[row]));
   if (groups.size() > 1) table.total = mean_cells(groups);
   drop_empty_columns(table);
-  return {Topic::versus, "Versus " + baseline, std::move(table)};
+  return {Topic::versus, "Versus " + control, std::move(table)};
 }
 
 }  // namespace

@@ -31,7 +31,7 @@ Json written_env_in(std::string_view reproduce) {
   const auto unquoted = [](std::string_view text) {
     return text.starts_with('"') ? Json::parse(text, nullptr, /*allow_exceptions=*/false) : Json(text);
   };
-  // The row of a `versus` baseline comes before the case's own.
+  // The row of a `versus` control comes before the case's own.
   std::string_view entries;
   for (std::string_view versus, found; RE2::FindAndConsume(&reproduce, kPart, &versus, &found) && versus.empty();) {
     if (!found.empty()) entries = found;
@@ -94,9 +94,9 @@ void hide_stored_env(Results& results) {
   const Mask mask{Params(std::move(variables))};
   for (Result& result : results.cases) {
     mask_messages(result, mask);
-    const Json of_baseline = object_at(result.params, Pointer("/versus/env"));
+    const Json of_control = object_at(result.params, Pointer("/versus/env"));
     Json params = result.params.json();
-    for (const auto& [name, value] : of_baseline.items()) {
+    for (const auto& [name, value] : of_control.items()) {
       const auto found = written_for.find({name, value});
       if (found != written_for.end()) params["versus"]["env"][name] = found->second;
     }

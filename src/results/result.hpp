@@ -26,12 +26,12 @@ std::string_view name_of(Status status);
 
 /// A case's place among those that were timed in turns.
 struct Variant {
-  std::string baseline;  ///< the id of the case that the group is measured against; that case names itself
-  std::string group;     ///< the members' name without the keys that they differ in, such as `sigmoid`
-  std::string label;     ///< what sets this member apart, such as `impl=simd`
+  std::string control;  ///< the id of the case that the group is measured against; that case names itself
+  std::string group;    ///< the members' name without the keys that they differ in, such as `sigmoid`
+  std::string label;    ///< what sets this member apart, such as `impl=simd`
 
   static void fields(auto& self, auto&& field) {
-    field("baseline", self.baseline);
+    field("baseline", self.control);
     field("group", self.group);
     field("label", self.label);
   }
@@ -61,7 +61,7 @@ struct Result {
   std::optional<double> minimum, maximum, average, max_error, threshold;
   /// The time that the machine's measured peaks allow, as a share of the time taken.
   std::optional<double> roofline;
-  /// Against the baseline of `versus`.
+  /// Against the control of `versus`.
   std::optional<Speedup> speedup;
   std::optional<Variant> versus;
 

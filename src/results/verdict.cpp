@@ -63,11 +63,11 @@ void gate_regression(Result& result) {
   const Status status = status_of(*result.speedup, allowed);
   if (status == Status::fail) {
     miss_gate(result, Gate::regression, Status::fail,
-              fmt::format("{:.1f}% slower than its baseline ({:.1f}% to {:.1f}%), and `max_regression` allows {:g}%",
+              fmt::format("{:.1f}% slower than its control ({:.1f}% to {:.1f}%), and `max_regression` allows {:g}%",
                           slower * 100, least * 100, most * 100, allowed * 100));
   } else if (status == Status::noisy) {
     miss_gate(result, Gate::regression, Status::noisy,
-              fmt::format("unsure: its time differs from its baseline's by {:+.1f}% to {:+.1f}%, and `max_regression` "
+              fmt::format("unsure: its time differs from its control's by {:+.1f}% to {:+.1f}%, and `max_regression` "
                           "allows {:g}%; run it again, or with a longer `time`",
                           least * 100, most * 100, allowed * 100));
   }
@@ -107,14 +107,14 @@ void express_as_images_per_second(Result& result, int64_t images) {
   result.better = Better::higher;
 }
 
-bool is_versus_baseline(const Result& result) { return result.versus && result.versus->baseline == result.id; }
+bool is_versus_control(const Result& result) { return result.versus && result.versus->control == result.id; }
 
 void judge(Result& result) {
   result.gate.reset();
   result.reason = summarise(result);
-  const bool gates_speedup = result.params.has("max_regression") && !is_versus_baseline(result);
+  const bool gates_speedup = result.params.has("max_regression") && !is_versus_control(result);
   if (!result.reason && gates_speedup && !result.speedup) {
-    result.reason = "`max_regression` has nothing to go by, since the `versus` baseline was not measured";
+    result.reason = "`max_regression` has nothing to go by, since the `versus` control was not measured";
   }
   if (!result.reason) result.reason = why_limit_cannot_apply(result);
   result.status = result.reason ? Status::error : Status::pass;

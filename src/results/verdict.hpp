@@ -16,7 +16,7 @@ void express_as_images_per_second(Result& result, int64_t images);
 /// "Strictly greater", without hanging on the last bit of a division.
 inline bool exceeds(double value, double bound) { return value > bound + std::abs(bound) * 1e-9; }
 
-bool is_versus_baseline(const Result& result);
+bool is_versus_control(const Result& result);
 
 /// Fills minimum, maximum, average, max_error and threshold from the measurement. Returns why the values cannot be
 /// judged, if so.

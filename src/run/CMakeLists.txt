@@ -1,13 +1,13 @@
 tbench_library(run FOLDERS command process supervisor tensor worker
-  LINKS tbench_suite tbench_check tbench_results tbench_cpu tbench_cuda_loader tbench_user_kernel re2::re2)
+  LINKS tbench_suite tbench_check tbench_measure tbench_results tbench_cpu tbench_cuda_loader tbench_user_kernel re2::re2)
 
-add_executable(tbench_keeper keeper/main.cpp)
-target_include_directories(tbench_keeper PRIVATE ..)
+add_executable(tbench_reaper reaper/main.cpp)
+target_include_directories(tbench_reaper PRIVATE ..)
 # It starts before every process, so it loads no library that it does not need.
-target_link_options(tbench_keeper PRIVATE LINKER:--as-needed)
-set_target_properties(tbench_keeper PROPERTIES OUTPUT_NAME keeper
+target_link_options(tbench_reaper PRIVATE LINKER:--as-needed)
+set_target_properties(tbench_reaper PROPERTIES OUTPUT_NAME reaper
                                                RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/tbench")
-add_dependencies(product tbench_keeper)
+add_dependencies(product tbench_reaper)
 
 find_package(PkgConfig QUIET)
 if(PkgConfig_FOUND)

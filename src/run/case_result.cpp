@@ -10,7 +10,7 @@ namespace tbench {
 
 Result blank_result(const Case& one) {
   Result result{.id = one.id, .name = one.name, .params = one.params, .reproduce = one.reproduce};
-  if (one.versus) result.versus = Variant{one.versus->baseline, one.versus->group, one.versus->label};
+  if (one.versus) result.versus = Variant{one.versus->control, one.versus->group, one.versus->label};
   if (one.params.has("metric")) {
     result.unit = one.params.mapping("metric").text("unit");
     result.better = better_of_metric(one.params);

@@ -6,7 +6,7 @@
 
 #include "backends/cpu/cpu_backend.hpp"
 #include "machine/description.hpp"
-#include "machine/notebook.hpp"
+#include "machine/machine_cache.hpp"
 #include "machine/peak_rates.hpp"
 #include "machine/topology.hpp"
 
@@ -15,7 +15,7 @@ namespace {
 
 /// The best of all measurements so far. One of them may have met a busy machine, so they are taken again at growing
 /// intervals: after a minute, four minutes, and so on up to a week.
-struct PeaksNote {
+struct CachedPeaks {
   Peaks peaks;
   int64_t measured_at = 0;  ///< Unix time
   int64_t interval = 0;     ///< seconds
@@ -40,17 +40,17 @@ std::optional<Peaks> peaks_for(int threads, PeakSource source) {
   constexpr int64_t kMinute = 60;
   constexpr int64_t kWeek = kMinute * 60 * 24 * 7;
   const std::string name = fmt::format("peaks-{}-threads", threads);
-  const auto note = read_note<PeaksNote>(name);
-  const bool known = note.peaks.gflops > 0 && note.peaks.gbps > 0;
-  if (source == PeakSource::cache_only) return known ? std::optional(note.peaks) : std::nullopt;
+  const auto entry = read_cached<CachedPeaks>(name);
+  const bool known = entry.peaks.gflops > 0 && entry.peaks.gbps > 0;
+  if (source == PeakSource::cache_only) return known ? std::optional(entry.peaks) : std::nullopt;
 
   const int64_t now = std::time(nullptr);
-  const bool due = !known || now < note.measured_at || now - note.measured_at >= note.interval;
-  if (source == PeakSource::cache_first && !due) return note.peaks;
+  const bool due = !known || now < entry.measured_at || now - entry.measured_at >= entry.interval;
+  if (source == PeakSource::cache_first && !due) return entry.peaks;
   // `tbench machine` is there to show the machine as it is now, so it gets the fresh figures.
   const Peaks fresh = measure_peaks(threads);
-  const Peaks best = best_of(fresh, note.peaks);
-  write_note(name, json_of(PeaksNote{best, now, std::clamp(std::min(note.interval, kWeek) * 4, kMinute, kWeek)}));
+  const Peaks best = best_of(fresh, entry.peaks);
+  write_cached(name, json_of(CachedPeaks{best, now, std::clamp(std::min(entry.interval, kWeek) * 4, kMinute, kWeek)}));
   return source == PeakSource::measure ? fresh : best;
 }
 

@@ -31,9 +31,9 @@ std::vector<double> pulls_of(std::span<const Turn> turns) {
 
 }  // namespace
 
-Speedup paired_speedup(double ratio, std::span<const Turn> baseline, std::span<const Turn> variant, double bias) {
+Speedup paired_speedup(double ratio, std::span<const Turn> control, std::span<const Turn> variant, double bias) {
   // What the machine does to both turns of a pair drops out of their difference.
-  std::vector<double> differences = pulls_of(baseline);
+  std::vector<double> differences = pulls_of(control);
   std::ranges::transform(differences, pulls_of(variant), differences.begin(), std::minus());
   const size_t pairs = differences.size();
   const double reach = pairs < 2 ? 0

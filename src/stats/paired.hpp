@@ -15,6 +15,6 @@ struct Turn {
 /// The interval about `ratio`, which is that of the two sides' averages, from the turns that they took in pairs. It is
 /// Student's at 99%, and one pair has none. `bias` widens it for what every pair has in common, as a share of the
 /// ratio.
-Speedup paired_speedup(double ratio, std::span<const Turn> baseline, std::span<const Turn> variant, double bias);
+Speedup paired_speedup(double ratio, std::span<const Turn> control, std::span<const Turn> variant, double bias);
 
 }  // namespace tbench

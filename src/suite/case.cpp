@@ -6,7 +6,7 @@
 #include <set>
 
 #include "base/case_id.hpp"
-#include "suite/yaml.hpp"
+#include "suite/yaml/yaml.hpp"
 
 namespace tbench {
 namespace {
@@ -39,7 +39,7 @@ Case variant_of(const Case& original, std::string_view key, std::string_view val
   if (differs_in(variant, key)) {
     replace(versus.label, fmt::format("{}={}", key, old_value), fmt::format("{}={}", key, value));
   } else {
-    versus.baseline = id_with(versus.baseline, key, value);
+    versus.control = id_with(versus.control, key, value);
     if (!replace(versus.group, fmt::format("_{}_{}", key, old_value), suffix)) versus.group += suffix;
   }
   return variant;
@@ -61,8 +61,8 @@ void make_ids_unique(std::span<Case> cases, const std::vector<size_t>& variants,
   for (const size_t index : variants) {
     Case& variant = cases[index];
     if (!variant.versus || differs_in(variant, key)) continue;
-    const auto found = new_ids.find(variant.versus->baseline);
-    if (found != new_ids.end()) variant.versus->baseline = found->second;
+    const auto found = new_ids.find(variant.versus->control);
+    if (found != new_ids.end()) variant.versus->control = found->second;
   }
 }
 

@@ -12,9 +12,9 @@ namespace tbench {
 
 /// A case's place among those that are timed in turns. The members of a group need not stand together in the suite.
 struct Versus {
-  /// The id of the case that the others are measured against, which also tells the groups apart. The baseline is a
+  /// The id of the case that the others are measured against, which also tells the groups apart. The control is a
   /// member, and names itself. A group has at least two members.
-  std::string baseline;
+  std::string control;
   /// The members' name without the keys that they differ in, such as `sigmoid`.
   std::string group;
   /// What sets this member apart, such as `impl=simd`.
@@ -28,7 +28,7 @@ struct Case {
   /// Unique in its Suite; see base/case_id.hpp.
   std::string id;
   std::string name;
-  /// Every key that the case takes but `name`, in the forms that suite/keys.hpp lists.
+  /// Every key that the case takes but `name`, in the forms that suite/keys/keys.hpp lists.
   Params params;
   /// The argument of `--case` that runs it again: one line of YAML, not quoted for a shell.
   std::string reproduce;
@@ -42,7 +42,7 @@ struct Case {
   Params secrets;
 
   bool is_command() const { return params.has("command"); }
-  bool is_baseline() const { return versus && versus->baseline == id; }
+  bool is_control() const { return versus && versus->control == id; }
 };
 
 using ValuesFor = std::function<std::vector<std::string>(const Case&)>;

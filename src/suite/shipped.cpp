@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/files.hpp"
-#include "suite/mistakes.hpp"
+#include "suite/yaml/mistakes.hpp"
 
 namespace tbench::suite {
 namespace {

@@ -4,12 +4,12 @@
 #include <map>
 #include <set>
 
-#include "suite/filters.hpp"
-#include "suite/identity.hpp"
+#include "suite/expand/filters.hpp"
+#include "suite/expand/identity.hpp"
+#include "suite/expand/secrets.hpp"
+#include "suite/expand/versus.hpp"
+#include "suite/expand/workload_check.hpp"
 #include "suite/limits.hpp"
-#include "suite/secrets.hpp"
-#include "suite/versus.hpp"
-#include "suite/workload_check.hpp"
 
 namespace tbench {
 namespace {
@@ -22,17 +22,17 @@ struct Tally {
   double bytes = 0;
 
   /// False, with a mistake added, once past a limit.
-  bool add(const Grid& grid, Mistakes& mistakes) {
+  bool add(const Sweep& sweep, Mistakes& mistakes) {
     double bytes_each = 0;
-    for (const Grid::Axis& axis : grid.axes) {
+    for (const Sweep::Axis& axis : sweep.axes) {
       for (const Setting* setting : axis.values) bytes_each += 1.0 * setting->yaml.size() / axis.values.size();
     }
-    cases += grid.size();
-    bytes += grid.size() * bytes_each;
+    cases += sweep.size();
+    bytes += sweep.size() * bytes_each;
     if (cases > kMaxCases) {
-      mistakes.add(grid.place, "", fmt::format("this case takes the suite {}", kTooManyCases));
+      mistakes.add(sweep.place, "", fmt::format("this case takes the suite {}", kTooManyCases));
     } else if (bytes > kMaxExpandedBytes) {
-      mistakes.add(grid.place, "",
+      mistakes.add(sweep.place, "",
                    fmt::format("sweeps expand past the limit of {} MB; sweep a large value over fewer cases",
                                kMaxExpandedBytes / kMegabyte));
     }
@@ -42,7 +42,7 @@ struct Tally {
 
 struct Expansion {
   /// For each entry.
-  std::vector<std::vector<Grid>> grids;
+  std::vector<std::vector<Sweep>> sweeps;
   /// The entries that have mistakes.
   std::set<size_t> incomplete;
 };
@@ -52,33 +52,36 @@ Expansion expand(const Entries& entries, Settings& settings, Mistakes& mistakes)
   Tally tally;
   for (const Entry& entry : entries.entries) {
     const size_t earlier = mistakes.count();
-    expansion.grids.push_back(grids_of(entry, entries.overrides, settings, mistakes));
-    if (mistakes.count() > earlier) expansion.incomplete.insert(expansion.grids.size() - 1);
-    for (const Grid& grid : expansion.grids.back()) {
-      if (!tally.add(grid, mistakes)) mistakes.throw_if_any();
+    expansion.sweeps.push_back(sweeps_of(entry, entries.overrides, settings, mistakes));
+    if (mistakes.count() > earlier) expansion.incomplete.insert(expansion.sweeps.size() - 1);
+    for (const Sweep& sweep : expansion.sweeps.back()) {
+      if (!tally.add(sweep, mistakes)) mistakes.throw_if_any();
     }
   }
   return expansion;
 }
 
-std::vector<Draft> make_drafts(const Expansion& expansion) {
-  std::vector<Draft> drafts;
+std::vector<ExpandedCase> expand_cases(const Expansion& expansion) {
+  std::vector<ExpandedCase> expanded_cases;
   std::map<std::string, int> uses;
-  for (size_t entry = 0; entry < expansion.grids.size(); ++entry) {
-    for (Draft& draft : drafts_of(expansion.grids[entry], entry)) {
-      draft.made.id = id_of(draft);
-      if (const int use = ++uses[draft.made.id]; use > 1) draft.made.id += fmt::format("#{}", use);
-      drafts.push_back(std::move(draft));
+  for (size_t entry = 0; entry < expansion.sweeps.size(); ++entry) {
+    for (ExpandedCase& expanded : expand_sweeps(expansion.sweeps[entry], entry)) {
+      expanded.made.id = id_of(expanded);
+      if (const int use = ++uses[expanded.made.id]; use > 1) expanded.made.id += fmt::format("#{}", use);
+      expanded_cases.push_back(std::move(expanded));
     }
   }
-  return drafts;
+  return expanded_cases;
 }
 
-void refuse_idle_overrides(std::span<const Given> overrides, std::span<const Draft> drafts, Mistakes& mistakes) {
-  for (const Given& flag : overrides) {
+void refuse_idle_overrides(std::span<const WrittenKey> overrides, std::span<const ExpandedCase> expanded_cases,
+                           Mistakes& mistakes) {
+  for (const WrittenKey& flag : overrides) {
     // `versus=off` leaves no trace in the cases that it reaches.
     const bool turns_off = flag.name() == "versus" && flag.written.value->entries.empty();
-    if (turns_off || std::ranges::any_of(drafts, [&](const Draft& draft) { return draft.find(flag.name()); })) continue;
+    if (turns_off ||
+        std::ranges::any_of(expanded_cases, [&](const ExpandedCase& expanded) { return expanded.find(flag.name()); }))
+      continue;
     mistakes.add(flag.written.key->place, "", fmt::format("no case here takes `{}`; remove this flag", flag.name()));
   }
 }
@@ -95,19 +98,19 @@ Suite load_suite(const Selection& selection) {
   Settings settings(mistakes);
   Entries entries = read_entries(selection, store, mistakes);
   const Expansion expansion = expand(entries, settings, mistakes);
-  std::vector<Draft> drafts = make_drafts(expansion);
-  group_variants(drafts, expansion.incomplete, mistakes);
+  std::vector<ExpandedCase> expanded_cases = expand_cases(expansion);
+  group_variants(expanded_cases, expansion.incomplete, mistakes);
   // A case that was lost to a mistake may be the one that a flag is meant for.
-  if (mistakes.count() == 0) refuse_idle_overrides(entries.overrides, drafts, mistakes);
-  if (mistakes.count() == 0) refuse_idle_filters(selection.filters, drafts);
-  mark_secrets(drafts);
-  apply_filters(selection.filters, drafts);
-  check_workloads(drafts, mistakes);
+  if (mistakes.count() == 0) refuse_idle_overrides(entries.overrides, expanded_cases, mistakes);
+  if (mistakes.count() == 0) refuse_idle_filters(selection.filters, expanded_cases);
+  mark_secrets(expanded_cases);
+  apply_filters(selection.filters, expanded_cases);
+  check_workloads(expanded_cases, mistakes);
   mistakes.throw_if_any();
 
   Suite suite{std::move(entries.name), {}, std::move(entries.files)};
-  suite.cases.reserve(drafts.size());
-  for (Draft& draft : drafts) suite.cases.push_back(std::move(draft.made));
+  suite.cases.reserve(expanded_cases.size());
+  for (ExpandedCase& expanded : expanded_cases) suite.cases.push_back(std::move(expanded.made));
   return suite;
 }
 

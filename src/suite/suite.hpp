@@ -23,7 +23,7 @@ struct Selection {
   std::vector<std::string> suites;
   /// Cases with no file, in YAML. They follow those of the files.
   std::vector<std::string> cases;
-  /// Globs. A case stays if any matches its name or id, or if it is the `versus` baseline of one that stays.
+  /// Globs. A case stays if any matches its name or id, or if it is the `versus` control of one that stays.
   std::vector<std::string> filters;
   /// The last one of a key wins.
   std::vector<Override> overrides;

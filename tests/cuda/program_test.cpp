@@ -24,7 +24,7 @@ class Installation {
   explicit Installation(const std::string& module) {
     for (const char* folder : {"bin", "lib/tbench", "driver"}) fs::create_directories(root() / folder);
     fs::copy_file(build_folder() / "bin/tbench", root() / "bin/tbench");
-    fs::create_symlink(build_folder() / "lib/tbench/keeper", root() / "lib/tbench/keeper");
+    fs::create_symlink(build_folder() / "lib/tbench/reaper", root() / "lib/tbench/reaper");
     if (!module.empty()) fs::create_symlink(simulator_file(module), root() / "lib/tbench/libtbench_cuda.so");
     // Any library will do for the driver, since the program only asks whether there is one.
     fs::create_symlink(build_folder() / "tests/kernels/libtbench_test_kernels.so", root() / "driver/libcuda.so.1");

@@ -11,8 +11,8 @@
 #include <filesystem>
 
 #include "base/error.hpp"
-#include "cli/arguments.hpp"
-#include "suite/key_table.hpp"
+#include "cli/options/arguments.hpp"
+#include "suite/keys/key_table.hpp"
 #include "suite/suite.hpp"
 #include "support/cli.hpp"
 #include "support/files.hpp"

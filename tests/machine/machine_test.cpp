@@ -7,8 +7,8 @@
 
 #include "machine/limits.hpp"
 #include "machine/load.hpp"
-#include "measure/lost_time.hpp"
-#include "measure/team.hpp"
+#include "machine/team.hpp"
+#include "measure/noise/lost_time.hpp"
 #include "support/files.hpp"
 
 namespace tbench::test {

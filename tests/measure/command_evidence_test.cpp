@@ -1,4 +1,4 @@
-#include "measure/command_evidence.hpp"
+#include "measure/noise/command_evidence.hpp"
 
 #include <catch2/catch_test_macros.hpp>
 

@@ -1,4 +1,4 @@
-#include "measure/host_witness.hpp"
+#include "measure/noise/host_witness.hpp"
 
 #include <algorithm>
 #include <catch2/catch_test_macros.hpp>

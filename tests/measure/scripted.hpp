@@ -49,7 +49,7 @@ struct ScriptedCase final : Runnable, Witness {
   std::vector<int64_t> batches;
   std::vector<int64_t> repeat_starts;
   int probes = 0;
-  Experience experience{.quiet_level = kQuietRatio};
+  MachineHistory history{.quiet_level = kQuietRatio};
 
   double run(int64_t count) override {
     batches.push_back(count);
@@ -95,10 +95,10 @@ struct ScriptedCase final : Runnable, Witness {
     return has_spare_cpu;
   }
 
-  Timing measure(const Schedule& schedule = {}) { return Session(*this, schedule, *this, experience).take_repeats(); }
+  Timing measure(const TimingOptions& options = {}) { return Session(*this, options, *this, history).take_repeats(); }
 
-  Result judged(const Schedule& schedule = {}, std::string_view keys = R"({"max_error": 0.05})") {
-    Timing timing = measure(schedule);
+  Result judged(const TimingOptions& options = {}, std::string_view keys = R"({"max_error": 0.05})") {
+    Timing timing = measure(options);
     Result result{.params = Params::parse(keys), .warnings = timing.warnings, .measurement = timing.measurement};
     judge(result);
     return result;

@@ -39,8 +39,9 @@ TEST_CASE("iterations and warmup are exact counts") {
   ScriptedCase one;
   const int64_t warmup = GENERATE(0, 7, 500);
   const int64_t iterations = GENERATE(1, 1234);
-  const Schedule schedule{.iterations = iterations, .warmup = warmup, .method = GENERATE(Method::quiet, Method::plain)};
-  CHECK(one.measure(schedule).measurement.iterations == iterations);
+  const TimingOptions options{
+      .iterations = iterations, .warmup = warmup, .method = GENERATE(Method::quiet, Method::plain)};
+  CHECK(one.measure(options).measurement.iterations == iterations);
   CHECK(one.repeat_starts == std::vector{warmup, warmup + iterations, warmup + 2 * iterations});
   CHECK(one.iterations == warmup + 3 * iterations);
 }
@@ -180,7 +181,7 @@ TEST_CASE("a machine with no quiet state soon stops costing its full patience") 
 
   one.contention = always(0);
   one.measure();
-  CHECK(patience_left_by(one.experience, 16) == 16);
+  CHECK(patience_left_by(one.history, 16) == 16);
 }
 
 TEST_CASE("a kernel that really drifts fails") {
@@ -348,7 +349,7 @@ TEST_CASE("ranks in lockstep make the same calls whatever their own machines do"
   ScriptedCase first, second;
   second.untimed = 0.01;
   second.time = 1234;
-  second.experience = {};
+  second.history = {};
   second.operations = 1e12;
   const Measurement measurement = first.measure({.lockstep = true}).measurement;
   second.measure({.lockstep = true});
@@ -368,7 +369,7 @@ TEST_CASE("a GPU that throttles is neither set aside nor excused") {
 
 TEST_CASE("consecutive rounds make up the repeats") {
   ScriptedCase one;
-  Session session(one, {}, one, one.experience);
+  Session session(one, {}, one, one.history);
   for (int round = 0; round < 15; ++round) {
     const double microseconds = 100 + 10 * (round / 5);  // NOLINT(bugprone-integer-division)
     one.seconds = always(microseconds * 1e-6);
@@ -384,28 +385,28 @@ TEST_CASE("consecutive rounds make up the repeats") {
 
 TEST_CASE("the quiet level is learnt, and corrected both ways") {
   ScriptedCase one;
-  SECTION("from nothing") { one.experience = {}; }
-  SECTION("from that of a busy hour") { one.experience.quiet_level = 1.3; }
+  SECTION("from nothing") { one.history = {}; }
+  SECTION("from that of a busy hour") { one.history.quiet_level = 1.3; }
   SECTION("from one that this machine never meets") {
-    one.experience.quiet_level = 0.5;
+    one.history.quiet_level = 0.5;
     for (int i = 0; i < 30; ++i) one.measure({.time = 0.001, .patience = 0.01});
   }
   one.contention = between(one.time + 0.1, one.time + 0.4, 0.4, 0);
   require_values(one.measure().measurement, 100);
-  CHECK(one.experience.quiet_level == Approx(ScriptedCase::kQuietRatio));
+  CHECK(one.history.quiet_level == Approx(ScriptedCase::kQuietRatio));
 }
 
 TEST_CASE("a machine's first case waits for its threads to get a core each") {
   ScriptedCase one;
-  one.experience = {};
+  one.history = {};
   one.own_contention = between(0, 3, 1, 0);
   require_values(one.measure().measurement, 100);
-  CHECK(one.experience.quiet_level == Approx(ScriptedCase::kQuietRatio));
+  CHECK(one.history.quiet_level == Approx(ScriptedCase::kQuietRatio));
 }
 
 TEST_CASE("a machine's first case looks for a quiet core, briefly where there is one") {
   ScriptedCase one;
-  one.experience = {};
+  one.history = {};
   SECTION("on a calm machine") {
     one.measure();
     CHECK(one.time < 0.35);
@@ -435,9 +436,9 @@ TEST_CASE("a steady ratio is no level once a whole run has lain below it") {
 
 TEST_CASE("threads that always share cores are told so at first, and then judged by a level of their own") {
   ScriptedCase one;
-  one.experience = {};
+  one.history = {};
   one.own_contention = always(1);
-  const Schedule brief{.time = 0.01, .patience = 0.01};
+  const TimingOptions brief{.time = 0.01, .patience = 0.01};
   CHECK_THAT(one.measure(brief).warnings.at(0), ContainsSubstring("did not get quiet"));
   for (int i = 0; i < 30; ++i) one.measure(brief);
   for (int i = 0; i < 3; ++i) CHECK(one.measure(brief).warnings.empty());
@@ -445,7 +446,7 @@ TEST_CASE("threads that always share cores are told so at first, and then judged
 
 TEST_CASE("repeats that a false level let through are taken again") {
   ScriptedCase one;
-  one.experience.quiet_level = 1.6;
+  one.history.quiet_level = 1.6;
   one.contention = between(0, 0.25, 0.8, 0);
   require_values(one.measure().measurement, 100);
 }

@@ -118,7 +118,7 @@ TEST_CASE("equal kernels read alike in a profile, whatever the machine did to so
   one.seconds = always(0.009);
   one.parts = 3;
   one.lost = [](double now) { return std::fmod(now, 0.5) < 0.4 && std::fmod(now, 0.012) > 0.006 ? 0.5 : 0; };
-  const std::vector<double> times = Session(one, {}, one, one.experience).take_profile();
+  const std::vector<double> times = Session(one, {}, one, one.history).take_profile();
   CHECK_THAT(times, Catch::Matchers::Approx(std::vector<double>(3, 3000)).epsilon(0.01));
 }
 

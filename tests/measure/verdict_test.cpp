@@ -115,7 +115,7 @@ TEST_CASE("a failed gate wins over a noisy one, and both are told") {
   CHECK_THAT(*result.reason, ContainsSubstring("limit of 50") && ContainsSubstring("max-error"));
 }
 
-TEST_CASE("max_regression fails what is surely slower, and is never passed for want of a baseline") {
+TEST_CASE("max_regression fails what is surely slower, and is never passed for want of a control") {
   const auto status_with = [](std::optional<Speedup> speedup) {
     Result result{.id = "new", .params = Params::parse(R"({"max_regression": 0.05})"), .measurement = {{1}}};
     result.speedup = speedup;
@@ -168,20 +168,20 @@ TEST_CASE("quantiles interpolate") {
 
 TEST_CASE("a paired interval is Student's, about the ratio of the averages") {
   // t is 9.925 for three pairs, and 0.5, 1 and 1.5 have a standard error of 0.28868.
-  const std::vector<Turn> baseline = {{1}, {2}, {3}}, variant(3, {1});
-  const Speedup speedup = paired_speedup(2, baseline, variant, 0);
+  const std::vector<Turn> control = {{1}, {2}, {3}}, variant(3, {1});
+  const Speedup speedup = paired_speedup(2, control, variant, 0);
   CHECK(speedup.ratio == 2);
   CHECK(speedup.high == Approx(2 * std::exp(9.925 * 0.28868)).epsilon(1e-3));
   CHECK(speedup.low * speedup.high == Approx(4));
 }
 
 TEST_CASE("pairs resolve 2% on a machine that swings by half") {
-  std::vector<Turn> baseline, variant;
+  std::vector<Turn> control, variant;
   for (int round = 0; round < 30; ++round) {
-    baseline.push_back({round / 7 % 2 == 0 ? 100.0 : 150.0});
-    variant.push_back({baseline.back().value * 1.02});
+    control.push_back({round / 7 % 2 == 0 ? 100.0 : 150.0});
+    variant.push_back({control.back().value * 1.02});
   }
-  CHECK(paired_speedup(1 / 1.02, baseline, variant, 0.005).high == Approx(1.005 / 1.02));
+  CHECK(paired_speedup(1 / 1.02, control, variant, 0.005).high == Approx(1.005 / 1.02));
 }
 
 TEST_CASE("a decided race waives a spread that the machine explains, and no other") {

@@ -259,7 +259,7 @@ TEST_CASE("races that share a name are told apart by what their members' ids sha
     for (const std::string impl : {"libm", "simd"}) {
       Result& result = results.cases.emplace_back(variant("relu", impl, 100, Speedup{2, 1.9, 2.1}));
       result.id = "relu/impl=" + impl + "/shape=" + size;
-      result.versus->baseline = "relu/impl=libm/shape=" + size;
+      result.versus->control = "relu/impl=libm/shape=" + size;
     }
   }
   CHECK_THAT(table_of({&results}), ContainsSubstring("\nrelu/shape=8 ") && ContainsSubstring("\nrelu/shape=16 "));

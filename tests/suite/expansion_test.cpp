@@ -134,9 +134,9 @@ TEST_CASE("variables are expanded in values, but not in commands, and enter ids 
 TEST_CASE("versus groups the cases that differ only in its keys") {
   const auto cases = cases_of(kRace);
   REQUIRE(cases.size() == 4);
-  CHECK(cases[0].versus->baseline == "relu/impl=libm/shape=8");
-  CHECK(cases[1].is_baseline());
-  CHECK(cases[2].versus->baseline == cases[3].id);
+  CHECK(cases[0].versus->control == "relu/impl=libm/shape=8");
+  CHECK(cases[1].is_control());
+  CHECK(cases[2].versus->control == cases[3].id);
   CHECK(cases[2].versus->group == "exp");
   CHECK(cases[2].versus->label == "impl=simd");
 
@@ -145,24 +145,24 @@ TEST_CASE("versus groups the cases that differ only in its keys") {
   CHECK(again.at(1).params.json().dump() == cases[2].params.json().dump());
 }
 
-TEST_CASE("versus finds its baseline in other entries, among equals, and across keys that leave ids alone") {
-  const auto baselines = [](const std::string& text) {
+TEST_CASE("versus finds its control in other entries, among equals, and across keys that leave ids alone") {
+  const auto controls = [](const std::string& text) {
     Texts all;
-    for (const Case& one : cases_from(text)) all.push_back(one.versus ? one.versus->baseline : "");
+    for (const Case& one : cases_from(text)) all.push_back(one.versus ? one.versus->control : "");
     return all;
   };
   const std::string relu = "relu/shape=8";
-  CHECK(baselines("[{op: relu, shape: 8}, {op: relu, shape: 8, threads: 2, versus: {threads: auto}}]") ==
+  CHECK(controls("[{op: relu, shape: 8}, {op: relu, shape: 8, threads: 2, versus: {threads: auto}}]") ==
         Texts{relu, relu});
-  CHECK(baselines("{op: relu, shape: 8, fuse: [true, true], versus: {fuse: true}}") == Texts{relu, relu});
-  CHECK(baselines("{op: [exp, relu], shape: 8, versus: {op: relu}}") == Texts{relu, relu});
-  CHECK(baselines("{op: relu, shape: 8, repeats: [2, 3], seed: [1, 2], versus: {seed: 1}}") ==
+  CHECK(controls("{op: relu, shape: 8, fuse: [true, true], versus: {fuse: true}}") == Texts{relu, relu});
+  CHECK(controls("{op: [exp, relu], shape: 8, versus: {op: relu}}") == Texts{relu, relu});
+  CHECK(controls("{op: relu, shape: 8, repeats: [2, 3], seed: [1, 2], versus: {seed: 1}}") ==
         Texts{relu, relu, relu + "#3", relu + "#3"});
   const std::string first = "command=date/env=A=1,B=1";
-  CHECK(baselines("{command: date, env: [{A: 1, B: 1}, {A: 2}], versus: {env: {B: 1, A: 1}}}") == Texts{first, first});
+  CHECK(controls("{command: date, env: [{A: 1, B: 1}, {A: 2}], versus: {env: {B: 1, A: 1}}}") == Texts{first, first});
 }
 
-TEST_CASE("`--set` drops a versus on its key, and --filter keeps the baselines that it needs") {
+TEST_CASE("`--set` drops a versus on its key, and --filter keeps the controls that it needs") {
   const auto set = cases_of(kRace, setting("impl", "simd"));
   CHECK(each(set, &Case::name) == Texts{"relu", "exp"});
   CHECK_FALSE((set[0].versus || set[0].params.has("versus") || set[0].params.has("max_regression")));
@@ -171,7 +171,7 @@ TEST_CASE("`--set` drops a versus on its key, and --filter keeps the baselines t
   const auto kept = cases_of(kRace, {.filters = {"exp*simd", "relu/impl=libm/*"}});
   CHECK(each(kept, &Case::name) == Texts{"relu_impl_libm", "exp_impl_simd", "exp_impl_libm"});
   CHECK_FALSE(kept.at(0).versus);
-  CHECK(kept.at(2).is_baseline());
+  CHECK(kept.at(2).is_control());
   CHECK_THAT(refusal_of_file(kRace, {.filters = {"simd"}}), ContainsSubstring("matches no case"));
 }
 
@@ -183,7 +183,7 @@ TEST_CASE("a variant is the case that a sweep would have given") {
   CHECK(variant.name == swept.name);
   CHECK(variant.reproduce == swept.reproduce);
   CHECK(variant.params.json().dump() == swept.params.json().dump());
-  CHECK(variant.versus->baseline == swept.versus->baseline);
+  CHECK(variant.versus->control == swept.versus->control);
   CHECK(variant.versus->group == swept.versus->group);
 }
 
@@ -192,16 +192,16 @@ TEST_CASE("a variant that the suite also spells out gets an id of its own") {
   const std::string first = "relu/device=cuda:0/shape=8";
   const auto gpus = on_two_gpus(devices + "versus: {device: 'cuda:0'}}");
   CHECK(each(gpus, &Case::id) == Texts{first + "#2", "relu/device=cuda:1/shape=8", first});
-  CHECK(gpus.at(0).versus->baseline == first);
+  CHECK(gpus.at(0).versus->control == first);
   CHECK(gpus.at(0).versus->label == "device=cuda:0 #2");
 
   const auto races = on_two_gpus(devices + "fuse: [true, false], versus: {fuse: true}}");
   CHECK(races.at(2).id == "relu/device=cuda:0/fuse=false/shape=8#2");
-  CHECK(races.at(2).versus->baseline == first + "#2");
-  CHECK(races.at(5).versus->baseline == first);
+  CHECK(races.at(2).versus->control == first + "#2");
+  CHECK(races.at(5).versus->control == first);
 }
 
-TEST_CASE("versus finds its baseline under any spelling that an id takes for the same") {
+TEST_CASE("versus finds its control under any spelling that an id takes for the same") {
   const std::string pool = "op: maxpool2d, shape: 1x1x8x8, kernel: 3, ";
   for (const std::string& keys : Texts{
            pool + "padding: [same, valid], versus: {padding: 0}",
@@ -216,8 +216,8 @@ TEST_CASE("versus finds its baseline under any spelling that an id takes for the
        }) {
     CAPTURE(keys);
     const auto cases = cases_from("{" + keys + "}");
-    CHECK(cases.at(0).versus->baseline == cases.at(1).id);
-    CHECK(cases.at(1).is_baseline());
+    CHECK(cases.at(0).versus->control == cases.at(1).id);
+    CHECK(cases.at(1).is_control());
   }
   CHECK_THAT(refusal_of({.cases = {"{op: softmax, shape: 2x3x4, axis: [0, 1], versus: {axis: -1}}"}}),
              ContainsSubstring("no case has {axis: -1}"));

@@ -9,7 +9,7 @@
 
 #include "base/case_id.hpp"
 #include "base/npy.hpp"
-#include "suite/key_reference.hpp"
+#include "suite/keys/key_reference.hpp"
 #include "suite/loading.hpp"
 
 using namespace tbench;
@@ -109,7 +109,7 @@ TEST_CASE("a reproduction line gives the same params again") {
     CAPTURE(original.reproduce);
     CHECK(original.reproduce.find('\n') == std::string::npos);
     Json expected = original.params.json();
-    if (original.is_baseline()) {
+    if (original.is_control()) {
       expected.erase("versus");
       expected.erase("max_regression");
     }

@@ -4,7 +4,7 @@
 
 #include "backends/cpu/schedule.hpp"
 #include "backends/host_memory.hpp"
-#include "measure/cache_flush.hpp"
+#include "machine/cache_flush.hpp"
 
 namespace tbench::cpu {
 namespace {

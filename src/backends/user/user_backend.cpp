@@ -8,7 +8,7 @@
 #include "backends/user/kernel_memory.hpp"
 #include "base/error.hpp"
 #include "base/strided.hpp"
-#include "measure/cache_flush.hpp"
+#include "machine/cache_flush.hpp"
 
 namespace tbench::user {
 namespace {

@@ -6,8 +6,8 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "machine/team.hpp"
 #include "machine/topology.hpp"
-#include "measure/team.hpp"
 #include "run/command/metric.hpp"
 #include "run/command/shell.hpp"
 #include "run/process/launcher.hpp"
@@ -34,7 +34,7 @@ Descriptor open_log(const fs::path& path) {
 
 fs::path folder_of(const Params& params) { return params.has("cwd") ? params.text("cwd") : ""; }
 
-void add_costs(Execution& execution, const KeeperReport& report, size_t earlier_runs) {
+void add_costs(Execution& execution, const ExitReport& report, size_t earlier_runs) {
   execution.peak_memory = std::max(execution.peak_memory.value_or(0), report.peak_memory);
   execution.cpu_time = (execution.cpu_time.value_or(0) * earlier_runs + report.cpu_seconds * 1e6) / (earlier_runs + 1);
 }
@@ -97,7 +97,7 @@ void CommandCase::run(Result& result) {
 }
 
 /// The wall time of a command that only starts its work is no result.
-void CommandCase::require_finished_work(KeptProcess& process) const {
+void CommandCase::require_finished_work(ProcessTree& process) const {
   const Seconds allowed = std::max(kLeastLinger, Seconds(process.report().seconds * kLingerShare));
   const bool only_starts = params_.is_text("command") && ends_in_background(params_.text("command"));
   if (!only_starts && process.background_ends_by(now() + allowed)) return;
@@ -147,11 +147,11 @@ ProcessSpec CommandCase::spec_of(const std::string& key) const {
   return spec;
 }
 
-std::unique_ptr<KeptProcess> CommandCase::run_step(const std::string& key, const KeptProcess::Listener& listener) {
+std::unique_ptr<ProcessTree> CommandCase::run_step(const std::string& key, const ProcessTree::Listener& listener) {
   const Moment deadline = now() + time_left_;
-  auto process = std::make_unique<KeptProcess>(
+  auto process = std::make_unique<ProcessTree>(
       spec_of(key), kGrace,
-      KeptProcess::Listeners{listener, [this](std::string_view output) { keep_output(output); }, mask_});
+      ProcessTree::Listeners{listener, [this](std::string_view output) { keep_output(output); }, mask_});
   const std::optional<int> ready = wait_for_any({process->end_descriptor(), cancel_}, deadline);
   time_left_ = deadline - now();
 

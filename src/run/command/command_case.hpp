@@ -7,9 +7,9 @@
 
 #include "base/descriptor.hpp"
 #include "base/params.hpp"
-#include "measure/command_watch.hpp"
+#include "measure/noise/command_watch.hpp"
 #include "results/result.hpp"
-#include "run/process/kept_process.hpp"
+#include "run/process/process_tree.hpp"
 
 namespace tbench {
 
@@ -54,8 +54,8 @@ class CommandCase {
   std::vector<std::string> tear_down();
 
  private:
-  std::unique_ptr<KeptProcess> run_step(const std::string& key, const KeptProcess::Listener& listener = {});
-  void require_finished_work(KeptProcess& process) const;
+  std::unique_ptr<ProcessTree> run_step(const std::string& key, const ProcessTree::Listener& listener = {});
+  void require_finished_work(ProcessTree& process) const;
   ProcessSpec spec_of(const std::string& key) const;
   void keep_output(std::string_view output);
 
@@ -68,7 +68,7 @@ class CommandCase {
   std::atomic<int> log_error_ = 0;
   std::vector<std::string> warnings_;
   bool torn_down_ = false;
-  std::unique_ptr<KeptProcess> setup_;
+  std::unique_ptr<ProcessTree> setup_;
   CommandWatch watch_;
 };
 

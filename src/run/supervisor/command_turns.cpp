@@ -36,9 +36,9 @@ void run_commands(std::vector<OpenCase*> cases) {
 }
 
 void add_command_speedups(std::span<OpenCase* const> cases) {
-  const auto baseline = std::ranges::find_if(cases, is_versus_baseline, &OpenCase::result);
-  if (baseline == cases.end()) return;
-  const std::vector<Turn> before = turns_of((*baseline)->result);
+  const auto control = std::ranges::find_if(cases, is_versus_control, &OpenCase::result);
+  if (control == cases.end()) return;
+  const std::vector<Turn> before = turns_of((*control)->result);
   for (OpenCase* one : cases) {
     if (!one->result.better) {
       one->result.warnings.push_back(fmt::format("there is no speed-up, since {}", kUnknownDirection));
@@ -47,7 +47,7 @@ void add_command_speedups(std::span<OpenCase* const> cases) {
     const std::vector<Turn> after = turns_of(one->result);
     const size_t pairs = std::min(before.size(), after.size());
     if (pairs == 0) continue;
-    const double growth = mean(one->result.measurement.values) / mean((*baseline)->result.measurement.values);
+    const double growth = mean(one->result.measurement.values) / mean((*control)->result.measurement.values);
     // Each run is a process of its own, so the turns themselves show what separates processes.
     set_speedup(one->result, one->result.better == Better::lower ? 1 / growth : growth, {before.data(), pairs},
                 {after.data(), pairs}, 0);

@@ -13,7 +13,7 @@ namespace tbench {
 /// cancels a drift.
 void run_commands(std::vector<OpenCase*> cases);
 
-/// For finished cases: gives each its speed-up over the baseline, if that is among them.
+/// For finished cases: gives each its speed-up over the control, if that is among them.
 void add_command_speedups(std::span<OpenCase* const> cases);
 
 }  // namespace tbench

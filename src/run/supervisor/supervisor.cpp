@@ -55,7 +55,7 @@ void blame_lost_hosts(std::span<Result> results, std::span<Host> hosts) {
 }
 
 void run_everywhere(std::span<const Case> cases, const std::vector<size_t>& group, std::span<Host> hosts,
-                    const CaseSettings& settings, Ledger& ledger, const RunListener& listener) {
+                    const CaseSettings& settings, ResultCollector& collector, const RunListener& listener) {
   const Case& first = cases[group[0]];
   const size_t sites = site_count(first, hosts);
   std::vector<std::vector<Result>> by_member(group.size(), std::vector<Result>(sites));
@@ -64,14 +64,14 @@ void run_everywhere(std::span<const Case> cases, const std::vector<size_t>& grou
     std::vector<Result> results = run_at_site(cases, group, used, settings);
     blame_lost_hosts(results, used);
     for (size_t member = 0; member < group.size(); ++member) {
-      ledger.enter({group[member], site}, results[member]);  // now, since another host may hang
+      collector.enter({group[member], site}, results[member]);  // now, since another host may hang
       by_member[member][site] = std::move(results[member]);
     }
   });
 
   for (size_t member = 0; member < group.size(); ++member) {
     for (const size_t site : gate_slow_hosts(by_member[member])) {
-      ledger.enter({group[member], site}, by_member[member][site]);
+      collector.enter({group[member], site}, by_member[member][site]);
     }
     if (listener.finished) listener.finished(by_member[member]);
   }
@@ -86,7 +86,7 @@ std::vector<Host> meet_hosts(const std::vector<std::string>& names, std::span<co
 }
 
 void restore_results(std::vector<Result> earlier, std::span<const Case> cases, std::span<const Host> hosts,
-                     Ledger& ledger) {
+                     ResultCollector& collector) {
   std::map<std::string_view, size_t> numbers;
   for (size_t number = 0; number < cases.size(); ++number) numbers[cases[number].id] = number;
   for (Result& result : earlier) {
@@ -95,24 +95,24 @@ void restore_results(std::vector<Result> earlier, std::span<const Case> cases, s
     const size_t site = is_one_job(cases[number->second])
                             ? 0
                             : std::ranges::find(hosts, result.execution.host.value_or(""), &Host::name) - hosts.begin();
-    if (site < hosts.size()) ledger.restore({number->second, site}, std::move(result));
+    if (site < hosts.size()) collector.restore({number->second, site}, std::move(result));
   }
 }
 
 std::vector<std::vector<size_t>> groups_to_run(std::span<const Case> cases, std::span<const Host> hosts,
-                                               const Ledger& ledger) {
+                                               const ResultCollector& collector) {
   std::vector<std::vector<size_t>> groups;
-  std::map<std::string_view, size_t> group_of_baseline;
+  std::map<std::string_view, size_t> group_of_control;
   for (size_t number = 0; number < cases.size(); ++number) {
     const std::optional<Versus>& versus = cases[number].versus;
     const size_t group =
-        versus ? group_of_baseline.try_emplace(versus->baseline, groups.size()).first->second : groups.size();
+        versus ? group_of_control.try_emplace(versus->control, groups.size()).first->second : groups.size();
     if (group == groups.size()) groups.emplace_back();
     groups[group].push_back(number);
   }
   const auto is_done = [&](size_t number) {
     for (size_t site = 0; site < site_count(cases[number], hosts); ++site) {
-      if (!ledger.has({number, site})) return false;
+      if (!collector.has({number, site})) return false;
     }
     return true;
   };
@@ -120,12 +120,12 @@ std::vector<std::vector<size_t>> groups_to_run(std::span<const Case> cases, std:
   return groups;
 }
 
-void run_cases(std::span<const Case> cases, std::span<Host> hosts, const CaseSettings& settings, Ledger& ledger,
-               const RunListener& listener) {
-  for (const std::vector<size_t>& group : groups_to_run(cases, hosts, ledger)) {
+void run_cases(std::span<const Case> cases, std::span<Host> hosts, const CaseSettings& settings,
+               ResultCollector& collector, const RunListener& listener) {
+  for (const std::vector<size_t>& group : groups_to_run(cases, hosts, collector)) {
     throw_if_interrupted();
     if (listener.starting) listener.starting(cases[group[0]]);
-    run_everywhere(cases, group, hosts, settings, ledger, listener);
+    run_everywhere(cases, group, hosts, settings, collector, listener);
   }
 }
 

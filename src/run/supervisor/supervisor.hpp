@@ -9,8 +9,8 @@
 
 #include "results/result.hpp"
 #include "run/supervisor/host.hpp"
-#include "run/supervisor/ledger.hpp"
 #include "run/supervisor/open_case.hpp"
+#include "run/supervisor/result_collector.hpp"
 
 namespace tbench {
 
@@ -26,14 +26,15 @@ std::vector<Host> meet_hosts(const std::vector<std::string>& names, std::span<co
 
 /// Enters the results of an earlier run that are of these cases and hosts.
 void restore_results(std::vector<Result> earlier, std::span<const Case> cases, std::span<const Host> hosts,
-                     Ledger& ledger);
+                     ResultCollector& collector);
 
-/// The numbers of the cases that `ledger` lacks, in groups that are timed together. A group is run whole or not at all.
+/// The numbers of the cases that `collector` lacks, in groups that are timed together. A group is run whole or not at
+/// all.
 std::vector<std::vector<size_t>> groups_to_run(std::span<const Case> cases, std::span<const Host> hosts,
-                                               const Ledger& ledger);
+                                               const ResultCollector& collector);
 
 /// Runs those groups. Tensors are saved below `settings.tensor_folder`, under each case's number. Throws Interrupted.
-void run_cases(std::span<const Case> cases, std::span<Host> hosts, const CaseSettings& settings, Ledger& ledger,
-               const RunListener& listener = {});
+void run_cases(std::span<const Case> cases, std::span<Host> hosts, const CaseSettings& settings,
+               ResultCollector& collector, const RunListener& listener = {});
 
 }  // namespace tbench

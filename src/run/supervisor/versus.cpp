@@ -38,7 +38,7 @@ struct Runner {
     return turns;
   }
 
-  bool is_baseline() const { return is_versus_baseline(open->result); }
+  bool is_control() const { return is_versus_control(open->result); }
 };
 
 /// A multiple of the most repeats that any variant has.
@@ -46,12 +46,14 @@ int64_t planned_rounds(std::span<OpenCase* const> variants) {
   int64_t repeats = 1;
   int64_t rounds = 1;
   for (const OpenCase* variant : variants) {
-    const Schedule schedule = schedule_of(variant->result.params);
-    const double timed = std::min<double>(schedule.time * schedule.repeats / kRoundSeconds, kMostPlannedRounds);
-    repeats = std::max(repeats, schedule.repeats);
+    const TimingOptions timing_options = timing_options_of(variant->result.params);
+    const double timed =
+        std::min<double>(timing_options.time * timing_options.repeats / kRoundSeconds, kMostPlannedRounds);
+    repeats = std::max(repeats, timing_options.repeats);
     // A round takes at least one iteration.
-    rounds = std::max(rounds, schedule.iterations ? std::min(kFewestRounds, *schedule.iterations * schedule.repeats)
-                                                  : std::max<int64_t>(kFewestRounds, std::llround(timed)));
+    rounds = std::max(rounds, timing_options.iterations
+                                  ? std::min(kFewestRounds, *timing_options.iterations * timing_options.repeats)
+                                  : std::max<int64_t>(kFewestRounds, std::llround(timed)));
     if (variant->result.params.has("max_regression")) rounds = std::max(rounds, kFewestGatedRounds);
   }
   return (rounds + repeats - 1) / repeats * repeats;
@@ -111,12 +113,12 @@ class Race {
   /// It goes by the width of the intervals alone, never by the side of the gate that they are on.
   bool wants_more(int64_t plans, double extra_seconds) const {
     const std::vector<size_t> counted = rounds_that_count();
-    return baseline() != nullptr && std::ranges::any_of(runners_, [&](const Runner& runner) {
+    return control() != nullptr && std::ranges::any_of(runners_, [&](const Runner& runner) {
              const Params& params = runner.open->result.params;
-             if (extra_seconds >= schedule_of(params).patience) return false;
+             if (extra_seconds >= timing_options_of(params).patience) return false;
              if (runner.rounds.back().wants_more) return true;
              if (!params.has("max_regression") || plans >= kLongestExtension) return false;
-             const Speedup width = paired_speedup(1, baseline()->turns(counted), runner.turns(counted), 0);
+             const Speedup width = paired_speedup(1, control()->turns(counted), runner.turns(counted), 0);
              return width.high / width.low - 1 > params.number("max_regression");
            });
   }
@@ -132,10 +134,10 @@ class Race {
   }
 
   void add_speedups(std::span<const size_t> counted) {
-    if (baseline() == nullptr) return;
+    if (control() == nullptr) return;
     for (const Runner& runner : runners_) {
-      const double bias = kProcessBias + kMemoryBias * std::max(memory_share(runner), memory_share(*baseline()));
-      set_speedup(runner.open->result, average_time(*baseline()) / average_time(runner), baseline()->turns(counted),
+      const double bias = kProcessBias + kMemoryBias * std::max(memory_share(runner), memory_share(*control()));
+      set_speedup(runner.open->result, average_time(*control()) / average_time(runner), control()->turns(counted),
                   runner.turns(counted), bias);
     }
   }
@@ -145,8 +147,8 @@ class Race {
     return evidence.empty() ? 0 : evidence.front().memory_share;
   }
 
-  const Runner* baseline() const {
-    const auto found = std::ranges::find_if(runners_, &Runner::is_baseline);
+  const Runner* control() const {
+    const auto found = std::ranges::find_if(runners_, &Runner::is_control);
     return found == runners_.end() ? nullptr : &*found;
   }
 
@@ -165,25 +167,25 @@ class Race {
 
 void measure_in_turns(std::span<OpenCase* const> variants) { Race(variants).run(); }
 
-void set_speedup(Result& result, double ratio, std::span<const Turn> baseline, std::span<const Turn> own, double bias) {
-  const bool is_baseline = is_versus_baseline(result);
-  result.speedup = is_baseline ? Speedup() : paired_speedup(ratio, baseline, own, bias);
-  if (!is_baseline && own.size() == 1)
+void set_speedup(Result& result, double ratio, std::span<const Turn> control, std::span<const Turn> own, double bias) {
+  const bool is_control = is_versus_control(result);
+  result.speedup = is_control ? Speedup() : paired_speedup(ratio, control, own, bias);
+  if (!is_control && own.size() == 1)
     result.warnings.emplace_back(
         "with one turn for each variant, the speed-up's interval means nothing; raise `repeats`");
 }
 
 void drop_baseless_speedups(std::span<OpenCase* const> fit) {
-  if (std::ranges::any_of(fit, is_versus_baseline, &OpenCase::result)) return;
+  if (std::ranges::any_of(fit, is_versus_control, &OpenCase::result)) return;
   for (OpenCase* one : fit) one->result.speedup.reset();
 }
 
 void pass_decided_race(std::span<OpenCase* const> fit) {
   const auto is_decided = [](const OpenCase* rival) { return is_race_decided(rival->result); };
   std::vector<OpenCase*> rivals;
-  std::ranges::remove_copy_if(fit, std::back_inserter(rivals), is_versus_baseline, &OpenCase::result);
+  std::ranges::remove_copy_if(fit, std::back_inserter(rivals), is_versus_control, &OpenCase::result);
   for (OpenCase* one : fit) {
-    if (is_versus_baseline(one->result) ? !rivals.empty() && std::ranges::all_of(rivals, is_decided) : is_decided(one))
+    if (is_versus_control(one->result) ? !rivals.empty() && std::ranges::all_of(rivals, is_decided) : is_decided(one))
       waive_noisy_spread(one->result, "the race is decided");
   }
 }

@@ -52,7 +52,7 @@ ProcessSpec process_spec(const WorkerSpec& spec, int socket) {
 Worker::Worker(WorkerSpec spec) : spec_(std::move(spec)), time_left_(spec_.timeout + spec_.grace) {
   throw_if_interrupted();
   Channel channel = two_way_channel();
-  KeptProcess::Listeners listeners{.mask = Mask(spec_.secrets)};
+  ProcessTree::Listeners listeners{.mask = Mask(spec_.secrets)};
   if (spec_.echo) listeners.masked = [](std::string_view output) { write_all(STDERR_FILENO, output); };
   std::optional<FixedAddresses> fixed_addresses;
   if (spec_.fixed_addresses && !is_launched()) fixed_addresses.emplace();

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "base/params.hpp"
-#include "run/process/kept_process.hpp"
 #include "run/process/launcher.hpp"
+#include "run/process/process_tree.hpp"
 
 namespace tbench {
 
@@ -60,7 +60,7 @@ class Worker {
   bool busy_ = true;
   Descriptor socket_;
   std::string received_;
-  std::optional<KeptProcess> process_;
+  std::optional<ProcessTree> process_;
 };
 
 }  // namespace tbench

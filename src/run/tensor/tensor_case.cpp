@@ -194,11 +194,11 @@ std::optional<std::string> TensorCase::recheck() {
   return failure;
 }
 
-void TensorCase::profile(const Schedule& schedule, const Team& team) {
+void TensorCase::profile(const TimingOptions& timing_options, const Team& team) {
   State& state = *state_;
   const auto agree = [&](bool more) { return state.on_any_rank(more); };
-  const std::vector<double> times = state.runnable->runs_on_host() && !schedule.lockstep
-                                        ? measure_segments(*state.runnable, schedule, team)
+  const std::vector<double> times = state.runnable->runs_on_host() && !timing_options.lockstep
+                                        ? measure_segments(*state.runnable, timing_options, team)
                                         : time_steps_unwatched(*state.runnable, agree);
   state.profile = profile_of(state.graph, state.executable->plan(), *state.runnable, times);
 }

@@ -45,7 +45,7 @@ class TensorCase {
   /// After timing: why what the timed iterations left is wrong, if it is.
   std::optional<std::string> recheck();
   /// After timing: fills `work().profile` from a pass of its own.
-  void profile(const Schedule& schedule, const Team& team);
+  void profile(const TimingOptions& timing_options, const Team& team);
 
   Work work() const;
   std::vector<std::string> warnings() const;

@@ -6,9 +6,9 @@
 #include <string_view>
 
 #include "base/params.hpp"
+#include "machine/team.hpp"
 #include "measure/host_session.hpp"
-#include "measure/schedule.hpp"
-#include "measure/team.hpp"
+#include "measure/timing_options.hpp"
 #include "results/result.hpp"
 #include "run/command/command_case.hpp"
 #include "run/tensor/tensor_case.hpp"
@@ -25,7 +25,7 @@ struct WorkerState {
   // From "prepare" to "finish".
   Params params;
   Team team;
-  Schedule schedule;
+  TimingOptions timing_options;
   /// With ranks, it gives the time of the slowest.
   Runnable* runnable = nullptr;
   std::optional<TimedRanks> ranks;

@@ -40,7 +40,7 @@ std::optional<std::string> wrong_on_any_rank(Job* job, std::optional<std::string
 
 /// A GPU sums its gradients where the host cannot time it, so its own pace comes from a profile: one value.
 std::vector<double> own_values_on_gpu(WorkerState& state) {
-  state.tensor_case->profile(state.schedule, state.team);
+  state.tensor_case->profile(state.timing_options, state.team);
   double time = 0;
   for (const ProfileEntry& entry : state.tensor_case->work().profile) {
     if (!entry.node.starts_with(":allreduce")) time += entry.time;
@@ -93,8 +93,8 @@ Json answer_prepare(WorkerState& state, const Json& arguments) {
   const CpuShare share = job != nullptr ? CpuShare{job->local_rank(), job->local_size()} : CpuShare{};
   state.params = Params(arguments.at("params"));
   require_preloaded(state.params);
-  state.schedule = schedule_of(state.params);
-  state.schedule.lockstep = job != nullptr;
+  state.timing_options = timing_options_of(state.params);
+  state.timing_options.lockstep = job != nullptr;
   state.team = start_team(state.params, share);
 
   TensorCaseOptions options{.threads = state.team.threads, .available_memory = memory_for_each_of(share.count)};
@@ -122,11 +122,11 @@ Json answer_prepare(WorkerState& state, const Json& arguments) {
 }
 
 Json answer_measure(WorkerState& state, const Json& /*arguments*/) {
-  return timing_reply(state.job, measure(*state.runnable, state.schedule, state.team));
+  return timing_reply(state.job, measure(*state.runnable, state.timing_options, state.team));
 }
 
 Json answer_round(WorkerState& state, const Json& arguments) {
-  if (!state.rounds) state.rounds.emplace(*state.runnable, state.schedule, state.team);
+  if (!state.rounds) state.rounds.emplace(*state.runnable, state.timing_options, state.team);
   const Round round =
       state.rounds->take_round(arguments.at("planned"), json_as<std::optional<int>>(arguments.at("cpu")));
   return {{"round", json_of(round)}, {"cpu", state.rounds->cpu()}};
@@ -139,7 +139,7 @@ Json answer_end_rounds(WorkerState& state, const Json& arguments) {
 Json answer_finish(WorkerState& state, const Json& arguments) {
   const std::optional<std::string> why_wrong = wrong_on_any_rank(state.job, state.tensor_case->recheck());
   state.rounds.reset();
-  if (!why_wrong && arguments.at("profile")) state.tensor_case->profile(state.schedule, state.team);
+  if (!why_wrong && arguments.at("profile")) state.tensor_case->profile(state.timing_options, state.team);
   Result result = result_of(*state.tensor_case, why_wrong);
   result.execution.peak_memory = peak_memory();
   if (state.job != nullptr) add_ranks(state, result);

@@ -1,0 +1,216 @@
+#include "cli/commands/run.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/notice.hpp"
+#include "cli/options/outputs.hpp"
+#include "cli/options/selection.hpp"
+#include "cli/progress.hpp"
+#include "results/metric_direction.hpp"
+#include "results/units.hpp"
+#include "run/baseline_gate.hpp"
+#include "run/case_files.hpp"
+#include "run/previous_results.hpp"
+#include "run/resume.hpp"
+#include "run/supervisor/host_names.hpp"
+#include "run/supervisor/interrupts.hpp"
+#include "run/supervisor/supervisor.hpp"
+
+namespace tbench {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct RunFlags {
+  SelectionFlags selection;
+  Outputs outputs;
+  BaselineFlags baseline;
+  std::optional<std::string> label, hosts, save_tensors;
+  bool resume = false;
+  bool profile = false;
+  bool quiet = false;
+  bool verbose = false;
+};
+
+/// All that can be refused before anything runs. Returns every file that the run reads or writes.
+std::vector<fs::path> check_flags(const RunFlags& flags, const Suite& suite) {
+  std::vector<fs::path> precious = files_read_by(suite);
+  // A command may watch the run's own results, and --resume takes no other file.
+  if (flags.resume && flags.outputs.json)
+    std::erase_if(precious, [&](const fs::path& file) { return same_file(file, *flags.outputs.json); });
+  if (flags.baseline.file) precious.emplace_back(*flags.baseline.file);
+  if (flags.hosts && flags.hosts->starts_with('@')) precious.emplace_back(flags.hosts->substr(1));
+  const auto is_precious = [&](const fs::path& output) {
+    return std::ranges::any_of(precious, [&](const fs::path& file) { return same_file(file, output); });
+  };
+  for (const fs::path& log : logs_of(suite)) {
+    if (!flags.hosts) check_writable(log);
+    if (is_precious(log)) throw UsageError("the log {} is an input of this run; choose another file", log.string());
+  }
+  std::ranges::copy(logs_of(suite), std::back_inserter(precious));
+  check_outputs(flags.outputs, precious);
+  std::ranges::copy(files_of(flags.outputs), std::back_inserter(precious));
+  if (!flags.save_tensors) return precious;
+  check_writable(fs::path(*flags.save_tensors) / "0/in0.npy");
+  for (const fs::path& saved : tensors_saved_in(*flags.save_tensors)) {
+    if (is_precious(saved))
+      throw UsageError("--save-tensors could overwrite {}, an input of this run. Choose another folder",
+                       saved.string());
+  }
+  return precious;
+}
+
+void require_directions(const RunFlags& flags, std::span<const Case> cases, size_t host_count) {
+  for (const Case& one : cases) {
+    if (!one.params.has("metric") || better_of_metric(one.params)) continue;
+    if (flags.baseline.file) refuse_unknown_direction("--baseline", one.name);
+    if (host_count > 1 && one.params.has("max_outlier") && one.params.text("scope") == "host") {
+      refuse_unknown_direction("`max_outlier`", one.name);
+    }
+  }
+}
+
+Results heading(const RunFlags& flags, const Suite& suite, std::span<const Host> hosts) {
+  const char* test_config = std::getenv("TEST_CONFIG");
+  Results results{.suite = suite.name,
+                  .label = flags.label.value_or(test_config != nullptr ? test_config : ""),
+                  .started = utc_now(),
+                  .machine = flags.hosts ? meet_host("", {}, false).machine : hosts[0].machine};
+  if (!flags.hosts) return results;
+  Json machines = Json::object();
+  for (const Host& host : hosts) {
+    machines[host.name] = host.unreachable ? Json{{"unreachable", *host.unreachable}} : host.machine.json();
+  }
+  results.hosts = Params(std::move(machines));
+  return results;
+}
+
+/// A stream cannot be rewritten, and gets the results once, at the end.
+fs::path file_to_keep_up(const Outputs& outputs) {
+  return outputs.json && !is_stream(*outputs.json) ? *outputs.json : "";
+}
+
+CaseSettings case_settings(const RunFlags& flags) {
+  return {.profile = flags.profile || flags.outputs.trace,
+          .verbose = flags.verbose,
+          .tensor_folder = flags.save_tensors ? fs::absolute(*flags.save_tensors) : fs::path()};
+}
+
+/// Returns the signal that cut the run short, if one did.
+std::optional<Interrupted> run_with_progress(const RunFlags& flags, std::span<const Case> cases, std::span<Host> hosts,
+                                             ResultCollector& collector) {
+  size_t count = 0;
+  for (const std::vector<size_t>& group : groups_to_run(cases, hosts, collector)) count += group.size();
+  std::optional<Progress> progress;
+  if (!flags.quiet && count > 0) progress.emplace(count, !flags.verbose);
+  try {
+    run_cases(cases, hosts, case_settings(flags), collector, progress ? progress->listener() : RunListener());
+  } catch (const Interrupted& interrupted) {
+    return interrupted;
+  }
+  return std::nullopt;
+}
+
+MeasureAgain in_fresh_workers(const RunFlags& flags, std::span<Host> hosts) {
+  return [&flags, hosts](std::span<const Case> cases) {
+    if (!flags.quiet) notice("Measuring {} again, against the baseline", count_text(cases.size(), "case"));
+    ResultCollector again({}, "");
+    CaseSettings settings = case_settings(flags);
+    settings.tensor_folder.clear();
+    run_cases(cases, hosts, settings, again);
+    return again.close().cases;
+  };
+}
+
+/// The run that is taken up, if any, with the baseline that now counts.
+Resumed starting_point(const RunFlags& flags, std::span<const Case> cases, Results& heading) {
+  const StoppableWait wait;  // a baseline may be a pipe
+  throw_if_interrupted();
+  std::optional<Baseline> baseline =
+      load_baseline(flags.baseline, cases, flags.selection.filters, heading.machine, flags.outputs.html.has_value());
+  Resumed start = flags.resume ? run_to_resume(flags.outputs, cases, heading, baseline.has_value()) : Resumed();
+  if (baseline) start.baseline = std::move(baseline);
+  return start;
+}
+
+int run(const RunFlags& flags) {
+  Suite suite = load_suite(selection_from(flags.selection));
+  const std::vector<fs::path> files_in_use = check_flags(flags, suite);
+  const std::vector<std::string> names = flags.hosts ? host_names(*flags.hosts) : std::vector<std::string>();
+  require_directions(flags, suite.cases, names.size());
+  catch_interrupts();
+  std::vector<Host> hosts = meet_hosts(names, suite.cases);
+  suite.cases = one_for_each_gpu(std::move(suite.cases), hosts);
+
+  Results results = heading(flags, suite, hosts);
+  Resumed start = starting_point(flags, suite.cases, results);
+  const Baseline* baseline = start.baseline ? &*start.baseline : nullptr;
+
+  const PreviousResults previous(file_to_keep_up(flags.outputs), files_in_use);
+  ResultCollector collector(std::move(results), file_to_keep_up(flags.outputs), baseline);
+  restore_results(std::move(start.finished), suite.cases, hosts, collector);
+  if (!start.is_judged) collector.begin();
+  std::optional<Interrupted> interrupted = run_with_progress(flags, suite.cases, hosts, collector);
+  results = collector.close();
+  results.complete = !interrupted;
+
+  std::optional<Comparison> comparison;
+  try {
+    if (baseline && !interrupted) {
+      comparison = start.is_judged ? compare_with(*baseline, results)
+                                   : gate_against(*baseline, results, suite.cases, in_fresh_workers(flags, hosts));
+    }
+  } catch (const Interrupted& signal) {
+    interrupted = signal;
+    results.complete = false;
+  }
+  if (interrupted) {
+    previous.mention();
+    try {
+      write_stopped_run(flags.outputs, results, baseline);
+    } catch (const Error& error) {
+      notice("tbench: {}", error.what());
+    }
+    return interrupted->exit_code();
+  }
+  const int code = write_outputs(flags.outputs, results, comparison ? &*comparison : nullptr);
+  previous.discard();
+  return code;
+}
+
+std::vector<Option> own_options(RunFlags& flags) {
+  return {
+      {"--label", &flags.label, "TEXT", "Name this run in results and reports (default: $TEST_CONFIG)"},
+      {"--hosts", &flags.hosts, "LIST", "Run on each of these hosts, through MPI's launcher: a,b,c or @FILE"},
+      {"--resume", &flags.resume, "", "Finish the interrupted run whose results are in the file of --json"},
+      {"--profile", &flags.profile, "", "Time each node, in a pass of its own"},
+      {"--save-tensors", &flags.save_tensors, "DIR", "Write each case's inputs and outputs as DIR/NUMBER/*.npy"},
+      {"--quiet", &flags.quiet, "", "Show no progress"},
+      {"--verbose", &flags.verbose, "", "Copy what kernels, libraries and commands print to stderr"},
+  };
+}
+
+}  // namespace
+
+Command run_command() {
+  const auto flags = std::make_shared<RunFlags>();
+  return {
+      .name = "run",
+      .help = "Check, time and gate every case.",
+      .examples = {"tbench run suite.yaml --json results.json --html report.html",
+                   "tbench run --case '{op: matmul, m: 512, n: 512, k: 512}'",
+                   "tbench run suite.yaml --filter 'conv*' --set dtype=bf16 --set threads=4",
+                   "tbench run suite.yaml --baseline main.json          # fail on a regression",
+                   "tbench run --case '{model: resnet50, batch: 8}' --profile  # find the slow layer",
+                   "tbench run accept-gpu --hosts @hosts.txt --format autotest"},
+      .options = joined({selection_options(flags->selection), output_options(flags->outputs, OutputsOf::results),
+                         baseline_options(flags->baseline), own_options(*flags)}),
+      .run = [flags] { return run(*flags); },
+  };
+}
+
+}  // namespace tbench

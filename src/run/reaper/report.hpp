@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+
+namespace tbench {
+
+/// The reaper's socket. It sends one ReaperReport there when its program ends.
+constexpr int kReaperDescriptor = 3;
+
+struct ExitReport {
+  int start_error = 0;  ///< errno, if the program could not be started
+  int wait_status = 0;
+  int process_group = 0;
+  double seconds = 0;
+  /// These two include the children that the program waited for.
+  double cpu_seconds = 0;
+  int64_t peak_memory = 0;  ///< resident bytes of the largest process
+};
+
+}  // namespace tbench

@@ -1,0 +1,244 @@
+#include "suite/expand/sweep.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <set>
+
+#include "suite/expand/written_case.hpp"
+#include "suite/keys/key_hints.hpp"
+#include "suite/limits.hpp"
+
+namespace tbench::suite {
+namespace {
+
+bool has_value(const Sweep::Axis* axis, const std::function<bool(const Json&)>& wanted) {
+  return axis && std::ranges::any_of(axis->values, [&](const Setting* setting) { return wanted(setting->value); });
+}
+
+void drop(Sweep& sweep, std::string_view key) {
+  std::erase_if(sweep.axes, [&](const Sweep::Axis& axis) { return axis.written_key.name() == key; });
+}
+
+class SweepMaker {
+ public:
+  SweepMaker(Settings& settings, Mistakes& mistakes) : settings_(settings), mistakes_(mistakes) {}
+
+  std::vector<Sweep> make(const Entry& entry, std::span<const WrittenKey> overrides) {
+    for (const WrittenCase& written_case : written_cases_of(entry, overrides, mistakes_)) {
+      if (is_past_the_limit()) break;
+      const std::optional<Kind> kind = kind_of(written_case);
+      if (!kind) continue;
+      const WrittenKey& written_key = *written_case.winner(kind_key(*kind).name);
+      const std::vector<const Setting*> subjects = read_values(written_key, kind_key(*kind));
+      if (subjects.empty()) refuse_unknown_keys(written_case);
+      for (size_t index = 0; index < subjects.size() && !is_past_the_limit(); ++index) {
+        add_sweep(written_case, *kind, *subjects[index], index);
+      }
+    }
+    refuse_what_no_case_took();
+    return std::move(sweeps_);
+  }
+
+ private:
+  /// Why a written key does not reach a sweep. It is a mistake only if it reaches none of the entry's.
+  struct Refusal {
+    Yaml::Entry written;
+    const KeyTable* table;
+    std::string_view reason;
+  };
+
+  /// The caller refuses the suite then, so the rest of the entry need not be read.
+  bool is_past_the_limit() const { return cases_ > kMaxCases; }
+
+  /// A flag changes the op of cases that have one, and never makes a case of another kind.
+  std::optional<Kind> kind_of(const WrittenCase& written_case) {
+    std::vector<std::pair<Kind, const WrittenKey*>> own, inherited;
+    for (const Kind kind : kKinds) {
+      const WrittenKey* written_key = written_case.winner(kind_key(kind).name);
+      if (!written_key || (written_key->precedence == WrittenKey::kFlag && !written_key->replaces)) continue;
+      const int precedence =
+          written_key->precedence == WrittenKey::kFlag ? written_key->replaces : written_key->precedence;
+      (precedence >= WrittenKey::kCase ? own : inherited).emplace_back(kind, written_key);
+    }
+    const auto& kinds = own.empty() ? inherited : own;
+    if (kinds.size() == 1) return kinds.front().first;
+    const size_t earlier = mistakes_.count();
+    refuse_unknown_keys(written_case);
+    if (kinds.size() > 1) {
+      mistakes_.add(
+          kinds[1].second->written.key->place, kinds[1].second->name(),
+          fmt::format("the case has `{}` too; keep one, and make another case of the other", kinds[0].second->name()));
+    } else if (mistakes_.count() == earlier) {
+      mistakes_.add(written_case.place, "",
+                    "this case has nothing to run; give it an op, expr, graph, model or command");
+    }
+    return std::nullopt;
+  }
+
+  void refuse_unknown_keys(const WrittenCase& written_case) {
+    for (const WrittenKey& written_key : written_case.keys) {
+      if (written_key.name() == "each" || is_case_key(written_key.name())) continue;
+      refuse_key(written_key.written, all_key_names(), "a case", mistakes_);
+    }
+  }
+
+  std::vector<const Setting*> read_values(const WrittenKey& written_key, const CaseKey& key) {
+    std::vector<const Setting*> values;
+    try {
+      for (const Yaml* written : sweep_values(*written_key.written.value, key)) {
+        if (const Setting* setting = settings_.read(*written, key)) values.push_back(setting);
+      }
+    } catch (const UsageError& error) {
+      mistakes_.add(written_key.written.value->place, key.name, error);
+    }
+    return values;
+  }
+
+  void add_sweep(const WrittenCase& written_case, Kind kind, const Setting& subject, int subject_index) {
+    const KeyTable& table = key_table(kind, subject.label);
+    Sweep sweep{&table, written_case.place, {}, std::vector<int>(written_case.keys.size())};
+    bool can_be_built = true;
+    for (size_t position = 0; position < written_case.keys.size(); ++position) {
+      const WrittenKey& written_key = written_case.keys[position];
+      const KeyTable::Row* row = table.find(written_key.name());
+      if (written_key.name() == "each") {
+        sweep.order[position] = written_case.row;
+      } else if (!row) {
+        refuse(written_key, table, "");
+      } else if (row->key == subject.key && written_case.winner(written_key.name()) == &written_key) {
+        sweep.order[position] = subject_index;
+        sweep.axes.push_back({written_key, position, {&subject}});
+      } else if (written_case.winner(written_key.name()) != &written_key) {
+        taken_.insert(written_key.written.key);
+      } else if (auto values = read_values(written_key, *row->key); !values.empty()) {
+        sweep.axes.push_back({written_key, position, std::move(values)});
+      } else {
+        taken_.insert(written_key.written.key);
+        can_be_built &= row->effect != Effect::graph;
+      }
+    }
+    settle_versus(sweep, written_case);
+    settle_dependent_keys(sweep, written_case);
+    for (const Sweep::Axis& axis : sweep.axes) taken_.insert(axis.written_key.written.key);
+    cases_ += sweep.size();
+    if (has_required_keys(table, written_case) && can_be_built) sweeps_.push_back(std::move(sweep));
+  }
+
+  bool has_required_keys(const KeyTable& table, const WrittenCase& written_case) {
+    bool complete = true;
+    for (const CaseKey& key : table.own_keys) {
+      if (!key.required || written_case.winner(key.name)) continue;
+      complete = false;
+      const bool is_misspelt = std::ranges::any_of(written_case.keys, [&](const WrittenKey& written_key) {
+        return !is_case_key(written_key.name()) && meant_key(written_key.name(), table.names()) == key.name;
+      });
+      if (is_misspelt) continue;
+      mistakes_.add(written_case.place, key.name,
+                    fmt::format("{} needs this key; add it, as {}", table.subject, key.type->description));
+    }
+    return complete;
+  }
+
+  void settle_versus(Sweep& sweep, const WrittenCase& written_case) {
+    const Sweep::Axis* axis = sweep.find("versus");
+    if (!axis) return;
+    const WrittenKey written_key = axis->written_key;
+    bool holds = true;
+    for (const Yaml::Entry& written : written_key.written.value->entries) {
+      const KeyTable::Row* row = written.key->text == "versus" ? nullptr : sweep.table->find(written.key->text);
+      const WrittenKey* rival = written_case.winner(written.key->text);
+      const bool is_dropped =
+          rival && rival->precedence == WrittenKey::kFlag && written_key.precedence != WrittenKey::kFlag;
+      const bool is_known = is_case_key(written.key->text);
+      if (!row && (written_key.is_own() || !is_known)) {
+        refuse_key(written, sweep.table->names(), sweep.table->subject, mistakes_);
+      }
+      const auto values = row && !is_dropped ? read_values({written}, *row->key) : std::vector<const Setting*>();
+      if (values.size() > 1) mistakes_.add(written.value->place, "versus", "there is one control; give one value");
+      holds &= values.size() == 1;
+      if (holds) sweep.versus.push_back(values.front());
+    }
+    if (holds && !sweep.versus.empty()) return;
+    sweep.versus.clear();
+    taken_.insert(written_key.written.key);
+    drop(sweep, "versus");
+  }
+
+  /// Drops the keys that mean nothing beside the others.
+  void settle_dependent_keys(Sweep& sweep, const WrittenCase& written_case) {
+    const auto drop_unless = [&](bool holds, std::string_view key, bool is_excused, std::string_view reason) {
+      const Sweep::Axis* axis = sweep.find(key);
+      if (holds || !axis) return;
+      if (!is_excused) refuse(axis->written_key, *sweep.table, reason);
+      drop(sweep, key);
+    };
+    const WrittenKey* pass = written_case.winner("pass");
+    drop_unless(has_value(sweep.find("pass"), [](const Json& value) { return value == "train"; }), "learning_rate",
+                pass && (pass->precedence == WrittenKey::kFlag || !sweep.find("pass")),
+                "counts only under `pass: train`; add that, or remove this");
+    drop_unless(!sweep.versus.empty() || !has_value(sweep.find("max_regression"), &Json::is_number), "max_regression",
+                written_case.winner("versus") != nullptr,
+                "needs `versus`; add that, or gate against saved results with --baseline and --max-regression");
+    drop_unless(sweep.table->kind != Kind::command ||
+                    !has_value(sweep.find("method"), [](const Json& value) { return value == "quiet"; }),
+                "method", false, "a command is always measured as `plain`; remove this");
+
+    const Sweep::Axis* time = sweep.find("time");
+    const Sweep::Axis* iterations = sweep.find("iterations");
+    if (!time || !has_value(iterations, &Json::is_number)) return;
+    const int lead = time->written_key.precedence - iterations->written_key.precedence;
+    if (lead == 0) {
+      mistakes_.add(iterations->written_key.written.key->place, "iterations",
+                    "`time` sets a repeat's length too; keep one");
+    }
+    drop(sweep, lead > 0 ? "iterations" : "time");
+  }
+
+  void refuse(const WrittenKey& written_key, const KeyTable& table, std::string_view reason) {
+    if (written_key.is_own()) refusals_.try_emplace(written_key.written.key, written_key.written, &table, reason);
+  }
+
+  void refuse_what_no_case_took() {
+    for (const auto& [key, refusal] : refusals_) {
+      if (taken_.contains(key)) continue;
+      const KeyTable& table = *refusal.table;
+      if (!refusal.reason.empty()) {
+        mistakes_.add(key->place, key->text, refusal.reason);
+      } else if (is_case_key(key->text) && !key_for(key->text, table.names())) {
+        mistakes_.add(
+            key->place, key->text,
+            fmt::format("{0} does not take this key; remove it (`tbench ops {0}` lists its keys)", table.subject));
+      } else {
+        refuse_key(refusal.written, table.names(), table.subject, mistakes_);
+      }
+    }
+  }
+
+  Settings& settings_;
+  Mistakes& mistakes_;
+  std::vector<Sweep> sweeps_;
+  double cases_ = 0;
+  std::set<const Yaml*> taken_;
+  std::map<const Yaml*, Refusal> refusals_;
+};
+
+}  // namespace
+
+const Sweep::Axis* Sweep::find(std::string_view key) const {
+  const auto found = std::ranges::find_if(axes, [&](const Axis& axis) { return axis.written_key.name() == key; });
+  return found == axes.end() ? nullptr : &*found;
+}
+
+double Sweep::size() const {
+  double cases = 1;
+  for (const Axis& axis : axes) cases *= axis.values.size();
+  return cases;
+}
+
+std::vector<Sweep> sweeps_of(const Entry& entry, std::span<const WrittenKey> overrides, Settings& settings,
+                             Mistakes& mistakes) {
+  return SweepMaker(settings, mistakes).make(entry, overrides);
+}
+
+}  // namespace tbench::suite

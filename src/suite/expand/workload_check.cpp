@@ -1,0 +1,79 @@
+#include "suite/expand/workload_check.hpp"
+
+#include <charconv>
+#include <ranges>
+#include <set>
+
+#include "base/files.hpp"
+#include "suite/keys/limit_key.hpp"
+#include "workloads/data_set.hpp"
+#include "workloads/workload.hpp"
+
+namespace tbench::suite {
+namespace {
+
+const Yaml* child(const Yaml& parent, std::string_view step) {
+  size_t index = 0;
+  const bool is_index = std::from_chars(step.data(), step.data() + step.size(), index).ec == std::errc();
+  return is_index && index < parent.items.size() ? parent.items[index] : parent.find(step);
+}
+
+/// Follows a path such as `graph/nodes/3/kernel` as far as it was written.
+void report(const KeyError& error, const ExpandedCase& expanded, Mistakes& mistakes) {
+  std::vector<std::string_view> steps;
+  for (const auto step : std::views::split(error.key, '/')) steps.emplace_back(step.begin(), step.end());
+  const Setting* setting = steps.empty() ? nullptr : expanded.find(steps.front());
+  if (!setting) return mistakes.add(expanded.sweep->place, error.key, error.what());
+  const Yaml* node = setting->written;
+  for (size_t i = 1; i < steps.size() && child(*node, steps[i]); ++i) node = child(*node, steps[i]);
+  // A default or a flag serves many cases, so say which one it does not suit.
+  const bool is_own = expanded.sweep->find(steps.front())->written_key.is_own();
+  mistakes.add(node->place, steps.size() > 2 ? steps.back() : steps.front(),
+               is_own ? error.what() : fmt::format("{} (in the case at {})", error.what(), expanded.made.origin));
+}
+
+void check_workload(const Params& params) {
+  const int ranks = params.is_text("ranks") ? 1 : params.integer("ranks");
+  const Workload workload = build_workload(params, ranks);
+  if (params.has("data")) open_data_sets(workload, params);
+}
+
+void check_impl(const ExpandedCase& expanded) {
+  const Kind kind = expanded.sweep->table->kind;
+  const std::string impl = expanded.made.params.text("impl");
+  const size_t colon = impl.rfind(':');
+  if (colon == std::string::npos) return;
+  std::error_code absent;
+  if (const auto size = std::filesystem::file_size(impl.substr(0, colon), absent); !absent && size > kLargestFileBytes)
+    throw KeyError("impl", "the library is past the limit of {} MB; strip it", kLargestFileBytes / 1'000'000);
+  if (kind == Kind::op || kind == Kind::expr) return;
+  throw KeyError("impl",
+                 "a kernel of your own stands for one op or expr, and not for a {}; set it on those cases alone",
+                 kind_key(kind).name);
+}
+
+}  // namespace
+
+void check_workloads(std::span<const ExpandedCase> expanded_cases, Mistakes& mistakes) {
+  std::set<std::vector<const Setting*>> checked;
+  for (const ExpandedCase& expanded : expanded_cases) {
+    const KeyTable& table = *expanded.sweep->table;
+    try {
+      check_limit(expanded.made.params);
+    } catch (const KeyError& error) {
+      report(error, expanded, mistakes);
+    }
+    if (table.kind == Kind::command) continue;
+    std::vector<const Setting*> shaping = expanded.settings;
+    std::erase_if(shaping,
+                  [&](const Setting* setting) { return table.find(setting->key->name)->effect != Effect::graph; });
+    try {
+      check_impl(expanded);
+      if (checked.insert(std::move(shaping)).second) check_workload(expanded.made.params);
+    } catch (const KeyError& error) {
+      report(error, expanded, mistakes);
+    }
+  }
+}
+
+}  // namespace tbench::suite

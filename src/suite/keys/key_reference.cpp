@@ -1,0 +1,163 @@
+#include "suite/keys/key_reference.hpp"
+
+#include <fmt/ranges.h>
+
+#include "graph/op.hpp"
+#include "suite/values/value_types.hpp"
+#include "workloads/workload.hpp"
+
+namespace tbench::suite {
+namespace {
+
+std::string values_of(const CaseKey& key) {
+  if (key.name == "op" || key.name == "model") return "a name";
+  std::vector<std::string_view> values = key.choices;
+  if (key.type != &kChoice) values.push_back(key.type->description);
+  return key.null_word.empty() ? listed(values) : fmt::format("{}; or {}", listed(values), key.null_word);
+}
+
+std::string default_text(const CaseKey& key) {
+  if (key.default_times != 1) return fmt::format("{}*{}", key.default_times, key.default_from);
+  return std::string(key.default_from.empty() ? key.default_value : key.default_from);
+}
+
+void add_lines(std::vector<KeyLine>& lines, const CaseKey& key, const std::string& prefix) {
+  const std::string name = prefix + std::string(key.name);
+  lines.push_back({name, values_of(key), key.required ? "required" : default_text(key), std::string(key.help)});
+  for (const CaseKey& field : key.fields) add_lines(lines, field, name + ".");
+  if (key.type == &kData) {
+    for (const CaseKey& field : data_fields()) add_lines(lines, field, name + ".INPUT.");
+  }
+  if (key.type == &kNodes) {
+    for (const CaseKey& field : node_fields("copy")) add_lines(lines, field, name + ".N.");
+  }
+}
+
+/// Values that suit one another in every op and model.
+std::string_view sample_of(const CaseKey& key) {
+  if (key.type == &kShape) return "2x16x8x8";
+  if (key.type == &kSizes) return "2x1024";
+  if (key.type == &kAxes) return "[0, 2, 3, 1]";
+  if (key.type == &kPair) return "3";
+  if (key.type == &kFlag) return "true";
+  return key.name == "heads" ? "2" : "32";
+}
+
+/// Markdown would take `*` for emphasis and `|` for the end of a cell.
+std::string escaped(std::string_view text) {
+  std::string safe;
+  for (const char c : text) {
+    if (c == '*' || c == '|' || c == '<') safe += '\\';
+    safe += c;
+  }
+  return safe;
+}
+
+std::string markdown_table(std::span<const KeyLine> lines) {
+  std::string table = "| Key | Values | Default | Meaning |\n|---|---|---|---|\n";
+  for (const auto& [name, values, default_value, help] : lines) {
+    table += fmt::format("| `{}` | {} | {} | {} |\n", name, escaped(values), escaped(default_value), escaped(help));
+  }
+  return table;
+}
+
+std::string subject_sections(Kind kind) {
+  std::string text;
+  for (const KeyTable& table : key_tables()) {
+    if (table.kind != kind || has_only_a_shape(table)) continue;
+    text += fmt::format("\n### `{}`\n\n{}.\n\n{}", table.subject, escaped(help_of(table)),
+                        markdown_table(lines_of(table.own_keys)));
+  }
+  return text;
+}
+
+std::string table_of_plain_ops() {
+  std::string text = "| Op | Meaning |\n|---|---|\n";
+  for (const KeyTable& table : key_tables()) {
+    if (table.kind != Kind::op || !has_only_a_shape(table)) continue;
+    text += fmt::format("| `{}` | {} |\n", table.subject, escaped(help_of(table)));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::vector<KeyLine> lines_of(std::span<const CaseKey> keys) {
+  std::vector<KeyLine> lines;
+  for (const CaseKey& key : keys) add_lines(lines, key, "");
+  return lines;
+}
+
+std::vector<KeyGroup> run_key_groups(const KeyTable* table) {
+  constexpr std::pair<AppliesTo, std::string_view> kTitles[] = {
+      {AppliesTo::all, "Keys of every case"},
+      {AppliesTo::tensors, "Keys of ops, expressions, graphs and models"},
+      {AppliesTo::networks, "Keys of graphs and models"},
+      {AppliesTo::commands, "Keys of commands"},
+  };
+  std::vector<KeyGroup> groups;
+  for (const auto& [applies_to, title] : kTitles) {
+    KeyGroup group{std::string(title)};
+    for (const RunKey& each : run_keys()) {
+      if (each.applies_to == applies_to && (!table || table->find(each.key.name))) add_lines(group.lines, each.key, "");
+    }
+    if (!group.lines.empty()) groups.push_back(std::move(group));
+  }
+  return groups;
+}
+
+std::string_view help_of(const KeyTable& table) {
+  if (table.kind == Kind::op) return find_op(table.subject)->help;
+  return table.kind == Kind::model ? find_model(table.subject)->help : kind_key(table.kind).help;
+}
+
+std::string signature_of(const KeyTable& table) {
+  std::vector<std::string> parts;
+  for (const CaseKey& key : table.own_keys) {
+    const std::string fallback = default_text(key);
+    parts.push_back(key.required       ? std::string(key.name)
+                    : fallback.empty() ? fmt::format("[{}]", key.name)
+                                       : fmt::format("{}={}", key.name, fallback));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+bool has_only_a_shape(const KeyTable& table) { return table.own_keys.size() == 1 && table.own_keys[0].name == "shape"; }
+
+std::string example_of(const KeyTable& table) {
+  if (table.kind == Kind::command) return "{command: sleep 0.1}";
+  if (table.kind == Kind::graph) return "{graph: {inputs: {x: 8x64}, nodes: [{op: linear, features: 32}, {op: relu}]}}";
+  std::string example =
+      fmt::format("{{{}: {}", kind_key(table.kind).name, table.kind == Kind::expr ? "sigmoid(x) * y" : table.subject);
+  for (const CaseKey& key : table.own_keys) {
+    // With its bias, an op shows all the inputs that it can have.
+    if (key.required || key.name == "bias") example += fmt::format(", {}: {}", key.name, sample_of(key));
+  }
+  return example + "}";
+}
+
+std::string reference_page() {
+  std::vector<KeyLine> kinds;
+  for (const Kind kind : kKinds) add_lines(kinds, kind_key(kind), "");
+  std::vector<std::string> not_in_ids;
+  for (const RunKey& each : run_keys()) {
+    if (each.effect == Effect::measuring) not_in_ids.push_back(fmt::format("`{}`", each.key.name));
+  }
+  std::string page = fmt::format(
+      "# Reference\n\n"
+      "Every key, op and model. [Suites](suites.md) explains sweeps, defaults and how values are written.\n"
+      "This page is the output of `tbench ops --markdown`; to change it, change the key tables.\n\n"
+      "## What a case runs\n\n"
+      "A case has exactly one of `op`, `expr`, `graph`, `model` and `command`. An `expr` also needs a `shape`.\n\n{}",
+      markdown_table(kinds));
+  for (const KeyGroup& group : run_key_groups(nullptr)) {
+    page += fmt::format("\n## {}\n\n{}", group.title, markdown_table(group.lines));
+  }
+  return page + fmt::format(
+                    "\n## Keys that leave an id alone\n\n{}.\n\n## Models\n{}\n## Ops\n{}\n"
+                    "### Ops that take only `shape`\n\n{}",
+                    fmt::join(not_in_ids, ", "), subject_sections(Kind::model), subject_sections(Kind::op),
+                    table_of_plain_ops());
+}
+
+}  // namespace tbench::suite

@@ -1,0 +1,17 @@
+#pragma once
+
+// The key `limit`: the forms of its bounds, and which of them suit a case.
+
+#include <vector>
+
+#include "base/params.hpp"
+#include "suite/values/case_key.hpp"
+
+namespace tbench::suite {
+
+std::vector<CaseKey> limit_fields();
+
+/// Throws a KeyError for a bound that the case can have no figure for.
+void check_limit(const Params& params);
+
+}  // namespace tbench::suite

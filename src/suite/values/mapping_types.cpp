@@ -1,0 +1,130 @@
+#include "base/direction.hpp"
+#include "suite/keys/key_table.hpp"
+#include "suite/values/value_types.hpp"
+#include "suite/values/variables.hpp"
+
+namespace tbench::suite {
+namespace {
+
+void expect_mapping(const Yaml& value, std::string_view example) {
+  if (!value.is_mapping()) throw Mistake(value.place, "this is {}; write it as in {}", described(value), example);
+}
+
+/// Adds a key that is known to be new, without the search that would make a long mapping quadratic.
+void append(Json& object, const std::string& key, Json value) {
+  object.get_ref<Json::object_t&>().emplace_back(key, std::move(value));
+}
+
+/// An empty mapping sets nothing, and so cancels a default.
+Json null_if_empty(Json object) { return object.empty() ? Json() : std::move(object); }
+
+Json read_own_fields(const Yaml& value, const CaseKey& key, const Reading& reading) {
+  return null_if_empty(read_fields(value, key.fields, key.name, reading));
+}
+
+Json read_metric(const Yaml& value, const CaseKey& key, const Reading& reading) {
+  Json metric = read_fields(value, key.fields, key.name, reading);
+  if (reading.for_id) {
+    // Stored results are matched by ids that leave these out.
+    if (metric.value("better", Json()) == "higher") metric.erase("better");
+    metric.erase("decimal");
+    return metric;
+  }
+  metric.emplace("unit", "");
+  if (const auto better = better_for_unit(metric["unit"].get<std::string>())) metric.emplace("better", *better);
+  return metric;
+}
+
+Json read_environment(const Yaml& value, const CaseKey&, const Reading& reading) {
+  expect_mapping(value, "{NAME: value}");
+  Json variables = Json::object();
+  for (const auto& [name, text] : value.entries) {
+    try {
+      if (name->text.empty() || name->text.find('=') != std::string::npos) {
+        throw Mistake(name->place, "{} cannot name a variable; write NAME: value", shown(name->text));
+      }
+      if (!text->is_scalar()) {
+        throw UsageError("{} is {}; give it text (\"\" for none), or sweep as in [{{A: 1}}, {{A: 2}}]",
+                         shown(name->text), described(*text));
+      }
+      append(variables, name->text, reading.for_id ? text->text : expand_variables(text->text));
+    } catch (const UsageError& error) {
+      reading.mistakes.add(text->place, "env", error);
+    }
+  }
+  return null_if_empty(std::move(variables));
+}
+
+Json read_data(const Yaml& value, const CaseKey&, const Reading& reading) {
+  expect_mapping(value, "{x: file.npy}");
+  static const Yaml kFileKey{Yaml::Kind::scalar, {}, "file"};
+  Json inputs = Json::object();
+  for (const auto& [name, source] : value.entries) {
+    const Yaml long_form{.kind = Yaml::Kind::mapping, .place = source->place, .entries = {{&kFileKey, source}}};
+    const Yaml& fields = source->is_mapping() ? *source : long_form;
+    append(inputs, name->text, read_fields(fields, data_fields(), "an input of data", reading));
+  }
+  return null_if_empty(std::move(inputs));
+}
+
+/// What the keys mean depends on the case, so the expansion reads their values.
+Json read_versus(const Yaml& value, const CaseKey&, const Reading&) {
+  expect_mapping(value, "{fuse: false}");
+  return value.entries.empty() ? Json() : Json::object();
+}
+
+Json read_inputs(const Yaml& value, const CaseKey&, const Reading& reading) {
+  expect_mapping(value, "{x: 8x64}");
+  static const CaseKey kInput{"inputs", &kShape};
+  Json inputs = Json::object();
+  for (const auto& [name, shape] : value.entries) {
+    if (sweep_values(*shape, kInput).front() != shape) {
+      throw Mistake(shape->place, "an input cannot be swept; give one shape, or give `graph` a list of graphs");
+    }
+    append(inputs, name->text, read_value(*shape, kInput, reading).value_or(Json()));
+  }
+  return inputs;
+}
+
+Json read_node(const Yaml& node, const Reading& reading) {
+  const Yaml* op = node.find("op");
+  if (!op) {
+    reading.mistakes.add(node.place, "nodes", "a node is a mapping with an `op`; write it as in {op: relu}");
+    return nullptr;
+  }
+  const auto name = read_value(*op, kind_key(Kind::op), {reading.mistakes});
+  if (!name) return nullptr;
+  const auto& text = name->get_ref<const std::string&>();
+  return read_fields(node, node_fields(text), fmt::format("a {} node", text), reading);
+}
+
+Json read_nodes(const Yaml& value, const CaseKey&, const Reading& reading) {
+  if (!value.is_list()) throw UsageError("this is {}; write a list, as in [{{op: relu}}]", described(value));
+  Json nodes = Json::array();
+  for (const Yaml* node : value.items) nodes.push_back(read_node(*node, reading));
+  return nodes;
+}
+
+bool never_a_sweep(const Yaml&) { return false; }
+
+}  // namespace
+
+const ValueType kFields{"a mapping", "", read_own_fields};
+const ValueType kLimit{"a mapping", "", read_own_fields};
+const ValueType kMetric{"a mapping", "", read_metric};
+const ValueType kEnvironment{"a mapping of names to text",
+                             R"({"type": "object", "additionalProperties": {"type": ["string", "number", "boolean"]}})",
+                             read_environment};
+const ValueType kData{"a mapping of inputs to .npy files",
+                      R"({"type": "object",
+                          "additionalProperties": {"anyOf": [{"type": "string"}, {"$ref": "#/$defs/data"}]}})",
+                      read_data, nullptr, ValueType::paths};
+const ValueType kVersus{"a mapping of keys to the control's values", R"({"type": "object"})", read_versus,
+                        never_a_sweep};
+const ValueType kInputs{"a mapping of names to shapes",
+                        R"({"type": "object", "additionalProperties": {"$ref": "#/$defs/shape"}})", read_inputs,
+                        never_a_sweep};
+const ValueType kNodes{"a list of nodes", R"({"type": "array", "minItems": 1, "items": {"$ref": "#/$defs/node"}})",
+                       read_nodes, never_a_sweep};
+
+}  // namespace tbench::suite

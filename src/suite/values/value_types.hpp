@@ -1,0 +1,18 @@
+#pragma once
+
+#include "suite/values/value.hpp"
+
+// The forms that a value can take. Each one's `description` says what it is.
+namespace tbench::suite {
+
+// scalar_types.cpp
+extern const ValueType kFlag, kCount, kSmallCount, kWhole, kInteger, kNumber, kNonNegative, kPositive, kPercentage,
+    kDuration, kWait, kBytes, kText, kChoice, kCountOrChoice, kDevice, kExpression, kRegex, kPath, kImpl;
+
+// list_types.cpp
+extern const ValueType kShape, kSizes, kPair, kPadding, kAxes, kCpus, kCommand, kNames;
+
+// mapping_types.cpp
+extern const ValueType kFields, kLimit, kMetric, kEnvironment, kData, kVersus, kInputs, kNodes;
+
+}  // namespace tbench::suite
