@@ -12,6 +12,7 @@ enum class KeyType {
   whole,    ///< an integer from 0
   integer,  ///< any integer
   number,   ///< a finite number above 0
+  real,     ///< any finite number
   text,     ///< a string
   choice,   ///< one of `choices`
   shape,    ///< a list of integers from 1
@@ -19,6 +20,32 @@ enum class KeyType {
   pair,     ///< [height, width], each from 1
   padding,  ///< [height, width], each from 0; or "same" or "valid"
   axes,     ///< a list of integers
+
+  // No op takes these. suite/keys/keys.hpp gives their normalised values.
+  small_count,
+  non_negative,
+  percentage,
+  duration,
+  wait,
+  bytes,
+  count_or_choice,
+  average_bound,
+  latency_bound,
+  device,
+  expression,
+  regex,
+  path,
+  impl,
+  cpus,
+  command,
+  names,
+  fields,
+  metric,
+  environment,
+  data,
+  versus,
+  inputs,
+  nodes,
 };
 
 /// The one declaration of a key, from which validation, ids, `tbench ops`, the schema and the reference all come.
@@ -34,6 +61,12 @@ struct Key {
   std::vector<std::string_view> choices;
   /// The default is this many times the value of `default_from`, which is then a count.
   int default_times = 1;
+  /// The word, such as `auto` or `off`, that gives the key no value.
+  std::string_view null_word;
+  /// The keys of a mapping.
+  std::vector<Key> fields;
+
+  bool is_required() const { return default_value.empty() && default_from.empty() && !may_be_absent; }
 };
 
 }  // namespace tbench

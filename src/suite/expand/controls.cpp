@@ -31,7 +31,7 @@ Json meanings_of(Json values, const ExpandedCase& expanded) {
   const Json in_id = distinctive_keys(expanded);
   for (const auto& item : values.items()) {
     const KeyTable::Row* row = expanded.sweep->table->find(item.key());
-    if (!row || row->effect == Effect::measuring || row->key->type->trait == ValueType::paths) continue;
+    if (!row || row->effect == Effect::measuring || type_of(*row->key).trait == ValueType::paths) continue;
     item.value() = in_id.value(item.key(), Json());
   }
   return values;

@@ -34,7 +34,7 @@ std::string canonical_text(const Json& value) {
   return text + ")";
 }
 
-std::string id_value(const Json& value, const CaseKey& key) {
+std::string id_value(const Json& value, const Key& key) {
   constexpr size_t kLongest = 48;
   constexpr size_t kLongestHint = 24;
   const auto is_safe = [](char c) {
@@ -69,7 +69,7 @@ void normalise_axes(Json& keys, std::string_view op, int64_t rank) {
   auto& axes = keys["axes"].get_ref<Json::array_t&>();
   std::ranges::transform(axes, axes.begin(), from_front);
   // A reduction's axes are a set, and all of them by default. Those of `permute` are required, and have an order.
-  if (table.find("axes")->key->required) return;
+  if (table.find("axes")->key->is_required()) return;
   std::sort(axes.begin(), axes.end());
   if (axes.size() == rank) keys.erase("axes");
 }
@@ -113,7 +113,7 @@ Json distinctive_keys(const ExpandedCase& expanded) {
   const KeyTable& table = *expanded.sweep->table;
   Json keys = Json::object();
   for (const Setting* setting : expanded.settings) {
-    const CaseKey& key = *setting->key;
+    const Key& key = *setting->key;
     const KeyTable::Row& row = *table.find(key.name);
     const Setting* source = expanded.find(key.default_from);
     const bool is_default = setting->identity == (source ? derived_default(key, source->identity) : row.fallback);

@@ -3,7 +3,6 @@
 #include <cstdlib>
 
 #include "base/secrets.hpp"
-#include "suite/values/value_types.hpp"
 #include "suite/values/variables.hpp"
 
 namespace tbench::suite {
@@ -30,7 +29,7 @@ void mark_secrets(std::span<ExpandedCase> expanded_cases) {
     Json written;
     if (const Setting* env = expanded.find("env")) take_entries(*env, "/env", written, secrets);
     for (const Setting* setting : expanded.sweep->versus) {
-      if (setting->key->type == &kEnvironment) take_entries(*setting, "/versus/env", written, secrets);
+      if (setting->key->type == KeyType::environment) take_entries(*setting, "/versus/env", written, secrets);
     }
     if (!written.is_null()) expanded.made.written_env = Params(std::move(written));
   }

@@ -83,7 +83,7 @@ class SweepMaker {
     }
   }
 
-  std::vector<const Setting*> read_values(const WrittenKey& written_key, const CaseKey& key) {
+  std::vector<const Setting*> read_values(const WrittenKey& written_key, const Key& key) {
     std::vector<const Setting*> values;
     try {
       for (const Yaml* written : sweep_values(*written_key.written.value, key)) {
@@ -127,15 +127,15 @@ class SweepMaker {
 
   bool has_required_keys(const KeyTable& table, const WrittenCase& written_case) {
     bool complete = true;
-    for (const CaseKey& key : table.own_keys) {
-      if (!key.required || written_case.winner(key.name)) continue;
+    for (const Key& key : table.own_keys) {
+      if (!key.is_required() || written_case.winner(key.name)) continue;
       complete = false;
       const bool is_misspelt = std::ranges::any_of(written_case.keys, [&](const WrittenKey& written_key) {
         return !is_case_key(written_key.name()) && meant_key(written_key.name(), table.names()) == key.name;
       });
       if (is_misspelt) continue;
       mistakes_.add(written_case.place, key.name,
-                    fmt::format("{} needs this key; add it, as {}", table.subject, key.type->description));
+                    fmt::format("{} needs this key; add it, as {}", table.subject, type_of(key).description));
     }
     return complete;
   }

@@ -3,43 +3,42 @@
 #include <fmt/ranges.h>
 
 #include "graph/op.hpp"
-#include "suite/values/value_types.hpp"
 #include "workloads/workload.hpp"
 
 namespace tbench::suite {
 namespace {
 
-std::string values_of(const CaseKey& key) {
+std::string values_of(const Key& key) {
   if (key.name == "op" || key.name == "model") return "a name";
   std::vector<std::string_view> values = key.choices;
-  if (key.type != &kChoice) values.push_back(key.type->description);
+  if (key.type != KeyType::choice) values.push_back(type_of(key).description);
   return key.null_word.empty() ? listed(values) : fmt::format("{}; or {}", listed(values), key.null_word);
 }
 
-std::string default_text(const CaseKey& key) {
+std::string default_text(const Key& key) {
   if (key.default_times != 1) return fmt::format("{}*{}", key.default_times, key.default_from);
   return std::string(key.default_from.empty() ? key.default_value : key.default_from);
 }
 
-void add_lines(std::vector<KeyLine>& lines, const CaseKey& key, const std::string& prefix) {
+void add_lines(std::vector<KeyLine>& lines, const Key& key, const std::string& prefix) {
   const std::string name = prefix + std::string(key.name);
-  lines.push_back({name, values_of(key), key.required ? "required" : default_text(key), std::string(key.help)});
-  for (const CaseKey& field : key.fields) add_lines(lines, field, name + ".");
-  if (key.type == &kData) {
-    for (const CaseKey& field : data_fields()) add_lines(lines, field, name + ".INPUT.");
+  lines.push_back({name, values_of(key), key.is_required() ? "required" : default_text(key), std::string(key.help)});
+  for (const Key& field : key.fields) add_lines(lines, field, name + ".");
+  if (key.type == KeyType::data) {
+    for (const Key& field : data_fields()) add_lines(lines, field, name + ".INPUT.");
   }
-  if (key.type == &kNodes) {
-    for (const CaseKey& field : node_fields("copy")) add_lines(lines, field, name + ".N.");
+  if (key.type == KeyType::nodes) {
+    for (const Key& field : node_fields("copy")) add_lines(lines, field, name + ".N.");
   }
 }
 
 /// Values that suit one another in every op and model.
-std::string_view sample_of(const CaseKey& key) {
-  if (key.type == &kShape) return "2x16x8x8";
-  if (key.type == &kSizes) return "2x1024";
-  if (key.type == &kAxes) return "[0, 2, 3, 1]";
-  if (key.type == &kPair) return "3";
-  if (key.type == &kFlag) return "true";
+std::string_view sample_of(const Key& key) {
+  if (key.type == KeyType::shape) return "2x16x8x8";
+  if (key.type == KeyType::sizes) return "2x1024";
+  if (key.type == KeyType::axes) return "[0, 2, 3, 1]";
+  if (key.type == KeyType::pair) return "3";
+  if (key.type == KeyType::flag) return "true";
   return key.name == "heads" ? "2" : "32";
 }
 
@@ -82,9 +81,9 @@ std::string table_of_plain_ops() {
 
 }  // namespace
 
-std::vector<KeyLine> lines_of(std::span<const CaseKey> keys) {
+std::vector<KeyLine> lines_of(std::span<const Key> keys) {
   std::vector<KeyLine> lines;
-  for (const CaseKey& key : keys) add_lines(lines, key, "");
+  for (const Key& key : keys) add_lines(lines, key, "");
   return lines;
 }
 
@@ -113,9 +112,9 @@ std::string_view help_of(const KeyTable& table) {
 
 std::string signature_of(const KeyTable& table) {
   std::vector<std::string> parts;
-  for (const CaseKey& key : table.own_keys) {
+  for (const Key& key : table.own_keys) {
     const std::string fallback = default_text(key);
-    parts.push_back(key.required       ? std::string(key.name)
+    parts.push_back(key.is_required()  ? std::string(key.name)
                     : fallback.empty() ? fmt::format("[{}]", key.name)
                                        : fmt::format("{}={}", key.name, fallback));
   }
@@ -129,9 +128,9 @@ std::string example_of(const KeyTable& table) {
   if (table.kind == Kind::graph) return "{graph: {inputs: {x: 8x64}, nodes: [{op: linear, features: 32}, {op: relu}]}}";
   std::string example =
       fmt::format("{{{}: {}", kind_key(table.kind).name, table.kind == Kind::expr ? "sigmoid(x) * y" : table.subject);
-  for (const CaseKey& key : table.own_keys) {
+  for (const Key& key : table.own_keys) {
     // With its bias, an op shows all the inputs that it can have.
-    if (key.required || key.name == "bias") example += fmt::format(", {}: {}", key.name, sample_of(key));
+    if (key.is_required() || key.name == "bias") example += fmt::format(", {}: {}", key.name, sample_of(key));
   }
   return example + "}";
 }

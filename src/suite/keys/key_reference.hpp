@@ -22,7 +22,7 @@ struct KeyGroup {
   std::vector<KeyLine> lines;
 };
 
-std::vector<KeyLine> lines_of(std::span<const CaseKey> keys);
+std::vector<KeyLine> lines_of(std::span<const Key> keys);
 
 /// The run keys by who takes them: those of `table`, or all if it is null.
 std::vector<KeyGroup> run_key_groups(const KeyTable* table);

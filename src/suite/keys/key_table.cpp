@@ -4,7 +4,6 @@
 #include <set>
 
 #include "graph/op.hpp"
-#include "suite/values/value_types.hpp"
 #include "workloads/workload.hpp"
 
 namespace tbench::suite {
@@ -18,18 +17,18 @@ bool takes(Kind kind, AppliesTo applies_to) {
 std::vector<KeyTable> make_tables() {
   std::vector<KeyTable> tables;
   for (const std::string_view name : kind_key(Kind::op).choices) {
-    KeyTable& table = tables.emplace_back(Kind::op, name, case_keys(find_op(name)->shape_keys));
-    for (const Key& key : find_op(name)->keys) table.own_keys.push_back(case_key(key));
+    KeyTable& table = tables.emplace_back(Kind::op, name, find_op(name)->shape_keys);
+    std::ranges::copy(find_op(name)->keys, std::back_inserter(table.own_keys));
   }
-  for (const Model& model : all_models()) tables.emplace_back(Kind::model, model.name, case_keys(model.keys));
-  const CaseKey shape{.name = "shape", .type = &kShape, .help = "The shape of every input", .required = true};
+  for (const Model& model : all_models()) tables.emplace_back(Kind::model, model.name, model.keys);
+  const Key shape{.name = "shape", .type = KeyType::shape, .help = "The shape of every input"};
   tables.emplace_back(Kind::expr, "expr", std::vector{shape});
   tables.emplace_back(Kind::graph, "graph");
   tables.emplace_back(Kind::command, "command");
 
   for (KeyTable& table : tables) {
     table.rows.push_back({&kind_key(table.kind), Effect::graph, nullptr});
-    for (const CaseKey& key : table.own_keys) table.rows.push_back({&key, Effect::graph, default_of(key)});
+    for (const Key& key : table.own_keys) table.rows.push_back({&key, Effect::graph, default_of(key)});
   }
   for (const auto& [applies_to, effect, key] : run_keys()) {
     const Json fallback = default_of(key);

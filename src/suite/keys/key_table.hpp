@@ -13,7 +13,7 @@ namespace tbench::suite {
 enum class Kind { op, expr, graph, model, command };
 constexpr Kind kKinds[] = {Kind::op, Kind::expr, Kind::graph, Kind::model, Kind::command};
 
-const CaseKey& kind_key(Kind kind);
+const Key& kind_key(Kind kind);
 
 /// The cases that take a key.
 enum class AppliesTo { all, tensors, networks, commands };
@@ -25,19 +25,19 @@ enum class Effect { measuring, id, graph };
 struct RunKey {
   AppliesTo applies_to;
   Effect effect;
-  CaseKey key;
+  Key key;
 };
 std::span<const RunKey> run_keys();
 
 /// The keys of one input of `data`.
-std::span<const CaseKey> data_fields();
+std::span<const Key> data_fields();
 /// The keys of a graph's node of this public op.
-std::span<const CaseKey> node_fields(std::string_view op);
+std::span<const Key> node_fields(std::string_view op);
 
 /// Every key of the cases of one op or model, or of one of the other kinds.
 struct KeyTable {
   struct Row {
-    const CaseKey* key;
+    const Key* key;
     Effect effect;
     Json fallback;
   };
@@ -45,7 +45,7 @@ struct KeyTable {
   Kind kind;
   /// The op, the model, or else the kind.
   std::string_view subject;
-  std::vector<CaseKey> own_keys;
+  std::vector<Key> own_keys;
   /// The kind's key, then `own_keys`, then the run keys.
   std::vector<Row> rows;
 

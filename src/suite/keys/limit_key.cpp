@@ -4,27 +4,10 @@
 
 #include "base/bound.hpp"
 #include "base/error.hpp"
-#include "base/text.hpp"
-#include "suite/values/scalars.hpp"
-#include "suite/values/value_types.hpp"
+#include "suite/yaml/mistakes.hpp"
 
 namespace tbench::suite {
 namespace {
-
-Json read_bound(const Yaml& value, const CaseKey&, const Reading&) { return normalised(parse_bound(text_of(value))); }
-
-Json read_latency_bound(const Yaml& value, const CaseKey&, const Reading&) {
-  const std::string text = text_of(value);
-  const Bound bound = parse_bound(text);
-  if (!(bound.value > 0) || !(bound.unit.empty() || bound.is_time())) {
-    throw UsageError("{} is not a time above 0; write one such as 20ms", shown(text));
-  }
-  return bound.value;
-}
-
-constexpr std::string_view kBoundSchema = R"({"type": ["string", "number"], "pattern": "^[0-9.+-]"})";
-const ValueType kAverageBound{"a number, with or without a unit", kBoundSchema, read_bound};
-const ValueType kLatencyBound{"a duration, or microseconds", kBoundSchema, read_latency_bound};
 
 bool is_unit_of_time(std::string_view unit) {
   constexpr std::string_view kUnits[] = {"ns", "us", "ms", "s"};
@@ -58,13 +41,14 @@ void check_bound(const Params& params, std::string_view side) {
 
 }  // namespace
 
-std::vector<CaseKey> limit_fields() {
-  return {{"min", &kAverageBound, "", "The least average that passes: in the case's unit, or a time such as 5ms"},
-          {"max", &kAverageBound, "", "The greatest average that passes, likewise"},
-          {"p50", &kLatencyBound, "", "The longest median of single iterations that passes"},
-          {"p90", &kLatencyBound, "", "The same for their 90th percentile"},
-          {"p99", &kLatencyBound, "", "The same for their 99th percentile"},
-          {"roofline", &kPercentage, "", "The least share of the roofline that passes"}};
+std::vector<Key> limit_fields() {
+  return {optional_key("min", KeyType::average_bound, "",
+                       "The least average that passes: in the case's unit, or a time such as 5ms"),
+          optional_key("max", KeyType::average_bound, "", "The greatest average that passes, likewise"),
+          optional_key("p50", KeyType::latency_bound, "", "The longest median of single iterations that passes"),
+          optional_key("p90", KeyType::latency_bound, "", "The same for their 90th percentile"),
+          optional_key("p99", KeyType::latency_bound, "", "The same for their 99th percentile"),
+          optional_key("roofline", KeyType::percentage, "", "The least share of the roofline that passes")};
 }
 
 void check_limit(const Params& params) {

@@ -1,15 +1,15 @@
 #pragma once
 
-// The key `limit`: the forms of its bounds, and which of them suit a case.
+// The key `limit`: its bounds, and which of them suit a case.
 
 #include <vector>
 
 #include "base/params.hpp"
-#include "suite/values/case_key.hpp"
+#include "suite/values/key_lists.hpp"
 
 namespace tbench::suite {
 
-std::vector<CaseKey> limit_fields();
+std::vector<Key> limit_fields();
 
 /// Throws a KeyError for a bound that the case can have no figure for.
 void check_limit(const Params& params);

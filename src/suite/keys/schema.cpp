@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "suite/keys/key_table.hpp"
-#include "suite/values/value_types.hpp"
 #include "suite/values/words.hpp"
 
 namespace tbench {
@@ -18,10 +17,10 @@ Json closed_object(Json properties) {
   return {{"type", "object"}, {"properties", std::move(properties)}, {"additionalProperties", false}};
 }
 
-Json mapping_schema(std::span<const CaseKey> fields);
+Json mapping_schema(std::span<const Key> fields);
 
 /// The forms of one value.
-Json forms_of(const CaseKey& key) {
+Json forms_of(const Key& key) {
   Json words = key.choices;
   if (key.name == "dtype") {
     for (const std::string_view choice : key.choices) std::ranges::copy(aliases_of(choice), std::back_inserter(words));
@@ -32,14 +31,14 @@ Json forms_of(const CaseKey& key) {
 
   Json forms = Json::array();
   if (!words.empty()) forms.push_back({{"enum", words}});
-  if (!key.type->schema.empty()) forms.push_back(Json::parse(key.type->schema));
+  if (!type_of(key).schema.empty()) forms.push_back(Json::parse(type_of(key).schema));
   if (!key.fields.empty()) forms.push_back(mapping_schema(key.fields));
   forms.push_back(reference_to("variable"));
   return forms;
 }
 
 /// Ops may share a key's name and not its form, so a property gathers the forms of all.
-void add_property(Json& properties, const CaseKey& key, bool may_be_swept) {
+void add_property(Json& properties, const Key& key, bool may_be_swept) {
   Json forms = forms_of(key);
   if (may_be_swept) forms.push_back(list_of(any_of(forms)));
   Json& property = properties[key.name];
@@ -49,20 +48,20 @@ void add_property(Json& properties, const CaseKey& key, bool may_be_swept) {
   }
 }
 
-Json mapping_schema(std::span<const CaseKey> fields) {
+Json mapping_schema(std::span<const Key> fields) {
   Json schema = closed_object(Json::object());
-  for (const CaseKey& field : fields) {
+  for (const Key& field : fields) {
     add_property(schema["properties"], field, false);
-    if (field.required) schema["required"].push_back(field.name);
+    if (field.is_required()) schema["required"].push_back(field.name);
   }
   return schema;
 }
 
 Json node_schema() {
   Json schema = closed_object(Json::object());
-  for (const CaseKey& field : node_fields("copy")) add_property(schema["properties"], field, false);
+  for (const Key& field : node_fields("copy")) add_property(schema["properties"], field, false);
   for (const std::string_view op : kind_key(Kind::op).choices) {
-    for (const CaseKey& field : node_fields(op)) {
+    for (const Key& field : node_fields(op)) {
       if (field.name != "op") add_property(schema["properties"], field, false);
     }
   }
@@ -74,7 +73,7 @@ Json case_properties() {
   Json properties = Json::object();
   for (const Kind kind : kKinds) add_property(properties, kind_key(kind), true);
   for (const KeyTable& table : key_tables()) {
-    for (const CaseKey& key : table.own_keys) add_property(properties, key, true);
+    for (const Key& key : table.own_keys) add_property(properties, key, true);
   }
   for (const RunKey& each : run_keys()) add_property(properties, each.key, true);
   return properties;
@@ -101,7 +100,7 @@ Json definitions() {
   all["variable"] = {{"type", "string"}, {"pattern", R"(\$\{)"}};
   // YAML 1.1 reads 1e-5 as a string.
   all["number"] = {{"type", Json::array({"number", "string"})}, {"pattern", "^[-+]?[0-9.]+[eE][-+]?[0-9]+$"}};
-  all["shape"] = any_of(forms_of({"shape", &kShape}));
+  all["shape"] = any_of(forms_of({"shape", KeyType::shape}));
   all["data"] = mapping_schema(data_fields());
   all["node"] = node_schema();
   all["common_key"]["enum"] = {"each", "<<"};

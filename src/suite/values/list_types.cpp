@@ -68,13 +68,13 @@ void check_shape(const Shape& shape) {
   element_count(shape);
 }
 
-Json read_shape(const Yaml& value, const CaseKey&, const Reading& reading) {
+Json read_shape(const Yaml& value, const Key&, const Reading& reading) {
   Json shape = read_integers(value, 1, reading);
   if (!reading.for_id) check_shape(shape.get<Shape>());
   return shape;
 }
 
-Json read_sizes(const Yaml& value, const CaseKey&, const Reading& reading) {
+Json read_sizes(const Yaml& value, const Key&, const Reading& reading) {
   Json sizes = read_integers(value, -1, reading);
   check_shape(Shape(sizes.size(), 1));
   if (std::ranges::count(sizes, Json(0)) > 0 || std::ranges::count(sizes, Json(-1)) > 1) {
@@ -84,23 +84,23 @@ Json read_sizes(const Yaml& value, const CaseKey&, const Reading& reading) {
 }
 
 template <int64_t minimum>
-Json read_pair(const Yaml& value, const CaseKey&, const Reading& reading) {
+Json read_pair(const Yaml& value, const Key&, const Reading& reading) {
   const Json sizes = read_integers(value, minimum, reading);
   if (sizes.size() > 2) throw UsageError("this has {} sizes; give one, or height and width as in 3x5", sizes.size());
   return Json::array({sizes.front(), sizes.back()});
 }
 
-Json read_padding(const Yaml& value, const CaseKey& key, const Reading& reading) {
+Json read_padding(const Yaml& value, const Key& key, const Reading& reading) {
   if (value.is_list() || std::ranges::any_of(text_of(value), is_digit)) return read_pair<0>(value, key, reading);
   const std::string_view word = parse_choice(text_of(value), kPaddingWords);
   return reading.for_id && word == "valid" ? Json::array({0, 0}) : Json(word);
 }
 
-Json read_axes(const Yaml& value, const CaseKey&, const Reading& reading) {
+Json read_axes(const Yaml& value, const Key&, const Reading& reading) {
   return read_integers(value, INT32_MIN, reading);
 }
 
-Json read_cpus(const Yaml& value, const CaseKey&, const Reading& reading) {
+Json read_cpus(const Yaml& value, const Key&, const Reading& reading) {
   std::set<Json> cpus;
   for (const Yaml* item : value.as_list()) {
     if (reading.keeps_as_written(*item)) {
@@ -112,7 +112,7 @@ Json read_cpus(const Yaml& value, const CaseKey&, const Reading& reading) {
   return Json::array_t(cpus.begin(), cpus.end());
 }
 
-Json read_command(const Yaml& value, const CaseKey&, const Reading&) {
+Json read_command(const Yaml& value, const Key&, const Reading&) {
   Json words = Json::array();
   for (const Yaml* word : value.as_list()) {
     if (!word->is_scalar()) {
@@ -125,7 +125,7 @@ Json read_command(const Yaml& value, const CaseKey&, const Reading&) {
   return value.is_list() ? words : words.front();
 }
 
-Json read_names(const Yaml& value, const CaseKey& key, const Reading& reading) {
+Json read_names(const Yaml& value, const Key& key, const Reading& reading) {
   Json names = Json::array();
   for (const Yaml* item : value.as_list()) {
     names.push_back(reading.keeps_as_written(*item) ? Json(item->text) : kText.read(*item, key, reading));

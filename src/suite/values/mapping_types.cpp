@@ -18,11 +18,11 @@ void append(Json& object, const std::string& key, Json value) {
 /// An empty mapping sets nothing, and so cancels a default.
 Json null_if_empty(Json object) { return object.empty() ? Json() : std::move(object); }
 
-Json read_own_fields(const Yaml& value, const CaseKey& key, const Reading& reading) {
+Json read_own_fields(const Yaml& value, const Key& key, const Reading& reading) {
   return null_if_empty(read_fields(value, key.fields, key.name, reading));
 }
 
-Json read_metric(const Yaml& value, const CaseKey& key, const Reading& reading) {
+Json read_metric(const Yaml& value, const Key& key, const Reading& reading) {
   Json metric = read_fields(value, key.fields, key.name, reading);
   if (reading.for_id) {
     // Stored results are matched by ids that leave these out.
@@ -35,7 +35,7 @@ Json read_metric(const Yaml& value, const CaseKey& key, const Reading& reading) 
   return metric;
 }
 
-Json read_environment(const Yaml& value, const CaseKey&, const Reading& reading) {
+Json read_environment(const Yaml& value, const Key&, const Reading& reading) {
   expect_mapping(value, "{NAME: value}");
   Json variables = Json::object();
   for (const auto& [name, text] : value.entries) {
@@ -55,7 +55,7 @@ Json read_environment(const Yaml& value, const CaseKey&, const Reading& reading)
   return null_if_empty(std::move(variables));
 }
 
-Json read_data(const Yaml& value, const CaseKey&, const Reading& reading) {
+Json read_data(const Yaml& value, const Key&, const Reading& reading) {
   expect_mapping(value, "{x: file.npy}");
   static const Yaml kFileKey{Yaml::Kind::scalar, {}, "file"};
   Json inputs = Json::object();
@@ -68,14 +68,14 @@ Json read_data(const Yaml& value, const CaseKey&, const Reading& reading) {
 }
 
 /// What the keys mean depends on the case, so the expansion reads their values.
-Json read_versus(const Yaml& value, const CaseKey&, const Reading&) {
+Json read_versus(const Yaml& value, const Key&, const Reading&) {
   expect_mapping(value, "{fuse: false}");
   return value.entries.empty() ? Json() : Json::object();
 }
 
-Json read_inputs(const Yaml& value, const CaseKey&, const Reading& reading) {
+Json read_inputs(const Yaml& value, const Key&, const Reading& reading) {
   expect_mapping(value, "{x: 8x64}");
-  static const CaseKey kInput{"inputs", &kShape};
+  static const Key kInput{"inputs", KeyType::shape};
   Json inputs = Json::object();
   for (const auto& [name, shape] : value.entries) {
     if (sweep_values(*shape, kInput).front() != shape) {
@@ -98,7 +98,7 @@ Json read_node(const Yaml& node, const Reading& reading) {
   return read_fields(node, node_fields(text), fmt::format("a {} node", text), reading);
 }
 
-Json read_nodes(const Yaml& value, const CaseKey&, const Reading& reading) {
+Json read_nodes(const Yaml& value, const Key&, const Reading& reading) {
   if (!value.is_list()) throw UsageError("this is {}; write a list, as in [{{op: relu}}]", described(value));
   Json nodes = Json::array();
   for (const Yaml* node : value.items) nodes.push_back(read_node(*node, reading));
@@ -110,7 +110,6 @@ bool never_a_sweep(const Yaml&) { return false; }
 }  // namespace
 
 const ValueType kFields{"a mapping", "", read_own_fields};
-const ValueType kLimit{"a mapping", "", read_own_fields};
 const ValueType kMetric{"a mapping", "", read_metric};
 const ValueType kEnvironment{"a mapping of names to text",
                              R"({"type": "object", "additionalProperties": {"type": ["string", "number", "boolean"]}})",

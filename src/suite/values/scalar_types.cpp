@@ -16,12 +16,12 @@ namespace {
 constexpr int64_t kMaxSmallCount = 1'000'000;
 
 template <auto parse>
-Json read_with(const Yaml& value, const CaseKey&, const Reading&) {
+Json read_with(const Yaml& value, const Key&, const Reading&) {
   return parse(text_of(value));
 }
 
 template <int64_t minimum, int64_t maximum = INT64_MAX>
-Json read_integer(const Yaml& value, const CaseKey&, const Reading&) {
+Json read_integer(const Yaml& value, const Key&, const Reading&) {
   return parse_integer(text_of(value), minimum, maximum);
 }
 
@@ -45,11 +45,11 @@ std::string parse_text(std::string_view text) {
   return std::string(trimmed(text));
 }
 
-Json read_choice(const Yaml& value, const CaseKey& key, const Reading&) {
+Json read_choice(const Yaml& value, const Key& key, const Reading&) {
   return parse_choice(text_of(value), key.choices);
 }
 
-Json read_count_or_choice(const Yaml& value, const CaseKey& key, const Reading&) {
+Json read_count_or_choice(const Yaml& value, const Key& key, const Reading&) {
   const std::string text = text_of(value);
   if (const auto choice = find_choice(text, key.choices)) return *choice;
   if (std::ranges::any_of(text, is_digit)) return parse_integer(text, 1, kMaxSmallCount);
@@ -73,13 +73,13 @@ std::string canonical_expression(std::string_view text) {
   return canonical;
 }
 
-Json read_expression(const Yaml& value, const CaseKey&, const Reading& reading) {
+Json read_expression(const Yaml& value, const Key&, const Reading& reading) {
   std::string text = parse_text(text_of(value));
   std::ranges::replace(text, '\n', ' ');
   return reading.for_id ? canonical_expression(text) : text;
 }
 
-Json read_regex(const Yaml& value, const CaseKey&, const Reading&) {
+Json read_regex(const Yaml& value, const Key&, const Reading&) {
   if (!value.is_scalar()) throw UsageError("this is {}; put the pattern in single quotes", described(value));
   // A block scalar ends in a newline, which no line of output holds.
   std::string pattern = value.text.substr(0, value.text.find_last_not_of('\n') + 1);
@@ -108,11 +108,11 @@ std::string resolved_path(const std::string& text, const Yaml& value, const Read
   return resolved.string();
 }
 
-Json read_path(const Yaml& value, const CaseKey&, const Reading& reading) {
+Json read_path(const Yaml& value, const Key&, const Reading& reading) {
   return resolved_path(parse_text(text_of(value)), value, reading);
 }
 
-Json read_impl(const Yaml& value, const CaseKey& key, const Reading& reading) {
+Json read_impl(const Yaml& value, const Key& key, const Reading& reading) {
   const std::string text = parse_text(text_of(value));
   if (const auto choice = find_choice(text, key.choices)) return *choice;
   const size_t colon = text.rfind(':');
@@ -124,6 +124,18 @@ Json read_impl(const Yaml& value, const CaseKey& key, const Reading& reading) {
   return resolved_path(text.substr(0, colon), value, reading) + ":" + symbol;
 }
 
+Json read_bound(const Yaml& value, const Key&, const Reading&) { return normalised(parse_bound(text_of(value))); }
+
+Json read_latency_bound(const Yaml& value, const Key&, const Reading&) {
+  const std::string text = text_of(value);
+  const Bound bound = parse_bound(text);
+  if (!(bound.value > 0) || !(bound.unit.empty() || bound.is_time())) {
+    throw UsageError("{} is not a time above 0; write one such as 20ms", shown(text));
+  }
+  return bound.value;
+}
+
+constexpr std::string_view kBoundSchema = R"({"type": ["string", "number"], "pattern": "^[0-9.+-]"})";
 constexpr std::string_view kString = R"({"type": "string"})";
 
 }  // namespace
@@ -149,6 +161,8 @@ const ValueType kWait{"a duration from 0",
                       R"({"type": ["string", "integer"], "pattern": "^[0-9._e+-]+ ?[^0-9 ]+$", "maximum": 0})",
                       read_with<parse_duration>};
 const ValueType kBytes{"a size such as 500GB", kString, read_with<parse_bytes>};
+const ValueType kAverageBound{"a number, with or without a unit", kBoundSchema, read_bound};
+const ValueType kLatencyBound{"a duration, or microseconds", kBoundSchema, read_latency_bound};
 const ValueType kText{"text", R"({"type": ["string", "number"]})", read_with<parse_text>};
 const ValueType kChoice{"a word", "", read_choice};
 const ValueType kCountOrChoice{kCount.description, kCount.schema, read_count_or_choice};

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "suite/values/value_types.hpp"
 #include "suite/values/variables.hpp"
 
 namespace tbench::suite {
@@ -32,17 +31,17 @@ std::string flow_text(const Json& value) {
 }
 
 /// `key` is null below a mapping whose keys are the user's own, other than `env`.
-std::string flow_text(const Yaml& written, const CaseKey* key) {
+std::string flow_text(const Yaml& written, const Key* key) {
   if (written.is_scalar()) {
     // A variable in `env` may hold a secret, and this text goes to logs and reports.
-    const bool verbatim = key && (key->type->trait == ValueType::verbatim || key->type == &kEnvironment);
+    const bool verbatim = key && (type_of(*key).trait == ValueType::verbatim || key->type == KeyType::environment);
     return flow_scalar(verbatim ? written.text : escape_variables(text_of(written)));
   }
   std::vector<std::string> parts;
   parts.reserve(written.items.size() + written.entries.size());
   for (const Yaml* item : written.items) parts.push_back(flow_text(*item, key));
   for (const auto& [name, value] : written.entries) {
-    const CaseKey* inner = key && key->type != &kEnvironment ? find_key(key->fields, name->text) : key;
+    const Key* inner = key && key->type != KeyType::environment ? find_key(key->fields, name->text) : key;
     parts.push_back(flow_scalar(name->text) + ": " + flow_text(*value, inner));
   }
   return written.is_list() ? fmt::format("[{}]", fmt::join(parts, ", "))
@@ -52,7 +51,7 @@ std::string flow_text(const Yaml& written, const CaseKey* key) {
 std::string label_of(const Setting& setting) {
   const auto& [key, written, value, identity, label, yaml] = setting;
   if (value.is_null()) return std::string(key->null_word);
-  if (key->type->trait == ValueType::paths || key->type == &kEnvironment) return plain_text(identity, *key);
+  if (type_of(*key).trait == ValueType::paths || key->type == KeyType::environment) return plain_text(identity, *key);
   // A percentage or a duration keeps its unit, and `kernel: 3` does not become 3x3.
   if (value.is_number_float()) return std::string(trimmed(text_of(*written)));
   if (value.is_array() && written->is_scalar() && written->text == value.front().dump()) return written->text;
@@ -61,20 +60,20 @@ std::string label_of(const Setting& setting) {
 
 std::string yaml_of(const Setting& setting, const std::filesystem::path& current_folder) {
   const auto& [key, written, value, identity, label, yaml] = setting;
-  if (value.is_null() || key->type->trait == ValueType::sizes) return label;
+  if (value.is_null() || type_of(*key).trait == ValueType::sizes) return label;
   // The values of `versus` are settings of their own.
-  if (key->type == &kVersus) return "";
-  if (key->type->trait == ValueType::paths) {
+  if (key->type == KeyType::versus) return "";
+  if (type_of(*key).trait == ValueType::paths) {
     return written->place.source->folder == current_folder ? flow_text(*written, key) : flow_text(value);
   }
   const bool keeps_its_form =
-      key->type->trait == ValueType::verbatim || value.is_structured() || value.is_number_float();
+      type_of(*key).trait == ValueType::verbatim || value.is_structured() || value.is_number_float();
   return keeps_its_form ? flow_text(*written, key) : flow_text(value);
 }
 
 }  // namespace
 
-const Setting* Settings::read(const Yaml& written, const CaseKey& key) {
+const Setting* Settings::read(const Yaml& written, const Key& key) {
   std::optional<Setting>& setting = known_[{&written, &key}];
   // A bad value is read again, so that each entry that it spoils is seen to have a mistake.
   if (setting) return &*setting;
@@ -86,9 +85,9 @@ const Setting* Settings::read(const Yaml& written, const CaseKey& key) {
   return &*setting;
 }
 
-std::string plain_text(const Json& value, const CaseKey& key) {
-  const bool has_sizes = key.type->trait == ValueType::sizes || value.is_object();
-  return joined_leaves(value, has_sizes ? "x" : key.type == &kCommand ? " " : ",");
+std::string plain_text(const Json& value, const Key& key) {
+  const bool has_sizes = type_of(key).trait == ValueType::sizes || value.is_object();
+  return joined_leaves(value, has_sizes ? "x" : key.type == KeyType::command ? " " : ",");
 }
 
 }  // namespace tbench::suite

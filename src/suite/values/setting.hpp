@@ -10,7 +10,7 @@ namespace tbench::suite {
 
 /// One written value of a key, in each form that cases need. All cases of a sweep share it.
 struct Setting {
-  const CaseKey* key;
+  const Key* key;
   const Yaml* written;
   /// For the case's params.
   Json value;
@@ -28,15 +28,15 @@ class Settings {
   explicit Settings(Mistakes& mistakes) : mistakes_(mistakes) {}
 
   /// Null, with a mistake added, for a bad value.
-  const Setting* read(const Yaml& written, const CaseKey& key);
+  const Setting* read(const Yaml& written, const Key& key);
 
  private:
   Mistakes& mistakes_;
   std::filesystem::path current_folder_ = std::filesystem::current_path();
-  std::map<std::pair<const Yaml*, const CaseKey*>, std::optional<Setting>> known_;
+  std::map<std::pair<const Yaml*, const Key*>, std::optional<Setting>> known_;
 };
 
 /// A value with no quotes or brackets, such as `8x64` or `A=1,B=2`.
-std::string plain_text(const Json& value, const CaseKey& key);
+std::string plain_text(const Json& value, const Key& key);
 
 }  // namespace tbench::suite

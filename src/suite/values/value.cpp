@@ -13,21 +13,21 @@
 namespace tbench::suite {
 namespace {
 
-bool is_sweep(const Yaml& written, const CaseKey& key) {
-  return written.is_list() && (!key.type->is_sweep || key.type->is_sweep(written));
+bool is_sweep(const Yaml& written, const Key& key) {
+  return written.is_list() && (!type_of(key).is_sweep || type_of(key).is_sweep(written));
 }
 
-Json read_or_throw(const Yaml& value, const CaseKey& key, const Reading& reading) {
-  if (value.is_empty()) throw UsageError("has no value; give it one ({}), or remove it", key.type->description);
+Json read_or_throw(const Yaml& value, const Key& key, const Reading& reading) {
+  if (value.is_empty()) throw UsageError("has no value; give it one ({}), or remove it", type_of(key).description);
   if (value.is_list() && value.items.empty()) throw UsageError("the list is empty; put a value in it, or remove it");
-  if (value.is_scalar() && key.type->trait != ValueType::verbatim) {
+  if (value.is_scalar() && type_of(key).trait != ValueType::verbatim) {
     if (reading.keeps_as_written(value)) return value.text;
     if (!key.null_word.empty() && find_choice(text_of(value), {&key.null_word, 1})) return nullptr;
   }
-  return key.type->read(value, key, reading);
+  return type_of(key).read(value, key, reading);
 }
 
-std::optional<Json> read_field(const Yaml& value, const CaseKey& key, const Reading& reading) {
+std::optional<Json> read_field(const Yaml& value, const Key& key, const Reading& reading) {
   try {
     if (is_sweep(value, key)) throw UsageError("cannot be swept here; give one value, or sweep the whole mapping");
   } catch (const UsageError& error) {
@@ -41,18 +41,18 @@ std::optional<Json> read_field(const Yaml& value, const CaseKey& key, const Read
 
 bool Reading::keeps_as_written(const Yaml& value) const { return for_id && has_variable(value.text); }
 
-Json default_of(const CaseKey& key) {
+Json default_of(const Key& key) {
   if (key.default_value.empty()) return nullptr;
   static const Source kBuiltIn{"built-in default"};
   Mistakes none;
   return read_or_throw({Yaml::Kind::scalar, {&kBuiltIn}, std::string(key.default_value)}, key, {none});
 }
 
-std::vector<const Yaml*> sweep_values(const Yaml& written, const CaseKey& key) {
+std::vector<const Yaml*> sweep_values(const Yaml& written, const Key& key) {
   return !written.items.empty() && is_sweep(written, key) ? written.items : std::vector{&written};
 }
 
-std::optional<Json> read_value(const Yaml& value, const CaseKey& key, const Reading& reading) {
+std::optional<Json> read_value(const Yaml& value, const Key& key, const Reading& reading) {
   const size_t earlier = reading.mistakes.count();
   try {
     Json read = read_or_throw(value, key, reading);
@@ -63,7 +63,7 @@ std::optional<Json> read_value(const Yaml& value, const CaseKey& key, const Read
   return std::nullopt;
 }
 
-Json read_fields(const Yaml& mapping, std::span<const CaseKey> fields, std::string_view owner, const Reading& reading) {
+Json read_fields(const Yaml& mapping, std::span<const Key> fields, std::string_view owner, const Reading& reading) {
   if (!mapping.is_mapping()) {
     throw Mistake(mapping.place, "this is {}; write a mapping of {}", described(mapping),
                   listed(names_of(fields), "and"));
@@ -75,11 +75,11 @@ Json read_fields(const Yaml& mapping, std::span<const CaseKey> fields, std::stri
   }
   Json full = Json::object();
   Json without_defaults = Json::object();
-  for (const CaseKey& field : fields) {
+  for (const Key& field : fields) {
     const Json fallback =
         field.default_from.empty() ? default_of(field) : derived_default(field, full.value(field.default_from, Json()));
     const Yaml* written = mapping.find(field.name);
-    if (!written && field.required && !misspelt.contains(field.name)) {
+    if (!written && field.is_required() && !misspelt.contains(field.name)) {
       reading.mistakes.add(mapping.place, field.name, fmt::format("{} needs this key: {}", owner, field.help));
     }
     const Json value = written ? read_field(*written, field, reading).value_or(Json()) : fallback;
