@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
@@ -178,6 +179,10 @@ bool same_file(const fs::path& a, const fs::path& b) {
   };
   const fs::path first = resolved(a);
   return !first.empty() && first == resolved(b);
+}
+
+bool is_among(const fs::path& file, std::span<const fs::path> files) {
+  return std::ranges::any_of(files, [&](const fs::path& other) { return same_file(file, other); });
 }
 
 fs::path cache_folder() {

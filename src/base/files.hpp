@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -38,6 +39,7 @@ void check_writable(const std::filesystem::path& path);
 
 /// Whether two paths name one file, which need not exist yet.
 bool same_file(const std::filesystem::path& a, const std::filesystem::path& b);
+bool is_among(const std::filesystem::path& file, std::span<const std::filesystem::path> files);
 
 /// $TBENCH_CACHE, or `tbench` in $XDG_CACHE_HOME or ~/.cache. It may not exist, nor be writable.
 std::filesystem::path cache_folder();

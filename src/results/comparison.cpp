@@ -10,6 +10,7 @@
 #include "results/causes.hpp"
 #include "results/differences.hpp"
 #include "results/matching.hpp"
+#include "results/metric_direction.hpp"
 #include "results/units.hpp"
 #include "stats/between_runs.hpp"
 #include "stats/summary.hpp"
@@ -145,6 +146,14 @@ void require_fit_for_gate(const Results& base, std::string_view origin) {
   if (std::ranges::none_of(base.cases, was_measured)) {
     throw UsageError("{} has no case that was measured, so a gate would pass every case. Take the baseline again",
                      origin);
+  }
+}
+
+void require_directions(const RunComparison& run) {
+  for (const CaseComparison& compared : run.cases) {
+    if (compared.verdict == Verdict::unsure && !compared.before->better && !compared.after->better) {
+      refuse_unknown_direction("--max-regression", compared.after->name);
+    }
   }
 }
 

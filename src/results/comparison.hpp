@@ -85,6 +85,9 @@ struct Baseline {
 /// Throws a UsageError if a gate on `base` would let cases through for lack of a figure to hold them against.
 void require_fit_for_gate(const Results& base, std::string_view origin);
 
+/// Throws a UsageError for a case that is in doubt only since nothing says which way is better.
+void require_directions(const RunComparison& run);
+
 /// Both throw a UsageError if the runs have no case in common. What they return points into their arguments.
 RunComparison compare_runs(const Results& base, const Results& other, const CompareOptions& options);
 Comparison compare_with(const Baseline& baseline, const Results& results);

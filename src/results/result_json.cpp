@@ -175,6 +175,14 @@ Results load_results(const std::filesystem::path& path, WithSamples samples) {
   return results_from_text(as_utf8(read_file(path)), path.string(), samples);
 }
 
+Results load_measured(const std::string& path, WithSamples samples) {
+  Results results = load_results(path, samples);
+  if (is_plan(results)) {
+    throw UsageError("{} is a plan, and has no measurements. `tbench run SUITE --json FILE` writes them", path);
+  }
+  return results;
+}
+
 SavedRun run_from_text(std::string_view text, std::string_view origin) {
   const Json json = parse_json_document(text, origin);
   check_format(json, origin);

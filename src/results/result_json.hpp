@@ -31,6 +31,9 @@ enum class WithSamples { no, yes };
 Results results_from_text(std::string_view text, std::string_view origin, WithSamples samples = WithSamples::yes);
 Results load_results(const std::filesystem::path& path, WithSamples samples = WithSamples::yes);
 
+/// The same, and a UsageError for a plan too.
+Results load_measured(const std::string& path, WithSamples samples);
+
 /// All that a results file holds.
 struct SavedRun {
   Results results;

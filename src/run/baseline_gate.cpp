@@ -5,10 +5,8 @@
 #include <set>
 
 #include "base/error.hpp"
-#include "base/notice.hpp"
-#include "report/printable.hpp"
-#include "results/differences.hpp"
 #include "results/matching.hpp"
+#include "results/metric_direction.hpp"
 #include "results/verdict.hpp"
 #include "suite/suite.hpp"
 
@@ -124,33 +122,24 @@ void warn_of_mixed_takes(Results& results) {
 
 }  // namespace
 
-std::vector<Option> baseline_options(BaselineFlags& flags) {
-  return joined(
-      {{{"--baseline", &flags.file, "FILE", "Fail on a case that is slower than in these results, missing or broken"}},
-       compare_flag_options(flags.compare, "How much slower than the baseline a case may be (default: 5%)")});
+void require_directions(std::span<const Case> cases, bool has_baseline, size_t host_count) {
+  for (const Case& one : cases) {
+    if (!one.params.has("metric") || better_of_metric(one.params)) continue;
+    if (has_baseline) refuse_unknown_direction("--baseline", one.name);
+    if (host_count > 1 && one.params.has("max_outlier") && one.params.text("scope") == "host") {
+      refuse_unknown_direction("`max_outlier`", one.name);
+    }
+  }
 }
 
-std::optional<Baseline> load_baseline(const BaselineFlags& flags, std::span<const Case> cases,
-                                      std::span<const std::string> filters, const Params& machine, bool with_samples) {
-  if (!flags.file) {
-    if (!flags.compare.ignore.empty()) throw UsageError("--ignore needs --baseline FILE, to match cases with");
-    if (!flags.compare.max_regression) return std::nullopt;
-    throw UsageError("--max-regression needs --baseline FILE. To gate a `versus`, use --set max_regression=PCT");
-  }
-  Baseline baseline{load_measured(*flags.file, with_samples), compare_options_from(flags.compare)};
-  baseline.options.gated = true;
-  require_fit_for_gate(baseline.results, "the baseline " + *flags.file);
-  require_common_case(baseline, *flags.file, cases);
+Baseline baseline_for(std::span<const Case> cases, std::span<const std::string> filters, const std::string& file,
+                      WithSamples samples, CompareOptions options) {
+  options.gated = true;
+  Baseline baseline{load_measured(file, samples), std::move(options)};
+  require_fit_for_gate(baseline.results, "the baseline " + file);
+  require_common_case(baseline, file, cases);
   keep_selected(baseline.results, cases, filters);
-  require_common_case(baseline, *flags.file, cases);
-
-  const std::vector<Difference> differences = machine_differences(baseline.results.machine, machine, Likeness::kind);
-  if (!differences.empty()) {
-    notice(
-        "tbench: WARNING: the baseline comes from ANOTHER KIND OF MACHINE ({}).\n"
-        "tbench: The gate will compare the machines as well as the code. Take a baseline on this one.",
-        printable(differences_text(differences)));
-  }
+  require_common_case(baseline, file, cases);
   return baseline;
 }
 

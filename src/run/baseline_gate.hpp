@@ -3,29 +3,24 @@
 // `run --baseline`
 
 #include <functional>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "cli/commands/compare.hpp"
 #include "results/comparison.hpp"
+#include "results/result_json.hpp"
 #include "suite/case.hpp"
 
 namespace tbench {
 
-struct BaselineFlags {
-  std::optional<std::string> file;
-  CompareFlags compare;
-};
+/// Throws a UsageError for a `metric` whose direction a baseline, or the comparison of hosts, would need and cannot
+/// know.
+void require_directions(std::span<const Case> cases, bool has_baseline, size_t host_count);
 
-/// The options that fill `flags`, which must outlive them.
-std::vector<Option> baseline_options(BaselineFlags& flags);
-
-/// For before anything runs; nothing without --baseline. It leaves out the cases that `filters` left out of the suite,
-/// and warns on stderr if `machine` is of another kind. Throws a UsageError, also if no case is in common.
-std::optional<Baseline> load_baseline(const BaselineFlags& flags, std::span<const Case> cases,
-                                      std::span<const std::string> filters, const Params& machine, bool with_samples);
+/// For before anything runs. It leaves out the cases that `filters` left out of the suite. Throws a UsageError if the
+/// file is unfit for a gate, or has no case in common with `cases`.
+Baseline baseline_for(std::span<const Case> cases, std::span<const std::string> filters, const std::string& file,
+                      WithSamples samples, CompareOptions options);
 
 /// Runs the cases in fresh workers.
 using MeasureAgain = std::function<std::vector<Result>(std::span<const Case> cases)>;

@@ -2,13 +2,31 @@
 
 #include <set>
 
+#include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/json_fields.hpp"
 #include "run/supervisor/named_files.hpp"
 
 namespace tbench {
+namespace {
 
 namespace fs = std::filesystem;
+
+/// The files that `--save-tensors` has left in `folder`, and would replace or remove.
+std::vector<fs::path> tensors_saved_in(const fs::path& folder) {
+  std::vector<fs::path> files;
+  std::error_code absent;
+  for (const fs::path& numbered : fs::directory_iterator(folder, absent)) {
+    if (numbered.filename().string().find_first_not_of("0123456789") != std::string::npos) continue;
+    for (const fs::path& file : fs::recursive_directory_iterator(numbered, absent)) {
+      const std::string name = file.filename();
+      if (name.ends_with(".npy") && (name.starts_with("in") || name.starts_with("out"))) files.push_back(file);
+    }
+  }
+  return files;
+}
+
+}  // namespace
 
 std::optional<fs::path> library_of(const Params& params) {
   const std::string impl = params.has("impl") ? params.text("impl") : "";
@@ -40,17 +58,20 @@ std::vector<fs::path> logs_of(const Suite& suite) {
   return {logs.begin(), logs.end()};
 }
 
-std::vector<fs::path> tensors_saved_in(const fs::path& folder) {
-  std::vector<fs::path> files;
-  std::error_code absent;
-  for (const fs::path& numbered : fs::directory_iterator(folder, absent)) {
-    if (numbered.filename().string().find_first_not_of("0123456789") != std::string::npos) continue;
-    for (const fs::path& file : fs::recursive_directory_iterator(numbered, absent)) {
-      const std::string name = file.filename();
-      if (name.ends_with(".npy") && (name.starts_with("in") || name.starts_with("out"))) files.push_back(file);
-    }
+void check_logs(const Suite& suite, std::span<const fs::path> in_use, bool are_written_here) {
+  for (const fs::path& log : logs_of(suite)) {
+    if (are_written_here) check_writable(log);
+    if (is_among(log, in_use))
+      throw UsageError("the log {} is an input of this run; choose another file", log.string());
   }
-  return files;
+}
+
+void check_tensor_folder(const fs::path& folder, std::span<const fs::path> in_use) {
+  check_writable(folder / "0/in0.npy");
+  for (const fs::path& saved : tensors_saved_in(folder)) {
+    if (!is_among(saved, in_use)) continue;
+    throw UsageError("--save-tensors could overwrite {}, an input of this run. Choose another folder", saved.string());
+  }
 }
 
 }  // namespace tbench

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "suite/suite.hpp"
@@ -17,7 +18,8 @@ std::optional<std::filesystem::path> library_of(const Params& params);
 std::vector<std::filesystem::path> files_read_by(const Suite& suite);
 std::vector<std::filesystem::path> logs_of(const Suite& suite);
 
-/// The files that `--save-tensors` has left in `folder`, and would replace or remove.
-std::vector<std::filesystem::path> tensors_saved_in(const std::filesystem::path& folder);
+/// Both throw a UsageError if a file cannot be written, or would replace one of `in_use`.
+void check_logs(const Suite& suite, std::span<const std::filesystem::path> in_use, bool are_written_here);
+void check_tensor_folder(const std::filesystem::path& folder, std::span<const std::filesystem::path> in_use);
 
 }  // namespace tbench

@@ -1,7 +1,5 @@
 #include "run/previous_results.hpp"
 
-#include <algorithm>
-
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/notice.hpp"
@@ -26,7 +24,7 @@ bool is_worth_keeping(const fs::path& file, const fs::path& copy) {
 PreviousResults::PreviousResults(const fs::path& file, std::span<const fs::path> in_use) {
   if (file.empty() || !fs::exists(file)) return;
   const fs::path copy = previous_of(file);
-  const bool is_in_use = std::ranges::any_of(in_use, [&](const fs::path& other) { return same_file(copy, other); });
+  const bool is_in_use = is_among(copy, in_use);
   if (is_worth_keeping(file, copy)) {
     if (is_in_use) {
       throw UsageError("{} is to keep what {} holds until this run is complete, and the run uses it too. Rename it",

@@ -70,7 +70,8 @@ std::optional<std::filesystem::path> rebuilt_library(const Results& earlier, std
 }
 
 /// Says which file that a finished case read is no longer the same, if any.
-std::optional<std::string> changed_input(const Results& earlier, std::span<const Case> cases, const Outputs& outputs) {
+std::optional<std::string> changed_input(const Results& earlier, std::span<const Case> cases,
+                                         const std::string& results_file) {
   std::map<std::string_view, const Case*> by_id;
   for (const Case& one : cases) by_id.emplace(one.id, &one);
   struct Uses {
@@ -97,7 +98,7 @@ std::optional<std::string> changed_input(const Results& earlier, std::span<const
       return std::ranges::any_of(use.fingerprints, [&](const auto& other) { return fingerprints_differ(one, other); });
     };
     const bool is_built_for_each_case = use.all_have_setup && any_differs_from(*use.fingerprints.begin());
-    if (is_built_for_each_case || same_file(path, *outputs.json)) continue;
+    if (is_built_for_each_case || same_file(path, results_file)) continue;
     if (any_differs_from(file_fingerprint(path))) return fmt::format("{} was different", path.string());
   }
   return std::nullopt;
@@ -111,11 +112,7 @@ bool has_every_case(const Results& earlier, std::span<const Case> cases, const R
 
 }  // namespace
 
-Resumed run_to_resume(const Outputs& outputs, std::span<const Case> cases, Results& heading, bool has_own_baseline) {
-  if (!outputs.json || is_stream(*outputs.json)) {
-    throw UsageError("--resume needs --json FILE: the file that the interrupted run was writing");
-  }
-  const std::string& file = *outputs.json;
+Resumed run_to_resume(const std::string& file, std::span<const Case> cases, Results& heading, bool has_own_baseline) {
   if (!std::filesystem::exists(file)) {
     notice("tbench: {} does not exist yet, so the run starts from its first case", file);
     return {};
@@ -132,7 +129,7 @@ Resumed run_to_resume(const Outputs& outputs, std::span<const Case> cases, Resul
   if (const auto library = rebuilt_library(earlier, cases)) {
     throw UsageError("--resume: {} holds results of another build of {}. {}", file, library->string(), kRemedy);
   }
-  if (const std::optional<std::string> why = changed_input(earlier, cases, outputs)) {
+  if (const std::optional<std::string> why = changed_input(earlier, cases, file)) {
     throw UsageError("--resume: {} holds results from when {}. {}", file, *why, kRemedy);
   }
   heading.started = earlier.started;

@@ -4,9 +4,9 @@
 
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
-#include "cli/options/outputs.hpp"
 #include "results/comparison.hpp"
 #include "suite/case.hpp"
 
@@ -20,8 +20,8 @@ struct Resumed {
   bool is_judged = false;
 };
 
-/// What the file of --json holds, if it exists. `heading` is the new run without cases, and takes over the old one's
+/// What `file` holds, if it exists. `heading` is the new run without cases, and takes over the old one's
 /// start, and its label if it has none. Throws a UsageError for results of another suite, machine or input file.
-Resumed run_to_resume(const Outputs& outputs, std::span<const Case> cases, Results& heading, bool has_own_baseline);
+Resumed run_to_resume(const std::string& file, std::span<const Case> cases, Results& heading, bool has_own_baseline);
 
 }  // namespace tbench

@@ -4,16 +4,11 @@
 #include <array>
 #include <future>
 #include <memory>
-#include <ranges>
 
 #include "base/error.hpp"
-#include "base/text.hpp"
+#include "cli/options/gate_flags.hpp"
 #include "cli/options/outputs.hpp"
-#include "results/metric_direction.hpp"
 #include "results/result_json.hpp"
-#include "suite/keys/key_hints.hpp"
-#include "suite/keys/key_table.hpp"
-#include "suite/values/scalars.hpp"
 
 namespace tbench {
 namespace {
@@ -23,15 +18,6 @@ struct CompareArguments {
   CompareFlags compare;
   Outputs outputs;
 };
-
-std::string known_key(std::string_view key) {
-  std::vector<std::string_view> keys(suite::all_key_names().begin(), suite::all_key_names().end());
-  keys.emplace_back("host");
-  if (std::ranges::find(keys, key) != keys.end()) return std::string(key);
-  const std::optional<std::string_view> meant = suite::meant_key(key, keys);
-  throw UsageError("--ignore: no case has a key {:?}; {}", key,
-                   meant ? fmt::format("did you mean {}?", *meant) : "`tbench ops` lists the keys");
-}
 
 /// A run's own label, unless another has it too; or else the first of its file's stem, its host's name and its path
 /// that no other run has.
@@ -52,23 +38,14 @@ std::vector<std::string> labels_of(const std::vector<Results>& runs, const std::
   return labels;
 }
 
-std::vector<Results> load_all(const std::vector<std::string>& files, bool with_samples) {
+std::vector<Results> load_all(const std::vector<std::string>& files, WithSamples samples) {
   std::vector<std::future<Results>> loading;
   loading.reserve(files.size());
-  for (const std::string& file : files)
-    loading.push_back(std::async(std::launch::async, load_measured, file, with_samples));
+  for (const std::string& file : files) loading.push_back(std::async(std::launch::async, load_measured, file, samples));
   std::vector<Results> runs;
   runs.reserve(files.size());
   for (std::future<Results>& run : loading) runs.push_back(run.get());
   return runs;
-}
-
-void require_directions(const RunComparison& run) {
-  for (const CaseComparison& compared : run.cases) {
-    if (compared.verdict == Verdict::unsure && !compared.before->better && !compared.after->better) {
-      refuse_unknown_direction("--max-regression", compared.after->name);
-    }
-  }
 }
 
 int compare(const CompareArguments& flags) {
@@ -76,7 +53,7 @@ int compare(const CompareArguments& flags) {
     throw UsageError("compare takes at least two results files: the base, and then the others");
   const CompareOptions options = compare_options_from(flags.compare);
   check_outputs(flags.outputs, std::vector<std::filesystem::path>(flags.files.begin(), flags.files.end()));
-  const std::vector<Results> runs = load_all(flags.files, flags.outputs.html.has_value());
+  const std::vector<Results> runs = load_all(flags.files, samples_for(flags.outputs));
   if (options.gated) require_fit_for_gate(runs[0], "the base " + flags.files[0]);
   const std::vector<std::string> labels = labels_of(runs, flags.files);
 
@@ -95,33 +72,6 @@ int compare(const CompareArguments& flags) {
 }
 
 }  // namespace
-
-std::vector<Option> compare_flag_options(CompareFlags& flags, std::string_view max_regression_help) {
-  return {{"--max-regression", &flags.max_regression, "PCT", max_regression_help},
-          {"--ignore", &flags.ignore, "KEY", "Match cases across this key, such as device, dtype, isa or host"}};
-}
-
-CompareOptions compare_options_from(const CompareFlags& flags) {
-  CompareOptions options{.gated = flags.max_regression.has_value()};
-  try {
-    if (flags.max_regression) options.threshold = suite::parse_percentage(*flags.max_regression);
-  } catch (const UsageError& error) {
-    throw UsageError("--max-regression: {}", error.what());
-  }
-  for (const std::string& list : flags.ignore) {
-    for (const auto key : std::views::split(list, ','))
-      options.ignore.push_back(known_key(trimmed({key.begin(), key.end()})));
-  }
-  return options;
-}
-
-Results load_measured(const std::string& path, bool with_samples) {
-  Results results = load_results(path, with_samples ? WithSamples::yes : WithSamples::no);
-  if (is_plan(results)) {
-    throw UsageError("{} is a plan, and has no measurements. `tbench run SUITE --json FILE` writes them", path);
-  }
-  return results;
-}
 
 Command compare_command() {
   const auto flags = std::make_shared<CompareArguments>();

@@ -7,10 +7,10 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/notice.hpp"
+#include "cli/options/gate_flags.hpp"
 #include "cli/options/outputs.hpp"
 #include "cli/options/selection.hpp"
 #include "cli/progress.hpp"
-#include "results/metric_direction.hpp"
 #include "results/units.hpp"
 #include "run/baseline_gate.hpp"
 #include "run/case_files.hpp"
@@ -44,34 +44,12 @@ std::vector<fs::path> check_flags(const RunFlags& flags, const Suite& suite) {
     std::erase_if(precious, [&](const fs::path& file) { return same_file(file, *flags.outputs.json); });
   if (flags.baseline.file) precious.emplace_back(*flags.baseline.file);
   if (flags.hosts && flags.hosts->starts_with('@')) precious.emplace_back(flags.hosts->substr(1));
-  const auto is_precious = [&](const fs::path& output) {
-    return std::ranges::any_of(precious, [&](const fs::path& file) { return same_file(file, output); });
-  };
-  for (const fs::path& log : logs_of(suite)) {
-    if (!flags.hosts) check_writable(log);
-    if (is_precious(log)) throw UsageError("the log {} is an input of this run; choose another file", log.string());
-  }
+  check_logs(suite, precious, /*are_written_here=*/!flags.hosts);
   std::ranges::copy(logs_of(suite), std::back_inserter(precious));
   check_outputs(flags.outputs, precious);
   std::ranges::copy(files_of(flags.outputs), std::back_inserter(precious));
-  if (!flags.save_tensors) return precious;
-  check_writable(fs::path(*flags.save_tensors) / "0/in0.npy");
-  for (const fs::path& saved : tensors_saved_in(*flags.save_tensors)) {
-    if (is_precious(saved))
-      throw UsageError("--save-tensors could overwrite {}, an input of this run. Choose another folder",
-                       saved.string());
-  }
+  if (flags.save_tensors) check_tensor_folder(*flags.save_tensors, precious);
   return precious;
-}
-
-void require_directions(const RunFlags& flags, std::span<const Case> cases, size_t host_count) {
-  for (const Case& one : cases) {
-    if (!one.params.has("metric") || better_of_metric(one.params)) continue;
-    if (flags.baseline.file) refuse_unknown_direction("--baseline", one.name);
-    if (host_count > 1 && one.params.has("max_outlier") && one.params.text("scope") == "host") {
-      refuse_unknown_direction("`max_outlier`", one.name);
-    }
-  }
 }
 
 Results heading(const RunFlags& flags, const Suite& suite, std::span<const Host> hosts) {
@@ -131,8 +109,10 @@ Resumed starting_point(const RunFlags& flags, std::span<const Case> cases, Resul
   const StoppableWait wait;  // a baseline may be a pipe
   throw_if_interrupted();
   std::optional<Baseline> baseline =
-      load_baseline(flags.baseline, cases, flags.selection.filters, heading.machine, flags.outputs.html.has_value());
-  Resumed start = flags.resume ? run_to_resume(flags.outputs, cases, heading, baseline.has_value()) : Resumed();
+      load_baseline(flags.baseline, cases, flags.selection.filters, heading.machine, samples_for(flags.outputs));
+  if (flags.resume && file_to_keep_up(flags.outputs).empty())
+    throw UsageError("--resume needs --json FILE: the file that the interrupted run was writing");
+  Resumed start = flags.resume ? run_to_resume(*flags.outputs.json, cases, heading, baseline.has_value()) : Resumed();
   if (baseline) start.baseline = std::move(baseline);
   return start;
 }
@@ -141,7 +121,7 @@ int run(const RunFlags& flags) {
   Suite suite = load_suite(selection_from(flags.selection));
   const std::vector<fs::path> files_in_use = check_flags(flags, suite);
   const std::vector<std::string> names = flags.hosts ? host_names(*flags.hosts) : std::vector<std::string>();
-  require_directions(flags, suite.cases, names.size());
+  require_directions(suite.cases, flags.baseline.file.has_value(), names.size());
   catch_interrupts();
   std::vector<Host> hosts = meet_hosts(names, suite.cases);
   suite.cases = one_for_each_gpu(std::move(suite.cases), hosts);

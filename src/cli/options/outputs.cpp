@@ -68,8 +68,7 @@ void check_stdout(const Outputs& outputs, const FileFormat& format) {
 
 void check_room_for_previous(const std::string& path, std::span<const std::filesystem::path> inputs,
                              std::span<const std::filesystem::path> outputs) {
-  const auto is_the_copy = [&](const std::filesystem::path& other) { return same_file(previous_of(path), other); };
-  if (std::ranges::none_of(inputs, is_the_copy) && std::ranges::none_of(outputs, is_the_copy)) return;
+  if (!is_among(previous_of(path), inputs) && !is_among(previous_of(path), outputs)) return;
   throw UsageError("{} is to keep {} if a run is stopped, and this command uses it too. Rename it",
                    previous_of(path).string(), path);
 }
@@ -156,8 +155,7 @@ void check_outputs(const Outputs& outputs, std::span<const std::filesystem::path
     if (is_stdout(*path)) check_stdout(outputs, format);
     check_writable(*path);
     if (is_stream(*path)) continue;
-    for (const std::filesystem::path& input : inputs) {
-      if (!same_file(*path, input)) continue;
+    if (is_among(*path, inputs)) {
       throw UsageError("{} {} would overwrite an input of this command. Choose another file", format.flag, *path);
     }
     if (format.text != json_report) check_room_for_previous(*path, inputs, files_of(outputs));
@@ -167,6 +165,8 @@ void check_outputs(const Outputs& outputs, std::span<const std::filesystem::path
     }
   }
 }
+
+WithSamples samples_for(const Outputs& outputs) { return outputs.html ? WithSamples::yes : WithSamples::no; }
 
 std::vector<std::filesystem::path> files_of(const Outputs& outputs) {
   std::vector<std::filesystem::path> files;

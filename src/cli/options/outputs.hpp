@@ -9,12 +9,9 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "results/result.hpp"
+#include "results/result_json.hpp"
 
 namespace tbench {
-
-struct Baseline;
-struct Comparison;
 
 struct Outputs {
   std::string format = "table";  ///< of stdout
@@ -33,6 +30,9 @@ std::vector<Option> output_options(Outputs& outputs, OutputsOf kind);
 /// For before anything runs. Throws a UsageError if a file cannot be written, is named twice, or is one of `inputs`,
 /// or if two reports are to go to stdout.
 void check_outputs(const Outputs& outputs, std::span<const std::filesystem::path> inputs);
+
+/// Whether the reports need the samples of the results that are read for them.
+WithSamples samples_for(const Outputs& outputs);
 
 /// The files that the flags name.
 std::vector<std::filesystem::path> files_of(const Outputs& outputs);
