@@ -8,7 +8,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "base/json_fields.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "machine/limits.hpp"
 #include "machine/system_files.hpp"
@@ -93,7 +93,7 @@ Params describe_machine() {
   Json machine;
   machine["hostname"] = system.nodename;
   machine["cpu"] = cpu_name();
-  machine["cpu_generation"] = json_of(cpu_generation());
+  machine["cpu_generation"] = Json(cpu_generation());
   machine["architecture"] = system.machine;
   add_instruction_sets(machine);
   machine["sockets"] = parts.sockets;
@@ -101,15 +101,15 @@ Params describe_machine() {
   machine["cpus"] = parts.cpus;
   machine["numa_nodes"] = parts.numa_nodes;
   machine["usable_cpus"] = parts.usable.size();
-  machine["cpu_quota"] = json_of(cpu_quota());
+  machine["cpu_quota"] = Json(cpu_quota());
   machine["threads"] = default_threads();
   machine["l1d_cache"] = cache_size(1);
   machine["l2_cache"] = cache_size(2);
   machine["l3_cache"] = cache_size(3);
-  machine["memory"] = json_of(total_memory());
-  machine["governor"] = json_of(governor_of(parts.usable.front().id));
+  machine["memory"] = Json(total_memory());
+  machine["governor"] = Json(governor_of(parts.usable.front().id));
   machine["kernel"] = fmt::format("{} {}", system.sysname, system.release);
-  machine["os"] = json_of(operating_system());
+  machine["os"] = Json(operating_system());
   return Params(std::move(machine));
 }
 

@@ -5,7 +5,7 @@
 
 #include <string_view>
 
-#include "base/json_fields.hpp"
+#include "base/json.hpp"
 
 namespace tbench {
 

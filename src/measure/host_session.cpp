@@ -59,7 +59,7 @@ Round HostSession::take_round(int64_t planned, std::optional<int> cpu) {
 Timing HostSession::end_rounds(std::span<const size_t> counted) { return close(session_.end_rounds(counted)); }
 
 Timing HostSession::close(Timing timing) {
-  if (timing.measurement.method == "quiet") write_cached(history_name_, json_of(history_));
+  if (timing.measurement.method == "quiet") write_cached(history_name_, Json(history_));
   timing.measurement.throttled = load_.throttled();
   if (timing.measurement.throttled.value_or(0) > 0) {
     timing.warnings.push_back(

@@ -3,7 +3,7 @@
 #include <functional>
 #include <nlohmann/json.hpp>
 
-#include "base/json_fields.hpp"
+#include "base/json.hpp"
 #include "stats/latency.hpp"
 
 namespace tbench {

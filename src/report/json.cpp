@@ -1,4 +1,4 @@
-#include "base/json_fields.hpp"
+#include "base/json.hpp"
 #include "report/report.hpp"
 #include "results/result_json.hpp"
 
@@ -53,7 +53,7 @@ struct ComparisonEntry {
 }  // namespace
 
 std::string json_report(const Report& report) {
-  if (!report.results) return json_text(json_of(ComparisonEntry{*report.comparison}), 2) + '\n';
+  if (!report.results) return json_text(Json(ComparisonEntry{*report.comparison}), kEveryLevel) + '\n';
   if (!report.comparison) return results_text(*report.results, report.pending_baseline);
   const Baseline baseline{*report.comparison->base, report.comparison->options};
   return results_text(*report.results, &baseline);

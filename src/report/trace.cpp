@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/json_fields.hpp"
+#include "base/json.hpp"
 #include "report/names.hpp"
 #include "report/report.hpp"
 

@@ -1,3 +1,3 @@
 tbench_library(results LINKS tbench_stats)
 target_link_libraries(tbench_results PRIVATE re2::re2)
-tbench_hot_files(json_document.cpp)
+tbench_hot_files(parse_results.cpp)

@@ -8,7 +8,7 @@
 #include <ranges>
 #include <set>
 
-#include "base/json_fields.hpp"
+#include "base/json.hpp"
 #include "results/causes.hpp"
 #include "results/hidden_env.hpp"
 #include "results/units.hpp"

@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "base/error.hpp"
-#include "base/json_fields.hpp"
+#include "base/json.hpp"
 #include "stats/summary.hpp"
 
 namespace tbench {
@@ -16,6 +16,21 @@ constexpr double kSmallestFigure = 1e-100;
 constexpr double kLargestFigure = 1e100;
 constexpr double kLargestWitness = 1e6;
 constexpr double kUnbounded = std::numeric_limits<double>::max();
+
+/// Where a figure stands in the file. It lives on the stack, and becomes text only for an error.
+struct JsonPath {
+  const JsonPath* parent = nullptr;
+  std::string_view key;  ///< empty for an item of a list
+  size_t index = 0;
+
+  /// Such as "cases[3].values".
+  std::string text() const {
+    if (!parent) return "";
+    const std::string above = parent->text();
+    if (key.empty()) return fmt::format("{}[{}]", above, index);
+    return above.empty() ? std::string(key) : fmt::format("{}.{}", above, key);
+  }
+};
 
 struct FigureRange {
   std::string_view key;
@@ -60,9 +75,9 @@ void check_all_numbers(const T& value, std::string_view key, const JsonPath& pat
     // No verdict and no sum rests on them.
   } else if constexpr (std::is_arithmetic_v<T>) {
     check_number(static_cast<double>(value), key, path);
-  } else if constexpr (json_detail::kIsOptional<T>) {
+  } else if constexpr (AnyOptional<T>) {
     if (value) check_all_numbers(*value, key, path);
-  } else if constexpr (json_detail::kIsVector<T>) {
+  } else if constexpr (AnyVector<T>) {
     for (size_t index = 0; index < value.size(); ++index) check_all_numbers(value[index], key, {&path, {}, index});
   } else if constexpr (!std::is_enum_v<T> && !std::is_same_v<T, std::string> && !std::is_same_v<T, Params>) {
     T::fields(value,

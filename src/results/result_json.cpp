@@ -1,75 +1,34 @@
 #include "results/result_json.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "base/json_fields.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "results/figures.hpp"
 #include "results/hidden_env.hpp"
-#include "results/json_document.hpp"
 #include "results/metric_direction.hpp"
+#include "results/parse_results.hpp"
 
 namespace tbench {
 namespace {
 
-constexpr std::string_view kFormatName = "tbench-results";
-
 /// Keys that only some kinds of case have are left out of the others. The rest are always there, if only as null.
-bool is_left_out(std::string_view key, const Json& value) {
-  static constexpr std::string_view kKeys[] = {"speedup", "versus",  "host",        "ranks",           "matched",
-                                               "profile", "retakes", "input_files", "env_fingerprints"};
-  return value.empty() && std::ranges::find(kKeys, key) != std::end(kKeys);
-}
-
-/// A line for each key keeps a file fit for grep and diff, without a line for each sample.
-void append_case(std::string& text, const Result& result) {
-  std::string_view separator = "    {\n";
-  const Json json = result_json(result);
-  for (const auto& [key, value] : json.get_ref<const Json::object_t&>()) {
-    fmt::format_to(std::back_inserter(text), "{}      \"{}\": {}", separator, key, json_text(value));
-    separator = ",\n";
+void drop_unused_keys(Json& result) {
+  for (const char* key :
+       {"speedup", "versus", "host", "ranks", "matched", "profile", "retakes", "input_files", "env_fingerprints"}) {
+    if (result[key].empty()) result.erase(key);
   }
-  text += "\n    }";
 }
 
-/// A line for each key but `cases`.
-void append_heading(std::string& text, const auto& run, std::string_view indent) {
-  run.fields(run, [&]<class Member>(std::string_view key, const Member& member) {
-    if constexpr (!std::is_same_v<Member, std::vector<Result>>) {
-      const Json value = json_of(member);
-      if (key != "hosts" || !value.empty()) text += fmt::format("{}\"{}\": {},\n", indent, key, json_text(value));
-    }
-  });
-}
-
-void append_baseline(std::string& text, Baseline baseline) {
-  text += ",\n  \"baseline\": {\n";
-  append_heading(text, baseline, "    ");
-  text += "    \"cases\": [";
-  std::string_view separator = "\n      ";
-  for (Result& result : baseline.results.cases) {
-    result.measurement.samples = {};
-    text.append(std::exchange(separator, ",\n      ")).append(result_text(result));
-  }
-  text += "\n    ]\n  }";
-}
-
-/// Cuts out the samples as `append_case` writes them, which is many times faster than parsing their numbers.
-/// A file that another tool has laid out anew keeps them, and only loads more slowly.
-std::string without_samples(std::string_view text) {
-  constexpr std::string_view kOpening = "\n      \"samples\": {\"at\":[";
-  std::string rest;
-  for (size_t start = text.find(kOpening); start != text.npos; start = text.find(kOpening)) {
-    const size_t end = text.find('}', start);
-    if (end == text.npos) break;
-    rest.append(text.substr(0, start)).append("\n\"samples\": {");
-    text.remove_prefix(end);
-  }
-  return rest.append(text);
+/// Of a Results or a Baseline.
+Json run_json(const auto& run) {
+  Json json = run;
+  if (json["hosts"].empty()) json.erase("hosts");
+  for (Json& result : json["cases"]) drop_unused_keys(result);
+  return json;
 }
 
 void check_format(const Json& json, std::string_view origin) {
@@ -77,8 +36,8 @@ void check_format(const Json& json, std::string_view origin) {
   if (format == "tbench-comparison") {
     throw UsageError("{} is a comparison, not results. Give the files that `tbench run --json` wrote", origin);
   }
-  if (format != kFormatName) {
-    throw UsageError("{} is JSON, but no results file: its \"format\" is not \"{}\"", origin, kFormatName);
+  if (format != kResultsFormat) {
+    throw UsageError("{} is JSON, but no results file: its \"format\" is not \"{}\"", origin, kResultsFormat);
   }
   const Json version = json.value("version", Json());
   if (!version.is_number() || version < 1 || version != std::trunc(version.get<double>())) {
@@ -132,14 +91,7 @@ Run read_run(const Json& json, std::string_view origin) {
 
 }  // namespace
 
-Json result_json(const Result& result) {
-  Json json = Json::object();
-  Result::fields(result, [&](std::string_view key, const auto& member) {
-    Json value = json_of(member);
-    if (!is_left_out(key, value)) json_detail::put(json, key, std::move(value));
-  });
-  return json;
-}
+Json result_json(const Result& result) { return result; }
 
 Result result_from_json(const Json& json) { return json_as<Result>(json); }
 
@@ -152,21 +104,20 @@ Result result_from_text(std::string_view text) {
 }
 
 std::string results_text(const Results& results, const Baseline* baseline) {
-  std::string text = fmt::format("{{\n  \"format\": \"{}\",\n  \"version\": {},\n", kFormatName, kResultsVersion);
-  append_heading(text, results, "  ");
-  text += "  \"cases\": [";
-  for (const Result& result : results.cases) {
-    text += &result == results.cases.data() ? "\n" : ",\n";
-    append_case(text, result);
+  Json json{{"format", kResultsFormat}, {"version", kResultsVersion}};
+  Json run = run_json(results);
+  for (auto& member : run.items()) json[member.key()] = std::move(member.value());
+  if (baseline) {
+    Baseline without_samples = *baseline;
+    for (Result& result : without_samples.results.cases) result.measurement.samples = {};
+    json["baseline"] = run_json(without_samples);
   }
-  text += "\n  ]";
-  if (baseline) append_baseline(text, *baseline);
-  return text += "\n}\n";
+  // A line for each key of a case keeps a file fit for grep and diff, without a line for each sample.
+  return json_text(json, /*levels=*/3) + '\n';
 }
 
 Results results_from_text(std::string_view text, std::string_view origin, WithSamples samples) {
-  const Json json = samples == WithSamples::yes ? parse_json_document(text, origin)
-                                                : parse_json_document(without_samples(text), origin);
+  const Json json = parse_results(text, origin, samples);
   check_format(json, origin);
   return read_run<Results>(json, origin);
 }
@@ -184,7 +135,7 @@ Results load_measured(const std::string& path, WithSamples samples) {
 }
 
 SavedRun run_from_text(std::string_view text, std::string_view origin) {
-  const Json json = parse_json_document(text, origin);
+  const Json json = parse_results(text, origin, WithSamples::yes);
   check_format(json, origin);
   SavedRun run{read_run<Results>(json, origin)};
   if (const auto found = json.find("baseline"); found != json.end() && !found->is_null())
@@ -196,20 +147,6 @@ SavedRun load_run(const std::filesystem::path& path) { return run_from_text(as_u
 
 void save_results(const Results& results, const Baseline* baseline, const std::filesystem::path& path) {
   write_file(path, results_text(results, baseline));
-}
-
-Json results_schema() {
-  Json schema = {{"$schema", "https://json-schema.org/draft/2020-12/schema"}, {"title", "tbench results"}};
-  schema.update(json_schema_of<Results>());
-  schema["required"] = {"format", "version", "cases"};
-  schema["properties"]["format"] = {{"const", kFormatName}};
-  schema["properties"]["version"] = {{"const", kResultsVersion}};
-  schema["properties"]["cases"]["items"]["required"] = {"id", "status"};
-  Json baseline = json_schema_of<Baseline>();
-  baseline["required"] = Json::array({"cases"});
-  baseline["properties"]["cases"] = {{"$ref", "#/properties/cases"}};
-  schema["properties"]["baseline"] = std::move(baseline);
-  return schema;
 }
 
 }  // namespace tbench

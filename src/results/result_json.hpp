@@ -10,6 +10,7 @@
 
 namespace tbench {
 
+constexpr std::string_view kResultsFormat = "tbench-results";
 /// The version of the results format that this release writes, and the newest that it reads.
 constexpr int kResultsVersion = 1;
 

@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "base/json_fields.hpp"
+#include "base/json.hpp"
 #include "run/supervisor/named_files.hpp"
 
 namespace tbench {

@@ -1,7 +1,7 @@
 #include "run/messages.hpp"
 
 #include "base/descriptor.hpp"
-#include "base/json_fields.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
 
 namespace tbench {

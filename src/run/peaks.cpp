@@ -50,7 +50,7 @@ std::optional<Peaks> peaks_for(int threads, PeakSource source) {
   // `tbench machine` is there to show the machine as it is now, so it gets the fresh figures.
   const Peaks fresh = measure_peaks(threads);
   const Peaks best = best_of(fresh, entry.peaks);
-  write_cached(name, json_of(CachedPeaks{best, now, std::clamp(std::min(entry.interval, kWeek) * 4, kMinute, kWeek)}));
+  write_cached(name, Json(CachedPeaks{best, now, std::clamp(std::min(entry.interval, kWeek) * 4, kMinute, kWeek)}));
   return source == PeakSource::measure ? fresh : best;
 }
 
@@ -74,7 +74,7 @@ Params describe_machine_with_peaks(PeakSource source) {
   if (const int threads = default_threads(); threads > 1) {
     if (const auto many = peaks_for(threads, source)) all.push_back(*many);
   }
-  return describe_machine().with("libraries", library_versions()).with("peaks", all.empty() ? Json() : json_of(all));
+  return describe_machine().with("libraries", library_versions()).with("peaks", all.empty() ? Json() : Json(all));
 }
 
 }  // namespace tbench

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "base/params.hpp"
+#include "base/json.hpp"
 #include "results/result.hpp"
 
 namespace tbench {
@@ -13,8 +13,8 @@ namespace tbench {
 struct PlanRequest {
   int rank_count = 1;
   std::string absent_gpu;  ///< see CompileOptions
-  /// They agree in `threads`, `cpus` and `isa`, also with those of the worker's earlier requests.
-  std::vector<Params> cases;
+  /// Their params. They agree in `threads`, `cpus` and `isa`, also with those of the worker's earlier requests.
+  std::vector<Json> cases;
 
   static void fields(auto& self, auto&& field) {
     field("rank_count", self.rank_count);

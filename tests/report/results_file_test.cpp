@@ -7,7 +7,7 @@
 #include <random>
 
 #include "base/error.hpp"
-#include "base/json_fields.hpp"
+#include "base/json.hpp"
 #include "report/report.hpp"
 #include "results/result_json.hpp"
 #include "support/files.hpp"
@@ -41,9 +41,9 @@ class RandomFill {
       value = static_cast<T>(below(enum_names(value).size()));
     } else if constexpr (std::is_same_v<T, Params>) {
       value = Params().with(text(), text()).with("samples", Json{{"at", {1, 2}}});
-    } else if constexpr (json_detail::kIsOptional<T>) {
+    } else if constexpr (AnyOptional<T>) {
       if (below(3) > 0) (*this)(key, value.emplace());
-    } else if constexpr (json_detail::kIsVector<T>) {
+    } else if constexpr (AnyVector<T>) {
       for (size_t count = below(3); count > 0; --count) {
         typename T::value_type item{};
         (*this)(key, item);
@@ -78,12 +78,13 @@ TEST_CASE("any results come back from their file bit for bit") {
       for (Measurement& retake : result.retakes) retake.values.push_back(1);
     }
     const std::string text = results_text(results);
-    REQUIRE(json_of(results_from_text(text, "made")) == json_of(results));
+    REQUIRE(Json(results_from_text(text, "made")) == Json(results));
     for (Result& result : results.cases) {
-      REQUIRE(json_of(result_from_text(result_text(result))) == json_of(result));
+      REQUIRE(Json(result_from_text(result_text(result))) == Json(result));
       result.measurement.samples = {};
     }
-    REQUIRE(json_of(results_from_text(text, "made", WithSamples::no)) == json_of(results));
+    REQUIRE(Json(results_from_text(text, "made", WithSamples::no)) == Json(results));
+    REQUIRE(Json(results_from_text(Json::parse(text).dump(1), "laid out anew", WithSamples::no)) == Json(results));
   }
 }
 
@@ -125,6 +126,10 @@ TEST_CASE("a file that is no results file is refused with its cause") {
       {start + R"(1, "cases": [{"id": "a"}]})", R"(cases[0] has no "status")"},
       {start + R"(1, "cases": [{"values": [1, "2"]}]})", R"(cases[0].values[1] should be a number, not "2")"},
       {start + R"(1, "cases": [{"status": "ok"}]})", "cases[0].status should be one of pass, skipped"},
+      {start + R"(1, "cases": [{"iterations": 1.5}]})", "cases[0].iterations should be an integer, not 1.5"},
+      {start + R"(1, "cases": [{"id": 7}]})", "cases[0].id should be"},
+      {start + R"(1, "cases": [{"id": "a", "status": "error"}, 7]})", "should be an object, not 7"},
+      {start + R"(1, "cases": {"a": {}}})", "cases should be"},
       {start + R"(1, "cases": [{"average": 1e999}]})", "too large"},
       {start + R"(1, "machine": {"a": )" + std::string(100'000, '[') + std::string(100'000, ']') + "}}", "nested"},
   }));
@@ -175,7 +180,7 @@ TEST_CASE("unknown keys, a byte order mark and another layout do no harm") {
   json["cases"][0]["bytes"] = 1e4;
   const ScratchFolder folder;
   const Results results = load_results(folder.write("r.json", "\xef\xbb\xbf" + json.dump(4)), WithSamples::no);
-  CHECK(json_of(results) == json_of(made_run({made_case("a")})));
+  CHECK(Json(results) == Json(made_run({made_case("a")})));
 }
 
 // The file is never written again: every later release must open what version 1 wrote.

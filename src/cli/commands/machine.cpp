@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "base/files.hpp"
-#include "base/json_fields.hpp"
+#include "base/json.hpp"
 #include "machine/peak_rates.hpp"
 #include "results/units.hpp"
 #include "run/peaks.hpp"
@@ -89,7 +89,7 @@ std::string peak_rows(const Params& machine) {
 int describe(const std::optional<std::string>& json_file) {
   if (json_file) check_writable(*json_file);
   const Params machine = with_gpus(describe_machine_with_peaks(PeakSource::measure));
-  if (json_file) write_file(*json_file, json_text(machine.json(), 2) + "\n");
+  if (json_file) write_file(*json_file, json_text(machine.json(), kEveryLevel) + "\n");
   if (json_file && is_stdout(*json_file)) return 0;
   fmt::print("{}{}{}{}\n{}", machine_row("Host", machine.text("hostname")), cpu_rows(machine), software_rows(machine),
              gpu_rows(machine), peak_rows(machine));

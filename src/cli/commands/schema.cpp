@@ -5,7 +5,7 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
-#include "base/json_fields.hpp"
+#include "base/json.hpp"
 #include "results/result_json.hpp"
 #include "suite/keys/schema.hpp"
 
@@ -20,7 +20,7 @@ Command schema_command() {
       .options = {{"WHAT", subject.get(), "WHAT", "The kind of file", {"suite", "results"}, true}},
       .run =
           [subject] {
-            fmt::print("{}\n", json_text(*subject == "suite" ? suite_schema() : results_schema(), 2));
+            fmt::print("{}\n", json_text(*subject == "suite" ? suite_schema() : results_schema(), kEveryLevel));
             return 0;
           },
   };

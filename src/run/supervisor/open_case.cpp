@@ -1,6 +1,6 @@
 #include "run/supervisor/open_case.hpp"
 
-#include "base/json_fields.hpp"
+#include "base/json.hpp"
 #include "results/result_json.hpp"
 #include "run/case_result.hpp"
 #include "run/command/command_case.hpp"
@@ -61,7 +61,7 @@ void OpenCase::set_up_command(const Case& one, const std::vector<Slots>& job) {
   const Seconds grace = teardown_timeout(result.params) + kCommandMargin;
   worker_ = std::make_unique<Worker>(WorkerSpec{
       .job = {place}, .timeout = Seconds(result.params.number("timeout")), .grace = grace, .echo = settings_.verbose});
-  ask("set_up", {{"params", one.params.json()}, {"settings", json_of(command)}});
+  ask("set_up", {{"params", one.params.json()}, {"settings", Json(command)}});
 }
 
 std::optional<Json> OpenCase::ask(std::string_view request, const Json& arguments) {

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "base/error.hpp"
-#include "base/json_fields.hpp"
+#include "base/json.hpp"
 #include "machine/topology.hpp"
 #include "results/hidden_env.hpp"
 #include "run/case_result.hpp"
@@ -69,8 +69,8 @@ class Planner {
     }
     worker_->allow(Seconds(first.number("timeout")));
     PlanRequest request{family_->rank_count, absent_gpu_};
-    for (const Member& member : batch.cases) request.cases.push_back(member.one->params);
-    return worker_->ask("plan", json_of(request));
+    for (const Member& member : batch.cases) request.cases.push_back(member.one->params.json());
+    return worker_->ask("plan", Json(request));
   }
 
   static void take_plans(std::span<const Member> cases, const Json& plans) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/json_fields.hpp"
+#include "base/json.hpp"
 #include "machine/peak_rates.hpp"
 
 namespace tbench {

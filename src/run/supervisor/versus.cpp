@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "base/json_fields.hpp"
+#include "base/json.hpp"
 #include "measure/session.hpp"
 #include "results/verdict.hpp"
 #include "run/process/waiting.hpp"

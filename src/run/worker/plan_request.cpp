@@ -1,6 +1,6 @@
 #include "run/worker/plan_request.hpp"
 
-#include "base/json_fields.hpp"
+#include "base/json.hpp"
 #include "run/case_result.hpp"
 #include "run/plan_messages.hpp"
 
@@ -24,14 +24,14 @@ CasePlan plan_case(const Params& params, const TensorCaseOptions& options, const
 
 Json answer_plan(WorkerState& state, const Json& arguments) {
   const auto request = json_as<PlanRequest>(arguments);
-  if (state.team.cpus.empty()) state.team = start_team(request.cases.at(0), {0, request.rank_count});
+  if (state.team.cpus.empty()) state.team = start_team(Params(request.cases.at(0)), {0, request.rank_count});
   const TensorCaseOptions options{
       .threads = state.team.threads,
       .available_memory = request.absent_gpu.empty() ? memory_for_each_of(request.rank_count) : std::nullopt,
       .absent_gpu = request.absent_gpu,
       .rank_count = request.rank_count};
   Json plans = Json::array();
-  for (const Params& params : request.cases) plans.push_back(json_of(plan_case(params, options, state.team)));
+  for (const Json& params : request.cases) plans.push_back(plan_case(Params(params), options, state.team));
   return plans;
 }
 

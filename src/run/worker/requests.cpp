@@ -4,7 +4,7 @@
 
 #include "backends/cuda/cuda_loader.hpp"
 #include "base/error.hpp"
-#include "base/json_fields.hpp"
+#include "base/json.hpp"
 #include "results/result_json.hpp"
 #include "run/peaks.hpp"
 #include "run/process/launcher.hpp"

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/json_fields.hpp"
+#include "base/json.hpp"
 #include "machine/system_files.hpp"
 #include "measure/measure.hpp"
 #include "results/result_json.hpp"
@@ -54,7 +54,7 @@ void add_ranks(WorkerState& state, Result& result) {
   mine.ranks = {{.host = state.job->host(),
                  .device = result.work.placement.empty() ? "" : result.work.placement[0].device,
                  .values = sums_on_gpu ? own_values_on_gpu(state) : state.lockstep->own_values()}};
-  for (const std::string& text : gather_texts(*state.job, json_text(json_of(mine)))) {
+  for (const std::string& text : gather_texts(*state.job, json_text(Json(mine)))) {
     const auto theirs = json_as<Execution>(Json::parse(text));
     result.execution.ranks.push_back(theirs.ranks.at(0));
     result.execution.peak_memory = std::max(result.execution.peak_memory, theirs.peak_memory);
@@ -129,7 +129,7 @@ Json answer_round(WorkerState& state, const Json& arguments) {
   if (!state.rounds) state.rounds.emplace(*state.runnable, state.timing_options, state.team);
   const Round round =
       state.rounds->take_round(arguments.at("planned"), json_as<std::optional<int>>(arguments.at("cpu")));
-  return {{"round", json_of(round)}, {"cpu", state.rounds->cpu()}};
+  return {{"round", Json(round)}, {"cpu", state.rounds->cpu()}};
 }
 
 Json answer_end_rounds(WorkerState& state, const Json& arguments) {
