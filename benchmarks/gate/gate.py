@@ -41,11 +41,14 @@ UNCHANGED: Mapping[str, Case] = {
     "matmul 256³": MATMUL,
     "conv 3x3": {"op": "conv2d", "shape": "1x64x56x56", "filters": 64, "kernel": 3, "padding": "same", "threads": 1},
     "sigmoid in cache": {"op": "sigmoid", "shape": "128x128", "threads": 1},
+    "matmul 256³, `plain`": {**MATMUL, "method": "plain"},
+    "an awk loop": SCRIPT,
+}
+# On a busy host these take far longer.
+DEMANDING: Mapping[str, Case] = {
     "relu, 3 million": RELU,
     "matmul 512³, 2 threads": TWO_THREADS,
-    "matmul 256³, `plain`": {**MATMUL, "method": "plain"},
     "matmul 256³, 2 ranks": {**MATMUL, "ranks": 2},
-    "an awk loop": SCRIPT,
 }
 
 
@@ -80,11 +83,11 @@ def spread_in_cycles(runs: Sequence[Run]) -> str:
     return spread([statistics.mean(value * evidence["clock"] for value, evidence in each) for each in repeats])
 
 
-def unchanged(bench: Bench) -> Rows:
-    """Unchanged code. The cases and the builds take turns, so that all meet the same hours of the machine."""
-    runs: dict[tuple[str, str], list[Run]] = {(name, build.name): [] for name in UNCHANGED for build in bench.builds}
-    for turn in range(bench.runs):
-        for name, case in UNCHANGED.items():
+def steadiness(bench: Bench, cases: Mapping[str, Case], count: int) -> Rows:
+    """The cases and the builds take turns, so that all meet the same minutes of the machine."""
+    runs: dict[tuple[str, str], list[Run]] = {(name, build.name): [] for name in cases for build in bench.builds}
+    for turn in range(count):
+        for name, case in cases.items():
             for build in bench.builds[:: -1 if turn % 2 else 1]:
                 runs[name, build.name].append(build.case(case))
     rows = [["Case", "Build", *EXITS, "Spread between runs", "in cycles", "Median time"]]
@@ -94,11 +97,21 @@ def unchanged(bench: Bench) -> Rows:
     return rows
 
 
+def unchanged(bench: Bench) -> Rows:
+    """Unchanged code that needs one quiet core."""
+    return steadiness(bench, UNCHANGED, bench.runs)
+
+
+def demanding(bench: Bench) -> Rows:
+    """Unchanged code that needs the shared cache, or two cores."""
+    return steadiness(bench, DEMANDING, bench.side_runs)
+
+
 def peer(bench: Bench) -> Rows:
     """Google Benchmark at its default length. It has no gate, so tbench's is put on its three repetitions."""
     flags = ["--benchmark_repetitions=3", "--benchmark_format=json"]
     rows = [["Case", "Runs", "Over 5%", "Spread between runs"]]
-    for name, case in list(UNCHANGED.items())[:5]:
+    for name, case in list(UNCHANGED.items())[:3]:
         runs = []
         for _ in range(bench.side_runs):
             output = json.loads(bench.output_of("benchmarks/gate/gate_google_benchmark", json.dumps(case), *flags))
@@ -289,7 +302,7 @@ def quick(bench: Bench) -> Rows:
 
 SCENARIOS = {
     scenario.__name__: scenario
-    for scenario in (unchanged, peer, first, shared, commands, drift, versus, profile, overhead, quick)
+    for scenario in (unchanged, demanding, peer, first, shared, commands, drift, versus, profile, overhead, quick)
 }
 
 
@@ -297,7 +310,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help=f"of {', '.join(SCENARIOS)} (default: all)")
     add_build_options(parser)
-    parser.add_argument("--runs", type=int, default=40, help="of each unchanged case")
+    parser.add_argument("--runs", type=int, default=40, help="of each case in `unchanged`")
     parser.add_argument("--side-runs", type=int, default=20, help="in the other scenarios")
     options = parser.parse_args()
     if unknown := set(options.scenarios) - set(SCENARIOS):

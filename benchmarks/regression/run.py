@@ -59,13 +59,13 @@ class Bench:
         for turn in range(self.runs):
             for build in self.builds:
                 own = runs[build.name]
-                if build.name == "old" and len(own) * self.runs > turn * self.old_runs:
+                if build.name == "old" and len(own) * self.runs >= (turn + 1) * self.old_runs:
                     continue
                 baseline = self.scratch / f"baseline-{build.name}.json"
                 if len(own) % RUNS_FOR_EACH_BASELINE == 0:
                     build.run(*arguments, "--json", baseline, **before)
                 own.append(build.run(*arguments, "--baseline", baseline, **after))
-        return runs
+        return {name: own for name, own in runs.items() if own}
 
     def rows(self, title: str, what: Case | Path, **change: object) -> Rows:
         return [[title, name, *exits(runs), median_time(runs)] for name, runs in self.gate(what, {}, change).items()]
@@ -182,7 +182,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         builds = builds_from(options, scratch)
-        bench = Bench(options.build.resolve(), scratch, builds, options.runs, options.old_runs or options.runs)
+        old_runs = options.runs if options.old_runs is None else options.old_runs
+        bench = Bench(options.build.resolve(), scratch, builds, options.runs, old_runs)
         print_scenarios([PARTS[name] for name in names], bench)
 
 

@@ -1,6 +1,7 @@
 #include "measure/quiet_mean.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <span>
 
@@ -20,9 +21,6 @@ constexpr double kCostOfRestlessness = 0.08;
 /// are too few to have their share of the kernel's slow calls.
 constexpr double kClearlySlow = 1.15;
 
-/// A kernel that takes under this many passes over its memory follows that, and not the clock.
-constexpr double kMemoryBoundPasses = 2;
-
 std::vector<double> seconds_each(std::span<const Slice> slices) {
   std::vector<double> seconds(slices.size());
   std::ranges::transform(slices, seconds.begin(), &Slice::seconds_each);
@@ -38,12 +36,16 @@ double mean_by_iteration(std::span<const Slice> slices, const auto& figure) {
   return sum / iterations;
 }
 
-bool is_memory_bound(std::span<const Slice> slices) {
-  std::vector<double> passes;
+/// For each slice, the factor by which the memory was slower than for all; 1 unless they follow it.
+std::function<double(const Slice&)> pace_of_memory(std::span<const Slice> slices) {
+  if (!is_memory_bound(slices)) return [](const Slice&) { return 1.0; };
+  std::vector<double> controls;
   for (const Slice& slice : slices) {
-    if (slice.memory) passes.push_back(slice.seconds_each() / slice.memory->control);
+    if (slice.memory) controls.push_back(slice.memory->control);
   }
-  return !passes.empty() && median(std::move(passes)) < kMemoryBoundPasses;
+  // A kernel that evicts its tensors has a pass after few of its slices.
+  if (2 * controls.size() < slices.size()) return [](const Slice&) { return 1.0; };
+  return [usual = mean(controls)](const Slice& slice) { return slice.memory ? slice.memory->control / usual : 1; };
 }
 
 /// Even quiet slices differ in their clock, and in how near the disturbed ones are. This picks the calmest, and returns
@@ -105,11 +107,12 @@ QuietMean quiet_mean(const Stretch& stretch, const QuietLevel& level) {
   const auto stalls = std::ranges::count_if(entries, [&](const auto& entry) { return is_stall(*entry.second.slice); });
   const double stands_for = static_cast<double>(entries.size() - stalls) / static_cast<double>(result.ordinary.size());
 
+  const auto memory_pace = pace_of_memory(result.ordinary);
   double excess = 0;
   for (const auto& [at, entry] : entries) {
     const Slice& slice = *entry.slice;
     const auto iterations = static_cast<double>(slice.iterations);
-    double more = entry.is_counted ? stands_for * (slice.seconds - usual * iterations) : 0;
+    double more = entry.is_counted ? stands_for * (slice.seconds - usual * iterations * memory_pace(slice)) : 0;
     if (is_stall(slice)) excess += more = slice.running_seconds() - usual * iterations;
     result.deviations.push_back({iterations, more});
     result.iterations += iterations;

@@ -16,7 +16,7 @@ struct QuietMean {
   std::vector<Slice> ordinary;
   /// Those of them whose clock and surroundings it stands for.
   std::vector<Slice> calmest;
-  /// How the slices scatter about it, in their order.
+  /// How the slices scatter about it, in their order. What they share with the passes over memory is left out.
   std::vector<Deviation> deviations;
 };
 

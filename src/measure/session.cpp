@@ -12,12 +12,16 @@ namespace tbench {
 namespace {
 
 /// Of the time that the slices take. Under `plain` the passes only give evidence, and should seldom touch the caches.
-constexpr double kQuietPassShare = 2;
+constexpr double kQuietPassShare = 3;
 constexpr double kPlainPassShare = 0.25;
 
 /// Repeats were taken under like conditions if the witnesses explain no greater factor between them.
 constexpr double kSteady = 1.05;
 constexpr int kMostRetakes = 12;
+/// Memory whose pace scatters by more than this within a repeat does not settle between them either.
+constexpr double kRestlessMemory = 0.08;
+/// A memory-bound case always scatters. It samples on only until it has taken this share of its patience in all.
+constexpr double kSamplingInMemory = 0.35;
 /// A kernel follows the clock in full and the memory by its slope, and scatters by about these shares beside them.
 constexpr double kScatter = 0.01;
 constexpr double kScatterBesideMemory = 0.015;
@@ -31,8 +35,7 @@ constexpr double kAgreeingRepeats = 0.03;
 constexpr double kGrowth = 0.5;
 constexpr double kMostGrowth = 40;
 
-/// The repeats share out the quiet slices if those come to this share of their time, and to so many for each.
-constexpr double kLeastQuietShare = 0.1;
+/// The repeats share out the quiet slices if those come to so many for each.
 constexpr size_t kFewestQuietSlices = 3;
 
 /// A percentile in a `limit` should have this many iterations beyond it, as far as patience allows.
@@ -56,7 +59,8 @@ double unsteadiness(std::span<const Outcome> repeats, double memory_slope) {
   return worst;
 }
 
-bool is_precise(double error, std::span<const Outcome> repeats) {
+bool is_precise(double error, std::span<const Outcome> repeats, bool follows_memory) {
+  if (follows_memory) return error <= kBearableError;
   const auto [least, most] = std::ranges::minmax(repeats, {}, &Outcome::value);
   return error <= (most.value <= least.value * (1 + kAgreeingRepeats) ? kBearableError : kSmallError);
 }
@@ -108,9 +112,11 @@ Timing Session::take_repeats() {
 /// enough, and all that it took is divided into longer repeats.
 void Session::sample_on(Quota& quota) {
   const auto repeats = static_cast<double>(options_.repeats);
+  const bool follows_memory = is_memory_bound(stretches_.back().kept);
   while (!quota.iterations && quota.time < kMostGrowth * options_.time &&
-         !is_precise(sampling_error_of(stretches_, *level(), options_.repeats), outcomes())) {
-    const double more = std::min(kGrowth * repeats * quota.time, quiet_->patience / cost_so_far());
+         !is_precise(sampling_error_of(stretches_, *level(), options_.repeats), outcomes(), follows_memory)) {
+    const double left = follows_memory ? kSamplingInMemory * options_.patience - seconds_so_far() : quiet_->patience;
+    const double more = std::min(kGrowth * repeats * quota.time, std::min(left, quiet_->patience) / cost_so_far());
     if (more < std::max(options_.time, batcher_.pace())) return;
     Stretch whole = joined(stretches_);
     append(whole, take_extra({more}));
@@ -123,8 +129,10 @@ void Session::sample_on(Quota& quota) {
 /// few, which still follow one another, met the same ones. If that never happens, the steadiest run of them counts.
 void Session::retake_while_unsteady(const Quota& quota) {
   const auto repeats = static_cast<size_t>(options_.repeats);
-  const double slope = memory_response_of(stretches_, *level()).value_or(MemoryResponse()).slope;
   std::vector<Outcome> all = outcomes();
+  const bool may_settle = mean_outcome(all).evidence.memory_jitter < kRestlessMemory;
+  if (!may_settle && is_memory_bound(stretches_.back().kept)) return;
+  const double slope = memory_response_of(stretches_, *level()).value_or(MemoryResponse()).slope;
   size_t best_start = 0;
   double best = 0;
   for (size_t start = 0; true; ++start) {
@@ -151,10 +159,9 @@ void Session::retake_while_unsteady(const Quota& quota) {
 void Session::share_out_quiet_slices() {
   if (options_.iterations || std::ranges::none_of(outcomes(), is_disturbed, &Outcome::evidence)) return;
   Stretch whole = joined(stretches_);
+  const double least = least_share_counted(whole.kept) * options_.time * static_cast<double>(options_.repeats);
   std::erase_if(whole.kept, [&](const Slice& slice) { return disturbance_of(slice, *level()) > 0; });
-  if (whole.kept.size() < kFewestQuietSlices * options_.repeats ||
-      total_length(whole.kept) < kLeastQuietShare * options_.time * static_cast<double>(options_.repeats))
-    return;
+  if (whole.kept.size() < kFewestQuietSlices * options_.repeats || total_length(whole.kept) < least) return;
   stretches_ = divide(whole, options_.repeats);
 }
 
@@ -234,10 +241,12 @@ Stretch Session::take_extra(const Quota& quota) {
   return stretch;
 }
 
+double Session::seconds_so_far() const { return witness_.now() - stretches_.front().timed.front().at; }
+
 double Session::cost_so_far() const {
   double counted = 0;
   for (const Stretch& stretch : stretches_) counted += total_length(stretch.kept);
-  return (witness_.now() - stretches_.front().timed.front().at) / counted;
+  return seconds_so_far() / counted;
 }
 
 /// These go into no value. How many there are depends on the returned times alone, as ranks in lockstep need.

@@ -53,6 +53,7 @@ class Session {
   Stretch take_plain(const Quota& quota);
   /// One that the schedule did not ask for, so that all of its time is spent from the patience.
   Stretch take_extra(const Quota& quota);
+  double seconds_so_far() const;
   /// Seconds on the wall clock for each second that counted.
   double cost_so_far() const;
 

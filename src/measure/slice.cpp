@@ -12,6 +12,10 @@ constexpr double kClockTolerance = 0.01;
 /// Ranks a slice that resettles behind the quiet ones, and ahead of those on a shared core.
 constexpr double kResettling = 0.01;
 constexpr double kLeastShareCounted = 0.1;
+/// A kernel that waits for memory scatters widely, and loses less to a shared core.
+constexpr double kLeastShareInMemory = 0.5;
+/// A kernel that takes under this many passes over its memory follows that.
+constexpr double kMemoryBoundPasses = 2;
 constexpr double kLikeDisturbance = 0.005;
 /// On either side.
 constexpr size_t kNeighbours = 4;
@@ -60,11 +64,23 @@ std::vector<Slice> keep_best(std::span<Slice> slices, const Quota& quota, const 
   return kept;
 }
 
+bool is_memory_bound(std::span<const Slice> slices) {
+  std::vector<double> passes;
+  for (const Slice& slice : slices) {
+    if (slice.memory) passes.push_back(slice.seconds_each() / slice.memory->control);
+  }
+  return !passes.empty() && median(std::move(passes)) < kMemoryBoundPasses;
+}
+
+double least_share_counted(std::span<const Slice> kept) {
+  return is_memory_bound(kept) ? kLeastShareInMemory : kLeastShareCounted;
+}
+
 std::vector<Slice> least_disturbed(std::span<const Slice> kept, const QuietLevel& level) {
   const auto disturbance = [&](const Slice& slice) { return disturbance_of(slice, level); };
   std::vector<double> all(kept.size());
   std::ranges::transform(kept, all.begin(), disturbance);
-  const double most = quantile(std::move(all), kLeastShareCounted) + kLikeDisturbance;
+  const double most = quantile(std::move(all), least_share_counted(kept)) + kLikeDisturbance;
   std::vector<Slice> least;
   std::ranges::copy_if(kept, std::back_inserter(least), [&](const Slice& slice) { return disturbance(slice) <= most; });
   return least;

@@ -78,7 +78,11 @@ double disturbance_of(const Slice& slice, const QuietLevel& level);
 /// Marks as kept the least disturbed slices that fill the quota, and returns them in their order.
 std::vector<Slice> keep_best(std::span<Slice> slices, const Quota& quota, const Standard& standard);
 
-/// The least disturbed tenth, and all that are as good, in their order. Only where patience ran out is that not all.
+/// Whether their times follow the memory and not the core.
+bool is_memory_bound(std::span<const Slice> slices);
+/// A value stands on at least this share of the slices that were kept.
+double least_share_counted(std::span<const Slice> kept);
+/// That share of the least disturbed, and all that are as good, in their order. It is all unless patience ran out.
 std::vector<Slice> least_disturbed(std::span<const Slice> kept, const QuietLevel& level);
 
 /// Adds `more` to the end of `stretch`.

@@ -18,6 +18,8 @@
 namespace tbench {
 namespace {
 
+constexpr double kReachInMemory = 3;  // thresholds
+
 SpeedupEstimate estimate_of(const Results& base, const Results& other, const CaseComparison& compared,
                             BetweenRuns runs) {
   const Result& before = *compared.before;
@@ -45,9 +47,9 @@ Verdict verdict_of(const SpeedupEstimate& estimate, double threshold) {
   const Speedup& speedup = estimate.speedup;
   const double least_allowed = 1 / (1 + threshold);
   if (speedup.high < least_allowed) return Verdict::slower;
-  // No number of workers narrows what a restless memory leaves open, so that part may reach as far again.
-  const double low = speedup.low * std::min(estimate.memory_doubt, 1 + threshold);
-  if (std::min(low, speedup.ratio) < least_allowed) return Verdict::unsure;
+  // No number of workers narrows what the base's own memory left open, so that interval may reach further.
+  const double least_low = estimate.by_controls ? 1 / (1 + kReachInMemory * threshold) : least_allowed;
+  if (speedup.ratio < least_allowed || speedup.low < least_low) return Verdict::unsure;
   return speedup.low > 1 && speedup.ratio > 1 + threshold ? Verdict::faster : Verdict::same;
 }
 

@@ -7,6 +7,7 @@
 
 #include "results/verdict_evidence.hpp"
 #include "results/verdict_limit.hpp"
+#include "stats/between_runs.hpp"
 #include "stats/summary.hpp"
 
 namespace tbench {
@@ -45,6 +46,15 @@ void gate_max_error(Result& result, Status status) {
   miss_gate(result, Gate::max_error, status,
             fmt::format("max-error {} is over {:g}%: {}", percent_beside(*result.max_error, *result.threshold),
                         *result.threshold * 100, excuse ? *excuse : advice_on_spread(result)));
+}
+
+bool agrees_at_like_memory(const Result& result) {
+  const std::optional<MemoryResponse>& response = result.measurement.memory_response;
+  if (!response) return false;
+  const std::vector<double> values =
+      values_at_like_memory(result.measurement, response->slope, result.better == Better::higher);
+  const auto [least, most] = std::ranges::minmax(values);
+  return !exceeds((most - least) / mean(values), *result.threshold);
 }
 
 /// What `max_regression` makes of a speed-up.
@@ -124,6 +134,8 @@ void judge(Result& result) {
   gate_max_error(result, Status::fail);
   gate_limit(result);
   gate_max_error(result, Status::noisy);  // last, so that it is the result's gate only where no other was missed
+  if (has_only_noisy_spread(result) && agrees_at_like_memory(result))
+    waive_noisy_spread(result, "the repeats agree once each is held against the pace of memory that it met");
 }
 
 bool is_race_decided(const Result& rival) {

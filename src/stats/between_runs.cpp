@@ -18,11 +18,13 @@ constexpr double kProcessSpread = 0.005;
 constexpr double kPlainSpread = 0.01;
 constexpr double kMemorySpread = 0.012;  // for a kernel whose whole time follows the memory
 constexpr double kLoneValueSpread = 0.02;
-/// What is left between runs at a like control, as a share of `memory_jitter`. Kernels were seen to leave 0.2 to 0.5.
-constexpr double kRestlessSpread = 0.35;
+/// What is left between runs at a like control, as a share of `memory_jitter`.
+constexpr double kRestlessSpread = 0.12;
 
 /// A kernel that follows the memory less than this is compared by its real times.
 constexpr double kLeastSlope = 0.2;
+/// The control has slow spells of its own. So of what a slow one in the base adds to a take's time, this is in doubt.
+constexpr double kDoubtOfASlowControl = 0.5;
 /// By this much `memory_eviction` differs between runs of one kernel.
 constexpr double kEvictionScatter = 0.03;
 /// Neighbours in the shared cache were seen to make a kernel take three times as long.
@@ -72,11 +74,7 @@ double restless_variance(const Measurement& measurement, double slope) {
 
 /// Of the repeats, each at the same pace of memory. `slope` is 0 to take them as they are.
 double spread_at_like_memory(const Measurement& measurement, const BetweenRuns& runs, double slope) {
-  if (slope == 0 || measurement.evidence.size() != measurement.values.size()) return repeat_spread(measurement);
-  std::vector<double> values = measurement.values;
-  for (size_t i = 0; i < values.size(); ++i) {
-    values[i] *= std::pow(*measurement.evidence[i].memory_control, runs.higher_is_better ? slope : -slope);
-  }
+  const std::vector<double> values = values_at_like_memory(measurement, slope, runs.higher_is_better);
   return standard_deviation(values) / mean(values);
 }
 
@@ -110,7 +108,7 @@ struct Reading {
   /// Where the two are held against their controls: the slope, what it took off the take's time, and that one's error.
   double slope = 0, shift = 0, shift_error = 0;
 
-  double doubt() const { return std::log(of_take.total() * of_base.total()); }
+  double doubt() const { return std::log(of_take.total() * of_base.total()) + std::abs(shift_error); }
 };
 
 /// Replaces the worst that slower memory can do with what it was seen to do to this kernel.
@@ -133,6 +131,7 @@ void hold_against_controls(Reading& reading, const Evidence& before, const Evide
   for (Disturbance* side : {&reading.of_take, &reading.of_base}) {
     side->memory = 1;
     side->clock = std::pow(side->clock, std::max(0.0, 1 - response.slope));
+    side->unseen = std::pow(side->unseen, std::max(0.0, 1 - response.slope));
   }
 }
 
@@ -194,6 +193,16 @@ double repeat_spread(const Measurement& measurement) {
   return standard_deviation(measurement.values) / mean(measurement.values);
 }
 
+std::vector<double> values_at_like_memory(const Measurement& measurement, double slope, bool higher_is_better) {
+  std::vector<double> values = measurement.values;
+  const std::optional<double> usual = mean_evidence(measurement.evidence).memory_control;
+  if (!(usual > 0) || measurement.evidence.size() != values.size()) return values;
+  for (size_t i = 0; i < values.size(); ++i) {
+    values[i] *= std::pow(*measurement.evidence[i].memory_control / *usual, higher_is_better ? slope : -slope);
+  }
+  return values;
+}
+
 bool holds_tenth_percentiles(const Measurement& measurement) {
   return measurement.method == "quiet" && !measurement.tenth_percentile;
 }
@@ -210,7 +219,8 @@ SpeedupEstimate speedup_between(const Measurement& base, std::span<const Measure
   const double margin = interval_quantile(own.freedom()) * std::sqrt(own.value);
 
   const double at_worst = typical.log_speedup - std::log(typical.of_base.total());
-  const double at_best = typical.log_speedup + std::log(typical.of_take.total());
+  const double at_best =
+      typical.log_speedup + std::log(typical.of_take.total()) + kDoubtOfASlowControl * std::max(0.0, -typical.shift);
   double high = at_best + margin;
   const double allowed = std::log1p(runs.threshold);
   if (high < -allowed) {
@@ -221,14 +231,7 @@ SpeedupEstimate speedup_between(const Measurement& base, std::span<const Measure
     high = std::max(high, at_best + stray - allowed);
   }
   const Speedup speedup{std::exp(typical.log_speedup), std::exp(at_worst - margin), std::exp(high)};
-  const double restless = restless_variance(base, typical.slope) + std::pow(typical.shift_error, 2) +
-                          restless_variance(*takes[typical.take], typical.slope) / readings.size();
-  return {speedup,
-          typical.take,
-          typical.of_take,
-          typical.of_base,
-          std::exp(typical.shift),
-          std::exp(interval_quantile(own.freedom()) * std::sqrt(restless))};
+  return {speedup, typical.take, typical.of_take, typical.of_base, std::exp(typical.shift), typical.slope > 0};
 }
 
 }  // namespace tbench

@@ -3,6 +3,7 @@
 // How much faster one run is than another, when the two were not timed in turns. docs/comparing.md gives the method.
 
 #include <span>
+#include <vector>
 
 #include "stats/disturbance.hpp"
 #include "stats/measurement.hpp"
@@ -14,6 +15,9 @@ double geometric_mean(std::span<const double> values);
 
 /// The standard deviation of the repeats' values, as a share of their mean.
 double repeat_spread(const Measurement& measurement);
+
+/// What the values would be had each repeat met the mean pace of memory. They stay as they are without a control.
+std::vector<double> values_at_like_memory(const Measurement& measurement, double slope, bool higher_is_better);
 
 struct BetweenRuns {
   bool higher_is_better = false;
@@ -38,8 +42,8 @@ struct SpeedupEstimate {
   Disturbance of_take, of_base;
   /// The factor by which that take's time was divided, so that it stands for memory as fast as the base's.
   double memory_factor = 1;
-  /// The factor by which the interval reaches further because others kept changing the memory's pace.
-  double memory_doubt = 1;
+  /// Whether the two were held against their controls.
+  bool by_controls = false;
 };
 
 /// Whether the values are tenth percentiles, as those of tbench 1.0.0 are. They compare only with their like.

@@ -287,12 +287,20 @@ TEST_CASE("a memory-bound kernel is judged by a witness of its own") {
     require_values(result.measurement, 2360);
     CHECK(*result.measurement.set_aside > 0.2);
   }
-  SECTION("memory that never settles is noisy") {
-    one.memory_pace = [](double now) { return std::exp(now / 2); };
+  SECTION("on memory that never settles, repeats that follow it pass with their real times") {
+    one.memory_pace = [](double now) { return std::exp(now / 3); };
+    const Result result = one.judged();
+    CHECK(result.status == Status::pass);
+    CHECK(result.max_error > 0.1);
+    CHECK_THAT(joined(result.warnings), ContainsSubstring("held against the pace of memory"));
+    CHECK(one.time < 5);
+  }
+  SECTION("and those that outrun it are noisy") {
+    one.memory_pace = [](double now) { return std::exp(now / 3); };
+    one.seconds = [](double now) { return 0.002 * std::exp(now / 8); };
     const Result result = one.judged();
     CHECK(result.status == Status::noisy);
     CHECK_THAT(*result.reason, ContainsSubstring("pass over the case's memory"));
-    CHECK(one.time < 5);
   }
   SECTION("a drift on steady memory fails") {
     one.seconds = [](double now) { return 0.002 * (1 + now / 4); };

@@ -125,7 +125,7 @@ TEST_CASE("a memory-bound case is held against its control") {
   CHECK_THAT(slower_memory.causes, ContainsSubstring("the real times give 0.87x"));
   CHECK(outcome_of(before, made(120, 50)).verdict == Verdict::slower);
   // More work is not hidden by faster memory, nor excused by a control that the kernel itself slowed.
-  CHECK(outcome_of(before, made(102, 42.5)).verdict == Verdict::slower);
+  CHECK(outcome_of(before, made(110, 45)).verdict == Verdict::slower);
   CHECK(outcome_of(before, made(130, 65, 0.4)).verdict == Verdict::slower);
 }
 

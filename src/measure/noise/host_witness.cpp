@@ -62,10 +62,12 @@ Memory own_part(Memory block) {
 /// A block may hold guard zones that a sanitizer watches.
 [[gnu::no_sanitize_address]] void touch_lines(Memory block) {
   const volatile std::byte* bytes = block.data();
-  // Unrolled, each load strides too far for some prefetchers, and the pass then keeps a pace unlike any kernel's.
+  const size_t half = block.size() / 2;
+  // Two streams, as a kernel has that reads one tensor and writes another. Unrolled, each load would stride too far for
+  // some prefetchers, and the pass would keep a pace unlike any kernel's.
 #pragma GCC unroll 1
-  for (size_t at = 0; at < block.size(); at += 64) {
-    [[maybe_unused]] const std::byte value = bytes[at];
+  for (size_t at = 0; at < half; at += 64) {
+    [[maybe_unused]] const std::byte low = bytes[at], high = bytes[half + at];
   }
 }
 

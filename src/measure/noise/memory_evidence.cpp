@@ -15,10 +15,12 @@ constexpr double kInterruptedPass = 2.5;
 
 /// Before any pass has moved: the slope of a kernel that takes as long as the pass, and how far kernels are from that.
 constexpr double kGuessedSlope = 0.8;
-constexpr double kGuessedError = 0.35;
-constexpr double kSteepestSlope = 1.1;
-/// The slope between runs was seen to differ by this much from that within one.
-constexpr double kErrorBetweenRuns = 0.1;
+constexpr double kGuessedError = 0.2;
+constexpr double kSteepestSlope = 1.2;
+/// From one millisecond to the next a kernel follows the pass less closely than over seconds, by up to this share.
+constexpr double kErrorOfBriefChanges = 0.3;
+/// However well it was fitted, the slope between runs was seen to differ by this much.
+constexpr double kErrorBetweenRuns = 0.08;
 constexpr size_t kFewestPassesToFit = 12;
 
 /// Microseconds, in parallel.
@@ -63,7 +65,7 @@ std::optional<MemoryResponse> fitted_response(const PassTimes& times) {
   if (with_control < 1e-9) return std::nullopt;
   const double slope = with_kernel / with_control;
   for (size_t i = 0; i < first.size(); ++i) variance += std::pow(first[i] * (kernel[i] - slope * control[i]), 2);
-  return MemoryResponse{slope, std::sqrt(variance) / with_control};
+  return MemoryResponse{slope, std::hypot(std::sqrt(variance) / with_control, kErrorOfBriefChanges * slope)};
 }
 
 }  // namespace

@@ -12,9 +12,11 @@ namespace {
 constexpr double kBearableLoss = 0.005;
 constexpr double kBearableLossSeconds = 10e-6;
 
-/// A pass that is faster than the one before by more than this factor was still filling the caches.
+/// Where second passes are faster than first ones by more than this factor, they may still be filling the caches.
 constexpr double kStillFilling = 1.12;
-constexpr int kMostPasses = 6;
+constexpr int kPassesToRefill = 2;
+/// One pair of passes is too noisy to tell that. Each earlier pair counts by this factor less than the next.
+constexpr double kMemoryOfPasses = 0.95;
 /// Passes that undo much of what the kernel did to the caches flatter its next iteration, so they are made rarer.
 constexpr double kUndoesMuch = 1.25;
 constexpr double kCostOfUndoing = 8;
@@ -71,13 +73,16 @@ std::optional<MemoryPasses> SliceWatch::pass_over_memory() {
   const double start = witness.now();
   const std::optional<double> first = witness.pass_over_memory();
   if (!first) return std::nullopt;
-  MemoryPasses passes{*first, *first};
-  for (int count = 1; count < kMostPasses; ++count) {
-    const double before = std::exchange(passes.control, *witness.pass_over_memory());
-    if (before < kStillFilling * passes.control) break;
+  MemoryPasses passes{*first, *witness.pass_over_memory()};
+  const double eviction = first_passes_ > 0 ? first_passes_ / control_passes_ : 1;
+  for (int count = 0; eviction > kStillFilling && count < kPassesToRefill; ++count) {
+    passes.control = *witness.pass_over_memory();
   }
+  first_passes_ = kMemoryOfPasses * first_passes_ + passes.first;
+  control_passes_ = kMemoryOfPasses * control_passes_ + passes.control;
+
   const double length = witness.now() - start;
-  time_for_passes_ -= length * (passes.first > kUndoesMuch * passes.control ? kCostOfUndoing : 1);
+  time_for_passes_ -= length * (eviction > kUndoesMuch ? kCostOfUndoing : 1);
   latest_pass_ = passes.control;
   if (share_lost_of(length, witness.lost_time()) > 0) return std::nullopt;
   return passes;

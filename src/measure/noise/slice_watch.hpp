@@ -36,6 +36,7 @@ class SliceWatch {
   double slice_start_ = 0;
   double time_for_passes_ = 0;
   double latest_pass_ = 0;
+  double first_passes_ = 0, control_passes_ = 0;  ///< fading sums of seconds
 };
 
 }  // namespace tbench
