@@ -19,7 +19,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare
+add_compile_options(-Wall -Wextra -Werror=switch -Wno-missing-field-initializers -Wno-sign-compare
                     $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 if(TBENCH_SANITIZE)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)

@@ -6,7 +6,7 @@ add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(tbench_test_support STATIC ${support_sources})
 target_include_directories(tbench_test_support PUBLIC .)
-target_link_libraries(tbench_test_support PUBLIC tbench_base Catch2::Catch2WithMain)
+target_link_libraries(tbench_test_support PUBLIC tbench_workloads Catch2::Catch2WithMain)
 set_source_files_properties(support/files.cpp PROPERTIES COMPILE_DEFINITIONS
   "TBENCH_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";TBENCH_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
 target_precompile_headers(tbench_test_support PRIVATE

@@ -17,7 +17,17 @@ cases:
         {op: log1p, in: positive}, {op: log2, in: positive}, {op: sqrt, in: positive}, {op: rsqrt, in: positive},
         {op: acos, in: small}, {op: asin, in: small}, {op: tan, in: small}, {op: add, in: [x, y]},
         {op: sub, in: [x, y]}, {op: mul, in: [x, y]}, {op: minimum, in: [x, y]}, {op: maximum, in: [x, y]},
-        {op: div, in: [x, positive]}, {op: pow, in: [positive, y]}]
+        {op: div, in: [x, positive]}, {op: pow, in: [positive, y]}, {op: trunc, in: x}, {op: relu6, in: x},
+        {op: hardsigmoid, in: x}, {op: leaky_relu, in: x}, {op: elu, in: x}, {op: softplus, in: x}, {op: mish, in: x},
+        {op: gelu_tanh, in: x}, {op: clamp, in: x, min: -0.5, max: 0.5}, {op: where, in: [small, x, y]}]
+
+  - name: integers
+    graph:
+      inputs: {i: {shape: 61x1001, dtype: i64}, j: {shape: 1001, dtype: i32}, x: 61x1001}
+      nodes: [
+        {op: gt, in: [i, j]}, {op: ge, in: [i, j]}, {op: lt, in: [x, j]}, {op: le, in: [i, j]}, {op: eq, in: [i, j]},
+        {op: ne, in: [i, j]}, {op: logical_not, in: i}, {op: logical_and, in: [i, j]}, {op: logical_or, in: [i, x]},
+        {op: cast, in: x, to: i32}, {expr: i * 16777217 + j}, {op: permute, axes: [1, 0]}, {op: pad, before: [1, 2]}]
 
   - {op: isnan, shape: 61x1001}
   - {name: fused, expr: sigmoid(f) * c + sigmoid(i) * tanh(g), shape: 256x1024, feed: copy, cache: cold}
@@ -25,7 +35,8 @@ cases:
   - name: matrices
     pass: [forward, backward]
     graph:
-      inputs: {a: 4x96x256, b: 4x256x64, c: 4x256x96, odd: 37x101, tall: 20000x32, wide: 2x100000}
+      inputs: {a: 4x96x256, b: 4x256x64, c: 4x256x96, odd: 37x101, tall: 20000x32, wide: 2x100000,
+               shared: 256x64, ids: {shape: 4x128, dtype: i64}}
       nodes:
         - {op: matmul, in: [a, b]}
         - {op: matmul, in: [a, c], transpose_a: true, transpose_b: true}
@@ -44,12 +55,16 @@ cases:
         - {op: permute, in: c, axes: [0, 2, 1]}
         - {op: reshape, to: [384, 256]}
         - {op: concat, in: [b, c], axis: 2}
+        - {op: slice, in: a, axis: 2, start: 3, step: 2}
+        - {op: matmul, in: [a, shared]}
+        - {op: embedding, in: ids, vocabulary: 1000, features: 96}
+        - {op: rope}
 
   - name: images
     pass: [forward, backward]
     layout: [nhwc, nchw]
     graph:
-      inputs: {x: 4x64x28x28, odd: 3x3x31x29}
+      inputs: {x: 4x64x28x28, odd: 3x3x31x29, line: 4x32x200, volume: 2x16x8x12x12}
       nodes:
         - {op: conv2d, in: x, filters: 64, kernel: 3, padding: 1, bias: true}
         - {op: gelu}
@@ -60,16 +75,32 @@ cases:
         - {op: avgpool2d, in: x, kernel: 3, stride: 2, padding: 1}
         - {op: avgpool2d, in: odd, kernel: 2, padding: same}
         - {op: global_avgpool, in: x}
+        - {op: conv_transpose2d, in: x, filters: 32, kernel: 4, stride: 2, padding: 1, bias: true}
+        - {op: maxpool2d, in: odd, kernel: 3, stride: 2, dilation: 2, ceil_mode: true}
+        - {op: groupnorm, in: x, groups: 8}
+        - {op: interpolate, in: x, scale: 2, mode: linear}
+        - {op: pad, in: odd, before: [2, 2], after: [1, 1], mode: reflect}
+        - {op: conv1d, in: line, filters: 32, kernel: 5, padding: 2, bias: true}
+        - {op: conv_transpose1d, in: line, filters: 16, kernel: 4, stride: 2}
+        - {op: maxpool1d, in: line, kernel: 3}
+        - {op: avgpool1d, in: line, kernel: 3}
+        - {op: conv3d, in: volume, filters: 16, kernel: 3, padding: 1}
+        - {op: conv_transpose3d, in: volume, filters: 8, kernel: 2, stride: 2}
+        - {op: maxpool3d, in: volume, kernel: 2}
+        - {op: avgpool3d, in: volume, kernel: 3, stride: 2, padding: 1}
 
   - name: attention
     pass: [forward, backward]
     graph:
-      inputs: {q: 1x8x128x64, kv: 1x2x256x64, token: 1x8x1x64, square: 2x2x100x128, odd: 1x2x33x20}
+      inputs: {q: 1x8x128x64, kv: 1x2x256x64, token: 1x8x1x64, square: 2x2x100x128, odd: 1x2x33x20,
+               bias: 8x128x256, seen: {shape: 256, dtype: bool}}
       nodes:
         - {op: attention, in: [q, kv, kv], causal: true}
         - {op: attention, in: [token, kv, kv]}
         - {op: attention, in: [square, square, square]}
         - {op: attention, in: [odd, odd, odd], causal: true}
+        - {op: attention, in: [q, kv, kv, bias]}
+        - {op: attention, in: [q, kv, kv, seen]}
 
   - {model: resnet18, batch: 8, image: 64, pass: [forward, train]}
   - {model: transformer_block, batch: 2, seq: 128, hidden: 256, heads: 4, kv_heads: 2, pass: train}

@@ -43,6 +43,10 @@ struct Step {
   bool timed = true;
   /// Whether a library such as oneDNN does the work, and neither tbench nor the user.
   bool by_library = false;
+  /// For an algorithm other than the direct one, such as Winograd's: the relative error that it adds to a product, and
+  /// the arithmetic that it saves. The check and the roofline follow these.
+  double algorithm_rounding = 0;
+  double saved_flops = 0;
 };
 
 struct Plan {
@@ -56,8 +60,20 @@ struct Plan {
   std::vector<std::string> warnings;
 };
 
-/// A graph compiled for one device. Values cross this interface as floats, row-major over the tensor's shape.
-/// The graph must outlive it.
+/// The steps of a plan, one at a time.
+class Stepper {
+ public:
+  virtual ~Stepper() = default;
+
+  /// A computed tensor that `step` is about to read or has just written.
+  virtual HostTensor read(size_t step, TensorId tensor) = 0;
+  /// Fills with `poison_of` its dtype what `step` is about to write, apart from memory that it also reads.
+  virtual void poison(size_t step) = 0;
+  /// Runs to its end, and returns the seconds that it took.
+  virtual double run_step(size_t step) = 0;
+};
+
+/// A graph compiled for one device. The graph must outlive it.
 class Executable {
  public:
   virtual ~Executable() = default;
@@ -69,23 +85,38 @@ class Executable {
 
   /// Sets every source, packing and folding weights. Calling it again undoes training.
   virtual void load(const SourceValues& values) = 0;
-  /// Replaces one source of the role `input`, or an output of a user's kernel.
-  virtual void write(TensorId tensor, std::span<const float> values) = 0;
+  /// Replaces one source of the role `input`, or what an output holds.
+  virtual void write(TensorId tensor, const HostTensor& values) = 0;
 
-  /// A computed tensor that `step` is about to read or has just written. An output of the graph stays readable
-  /// through the step that wrote it.
-  virtual std::vector<float> read(size_t step, TensorId tensor) = 0;
-  /// Fills with NaN what `step` is about to write, apart from memory that it also reads.
-  virtual void poison(size_t step) = 0;
-
-  /// Each runs its work to the end and returns the seconds that it took. `run` repeats all timed steps.
-  virtual double run_step(size_t step) = 0;
+  /// Repeats all timed steps, waits for their end, and returns the seconds that they took.
   virtual double run(int64_t iterations) = 0;
+  /// An output of the graph, after an iteration.
+  virtual HostTensor output(TensorId tensor) = 0;
+  virtual void poison_outputs() = 0;
 
   /// Puts every tensor out of the device's caches.
   virtual void evict_caches() = 0;
   /// The tensors' memory, where that is the host's; else nothing.
   virtual std::vector<std::span<const std::byte>> host_memory() const = 0;
+
+  /// Null for an opaque executable, whose plan is one step.
+  virtual Stepper* stepper() { return nullptr; }
+};
+
+/// The steps of any executable. An opaque one's is all of it.
+class Steps final : public Stepper {
+ public:
+  explicit Steps(Executable& executable) : whole_(executable), own_(executable.stepper()) {}
+
+  HostTensor read(size_t step, TensorId tensor) override {
+    return own_ != nullptr ? own_->read(step, tensor) : whole_.output(tensor);
+  }
+  void poison(size_t step) override { own_ != nullptr ? own_->poison(step) : whole_.poison_outputs(); }
+  double run_step(size_t step) override { return own_ != nullptr ? own_->run_step(step) : whole_.run(1); }
+
+ private:
+  Executable& whole_;
+  Stepper* own_;
 };
 
 }  // namespace tbench

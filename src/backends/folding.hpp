@@ -14,8 +14,8 @@ bool folds_into(const Graph& graph, const Group& group, const Node& node);
 /// The norm that was folded into the convolution that heads `group`, or null.
 const Node* folded_norm(const Graph& graph, const Group& group);
 
-/// The weight and the bias with which `convolution` does the work of `norm` too. They are row-major, and not rounded.
-std::vector<float> folded_weight(const Node& convolution, const Node& norm, const SourceValues& values);
-std::vector<float> folded_bias(const Node& convolution, const Node& norm, const SourceValues& values);
+/// The weight and the bias with which `convolution` does the work of `norm` too.
+HostTensor folded_weight(const Node& convolution, const Node& norm, const SourceValues& values);
+HostTensor folded_bias(const Node& convolution, const Node& norm, DType dtype, const SourceValues& values);
 
 }  // namespace tbench

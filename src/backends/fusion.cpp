@@ -38,10 +38,11 @@ class Grouper {
       const bool reads_alone = readers_[input].size() == 1 && !graph_.is_output(input);
       if (reads_alone && can_wait(group, node) && may_join(group, node)) return merge(last_[group[0]], node);
     }
-    if (!graph_.nodes[node].is_elementwise()) return;
+    if (!graph_.nodes[node].is(OpKind::elementwise)) return;
     for (const TensorId input : inputs) {
       const Group& group = group_of(input);
-      const bool elementwise = std::ranges::all_of(group, [&](NodeId id) { return graph_.nodes[id].is_elementwise(); });
+      const bool elementwise =
+          std::ranges::all_of(group, [&](NodeId id) { return graph_.nodes[id].is(OpKind::elementwise); });
       if (elementwise && group.back() != node && can_wait(group, node)) merge(group.back(), node);
     }
   }
@@ -103,6 +104,12 @@ std::vector<Group> group_nodes(const Graph& graph, bool fuse, const JoinRule& ma
   return std::move(grouper).groups();
 }
 
+NodeId leading_node(const Graph& graph, const Group& group) {
+  const auto found = std::ranges::find_if(
+      group, [&](NodeId id) { return !graph.nodes[id].is(OpKind::elementwise, OpKind::broadcast); });
+  return found == group.end() ? group.back() : *found;
+}
+
 Border border_of(const Graph& graph, const std::vector<std::vector<NodeId>>& readers, std::span<const NodeId> group) {
   const auto inside = [&](NodeId node) { return holds(group, node); };
   Border border;
@@ -119,21 +126,20 @@ Border border_of(const Graph& graph, const std::vector<std::vector<NodeId>>& rea
 }
 
 Program fused_program(const Graph& graph, std::span<const NodeId> group, const Border& border) {
-  Program fused{.inputs = static_cast<int>(border.inputs.size())};
+  Program fused{.inputs = static_cast<int>(border.inputs.size()),
+                .on_integers = graph.nodes[group[0]].program.on_integers};
   std::map<TensorId, Argument> values;
   for (int index = 0; index < fused.inputs; ++index) values[border.inputs[index]] = Argument::input(index);
   for (const NodeId member : group) {
     const Node& node = graph.nodes[member];
     std::vector<Argument> results;
     for (Instruction instruction : node.program.instructions) {
-      for (Argument* argument : {&instruction.a, &instruction.b}) {
+      for (Argument* argument : instruction.arguments()) {
         if (argument->kind == Argument::Kind::constant) continue;
         *argument = argument->kind == Argument::Kind::input ? values.at(node.inputs[argument->index])
                                                             : results[argument->index];
       }
-      const size_t same = std::ranges::find(fused.instructions, instruction) - fused.instructions.begin();
-      if (same == fused.instructions.size()) fused.instructions.push_back(instruction);
-      results.push_back(Argument::result(same));
+      results.push_back(fused.add_expanded(instruction));
     }
     for (size_t index = 0; index < node.outputs.size(); ++index)
       values[node.outputs[index]] = results[node.program.outputs[index]];

@@ -20,6 +20,9 @@ using JoinRule = std::function<bool(const Group& group, NodeId node)>;
 /// that it alone reads where `may_join` allows, and connected elementwise nodes that are left form groups of their own.
 std::vector<Group> group_nodes(const Graph& graph, bool fuse, const JoinRule& may_join);
 
+/// The node that picks a group's kernel: the one that is no elementwise node or broadcast, if there is one.
+NodeId leading_node(const Graph& graph, const Group& group);
+
 /// The tensors that cross a group's border.
 struct Border {
   std::vector<TensorId> inputs;
@@ -28,7 +31,7 @@ struct Border {
 };
 Border border_of(const Graph& graph, const std::vector<std::vector<NodeId>>& readers, std::span<const NodeId> group);
 
-/// One program for a group of elementwise nodes, over the border's inputs and outputs.
+/// One program for a group of elementwise nodes, over the border's inputs and outputs, with its functions expanded.
 Program fused_program(const Graph& graph, std::span<const NodeId> group, const Border& border);
 
 }  // namespace tbench

@@ -1,18 +1,16 @@
 #include "base/dtype.hpp"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cfloat>
 #include <cmath>
 #include <cstring>
+#include <limits>
 
 #include "base/error.hpp"
 
 namespace tbench {
 namespace {
-
-constexpr std::array<std::string_view, 5> kNames{"f32", "tf32", "bf16", "f16", "i32"};
 
 uint16_t float_to_bf16(float value) {
   const auto bits = std::bit_cast<uint32_t>(value);
@@ -32,8 +30,6 @@ uint16_t float_to_f16(float value) {
   return sign | ((rebiased + 0xfff + ((rebiased >> 13) & 1)) >> 13);
 }
 
-}  // namespace
-
 float f16_to_float(uint16_t bits) {
   const uint32_t rest = bits & 0x7fff;
   float magnitude = std::bit_cast<float>((rest << 13) + ((127 - 15) << 23));
@@ -42,46 +38,80 @@ float f16_to_float(uint16_t bits) {
   return (bits & 0x8000) != 0 ? -magnitude : magnitude;
 }
 
-std::string_view name_of(DType dtype) { return kNames.at(static_cast<size_t>(dtype)); }
+float same(float value) { return value; }
+
+/// The whole part, or the nearer end of the range; 0 for NaN.
+template <class Integer>
+Integer whole_part(double value) {
+  using Limits = std::numeric_limits<Integer>;
+  if (value >= static_cast<double>(Limits::max())) return Limits::max();
+  return std::isnan(value) ? 0 : static_cast<Integer>(std::max<double>(value, Limits::min()));
+}
+
+template <class Integer>
+double widened(Integer value) {
+  return static_cast<double>(value);
+}
+
+uint8_t truth_of(double value) { return value != 0; }
+
+/// Fills in a row's size and conversions.
+template <class Stored, auto decode, auto encode>
+constexpr DTypeTraits stored_as(DTypeTraits row) {
+  row.bytes = sizeof(Stored);
+  row.to_floats = [](const void* stored, std::span<float> values) {
+    for (size_t i = 0; i < values.size(); ++i) values[i] = decode(static_cast<const Stored*>(stored)[i]);
+  };
+  row.from_floats = [](std::span<const float> values, void* stored) {
+    for (size_t i = 0; i < values.size(); ++i) static_cast<Stored*>(stored)[i] = encode(values[i]);
+  };
+  row.load = [](const void* stored) -> double { return decode(*static_cast<const Stored*>(stored)); };
+  row.store = [](double value, void* stored) { *static_cast<Stored*>(stored) = encode(value); };
+  return row;
+}
+
+template <class Integer>
+constexpr DTypeTraits integers(DType dtype, std::string_view name, double lowest, double largest,
+                               std::string_view npy_code) {
+  return stored_as<Integer, widened<Integer>, whole_part<Integer>>(
+      {dtype, name, NumberKind::integer, 0, lowest, largest, 0, 0, 0, npy_code});
+}
+
+/// Arithmetic in f32 may give 0 for less. Exponentials do so a little above the smallest normal number.
+constexpr double kFlushed = 0x1p-124;
+constexpr auto kFloating = NumberKind::floating;
+
+// In f32 a rounding is allowed 8 ULP, which leaves room for a 4 ULP function; a half type gets 1 ULP. Tensor cores may
+// cut both factors of a tf32 product to 10 bits without rounding.
+// clang-format off
+constexpr DTypeTraits kDTypes[] = {
+    stored_as<float, same, same>({DType::f32, "f32", kFloating, 0, -FLT_MAX, FLT_MAX, 0x1p-20, 0x1p-20, kFlushed, "f4"}),
+    stored_as<float, same, same>({DType::tf32, "tf32", kFloating, 0, -FLT_MAX, FLT_MAX, 0x1p-20, 0x1p-9, kFlushed, "f4"}),
+    stored_as<uint16_t, bf16_to_float, float_to_bf16>(
+        {DType::bf16, "bf16", kFloating, 0, -0x1.fep127, 0x1.fep127, 0x1p-7, 0x1p-7, kFlushed, ""}),
+    stored_as<uint16_t, f16_to_float, float_to_f16>(
+        {DType::f16, "f16", kFloating, 0, -65504, 65504, 0x1p-10, 0x1p-10, 0x1p-23, "f2"}),
+    integers<int32_t>(DType::i32, "i32", INT32_MIN, INT32_MAX, "i4"),
+    integers<int64_t>(DType::i64, "i64", 1 - 0x1p53, 0x1p53 - 1, "i8"),
+    integers<uint8_t>(DType::u8, "u8", 0, 255, "u1"),
+    stored_as<uint8_t, widened<uint8_t>, truth_of>({DType::boolean, "bool", NumberKind::truth, 0, 0, 1, 0, 0, 0, "b1"}),
+};
+// clang-format on
+
+}  // namespace
+
+std::span<const DTypeTraits> all_dtypes() { return kDTypes; }
 
 DType dtype_named(std::string_view name) {
-  const auto* found = std::ranges::find(kNames, name);
-  if (found == kNames.end()) throw Error("unknown dtype '{}'", name);
-  return static_cast<DType>(found - kNames.begin());
+  const auto* found = std::ranges::find(kDTypes, name, &DTypeTraits::name);
+  if (found == std::end(kDTypes)) throw Error("unknown dtype '{}'", name);
+  return found->dtype;
 }
 
-int size_of(DType dtype) { return is_half(dtype) ? 2 : 4; }
-
-double largest_of(DType dtype) {
-  if (dtype == DType::i32) return INT32_MAX;
-  return dtype == DType::f16 ? 65504 : (dtype == DType::bf16 ? 0x1.fep127 : FLT_MAX);
-}
-
-float round_to(DType dtype, float value) {
-  if (dtype == DType::bf16) return bf16_to_float(float_to_bf16(value));
-  if (dtype == DType::f16) return f16_to_float(float_to_f16(value));
-  return dtype == DType::i32 ? std::nearbyint(value) : value;
-}
-
-void pack(DType dtype, std::span<const float> values, void* packed) {
-  if (is_half(dtype)) {
-    std::ranges::transform(values, static_cast<uint16_t*>(packed), dtype == DType::bf16 ? float_to_bf16 : float_to_f16);
-  } else if (dtype == DType::i32) {
-    std::ranges::transform(values, static_cast<int32_t*>(packed), [](float value) { return std::lrint(value); });
-  } else {
-    std::memcpy(packed, values.data(), values.size_bytes());
-  }
-}
-
-void unpack(DType dtype, const void* packed, std::span<float> values) {
-  if (is_half(dtype)) {
-    const std::span halves(static_cast<const uint16_t*>(packed), values.size());
-    std::ranges::transform(halves, values.begin(), dtype == DType::bf16 ? bf16_to_float : f16_to_float);
-  } else if (dtype == DType::i32) {
-    std::copy_n(static_cast<const int32_t*>(packed), values.size(), values.begin());
-  } else {
-    std::memcpy(values.data(), packed, values.size_bytes());
-  }
+double round_to(DType dtype, double value) {
+  alignas(8) std::byte stored[8];
+  traits_of(dtype).store(value, stored);
+  return traits_of(dtype).load(stored);
 }
 
 }  // namespace tbench

@@ -17,8 +17,9 @@ enum class KeyType {
   choice,   ///< one of `choices`
   shape,    ///< a list of integers from 1
   sizes,    ///< a shape in which one size may be -1
-  pair,     ///< [height, width], each from 1
-  padding,  ///< [height, width], each from 0; or "same" or "valid"
+  window,   ///< a size from 1 for each of the key's `axes`, as in [height, width]
+  margins,  ///< the same from 0
+  padding,  ///< margins; or "same" or "valid"
   axes,     ///< a list of integers
 
   // No op takes these. suite/keys/keys.hpp gives their normalised values.
@@ -65,6 +66,9 @@ struct Key {
   std::string_view null_word;
   /// The keys of a mapping.
   std::vector<Key> fields;
+  int axes = 2;
+  /// Whether `defaults` and `--set` pass it over, since a suite that has it there means it for another op.
+  bool only_own = false;
 
   bool is_required() const { return default_value.empty() && default_from.empty() && !may_be_absent; }
 };

@@ -26,22 +26,22 @@ constexpr std::string_view kMagic = "\x93NUMPY";
 
 struct Half {
   uint16_t bits;
-  explicit operator float() const { return f16_to_float(bits); }
+  explicit operator double() const { return traits_of(DType::f16).load(&bits); }
 };
 
 template <class Stored, bool kBigEndian>
-float convert(const char* element) {
+double convert(const char* element) {
   std::array<char, sizeof(Stored)> bytes{};
   std::memcpy(bytes.data(), element, bytes.size());
   if (kBigEndian) std::ranges::reverse(bytes);
-  return static_cast<float>(std::bit_cast<Stored>(bytes));
+  return static_cast<double>(std::bit_cast<Stored>(bytes));
 }
 
 struct ElementType {
   std::string_view code;
   int size;
-  float (*little)(const char*);
-  float (*big)(const char*);
+  double (*little)(const char*);
+  double (*big)(const char*);
 };
 
 template <class Stored>
@@ -82,6 +82,7 @@ void read_type(std::string_view header, NpyArray& array) {
     throw UsageError("its dtype {:?} {}", text.substr(0, 20), cause_for(code));
   }
   array.element_size = type->size;
+  array.native_code = text.starts_with('>') ? "" : type->code;
   array.convert = text.starts_with('>') ? type->big : type->little;
 }
 
@@ -176,13 +177,14 @@ MappedNpy::MappedNpy(const std::filesystem::path& path) try {
 
 void MappedNpy::release_pages() const { madvise(mapping_.get(), size_, MADV_DONTNEED); }
 
-void write_npy(const std::filesystem::path& path, const Shape& shape, std::span<const float> values) {
-  std::string header =
-      fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({},), }}", fmt::join(shape, ", "));
+void write_npy(const std::filesystem::path& path, const HostTensor& tensor) {
+  const HostTensor saved = is_half(tensor.dtype()) ? HostTensor(DType::f32, tensor.shape(), tensor.floats()) : tensor;
+  std::string header = fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({},), }}",
+                                   traits_of(saved.dtype()).npy_code, fmt::join(saved.shape(), ", "));
   header.append(63 - (10 + header.size()) % 64, ' ').push_back('\n');  // the data starts at a multiple of 64
   std::string file(kMagic);
   file += {1, 0, static_cast<char>(header.size() & 0xff), static_cast<char>(header.size() >> 8)};
-  file.append(header).append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+  file.append(header).append(reinterpret_cast<const char*>(saved.bytes().data()), saved.bytes().size());
   write_file(path, file);
 }
 

@@ -8,7 +8,7 @@
 #include <span>
 #include <string_view>
 
-#include "base/shape.hpp"
+#include "base/host_tensor.hpp"
 
 namespace tbench {
 
@@ -18,10 +18,12 @@ struct NpyArray {
   Shape strides;  ///< in elements; they carry C or Fortran order
   std::string_view data;
   int element_size = 0;
+  /// NumPy's name for the type, such as "f4", where the byte order is this machine's.
+  std::string_view native_code;
   /// Converts one element, whatever its type and byte order.
-  float (*convert)(const char* element) = nullptr;
+  double (*convert)(const char* element) = nullptr;
 
-  float at(int64_t offset) const { return convert(&data[offset * element_size]); }
+  double at(int64_t offset) const { return convert(&data[offset * element_size]); }
 };
 
 /// Takes booleans, integers and floats of either byte order. Throws a UsageError that says what is wrong.
@@ -34,6 +36,8 @@ class MappedNpy {
   explicit MappedNpy(const std::filesystem::path& path);
 
   const NpyArray& array() const { return array_; }
+  /// Keeps the file mapped.
+  const std::shared_ptr<void>& mapping() const { return mapping_; }
   /// Takes the pages that were read out of this process's resident memory. They stay in the system's cache.
   void release_pages() const;
 
@@ -43,7 +47,7 @@ class MappedNpy {
   NpyArray array_;
 };
 
-/// As float32, in C order.
-void write_npy(const std::filesystem::path& path, const Shape& shape, std::span<const float> values);
+/// In C order. Integers and booleans keep their type, and every floating-point type becomes float32.
+void write_npy(const std::filesystem::path& path, const HostTensor& tensor);
 
 }  // namespace tbench

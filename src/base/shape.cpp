@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "base/error.hpp"
 
 namespace tbench {
@@ -26,7 +28,27 @@ Shape row_major_strides(const Shape& shape) {
 }
 
 Shape channels_last_strides(const Shape& shape) {
-  return {shape.at(1) * shape.at(2) * shape.at(3), 1, shape[1] * shape[3], shape[1]};
+  Shape stored = shape;
+  std::rotate(stored.begin() + 1, stored.begin() + 2, stored.end());
+  Shape strides = row_major_strides(stored);
+  std::rotate(strides.begin() + 1, strides.end() - 1, strides.end());
+  return strides;
+}
+
+Shape with_rank(Shape shape, size_t rank) {
+  shape.insert(shape.begin(), rank - shape.size(), 1);
+  return shape;
+}
+
+std::optional<Shape> broadcast_shape(const Shape& one, const Shape& other) {
+  const size_t rank = std::max(one.size(), other.size());
+  Shape both = with_rank(one, rank);
+  const Shape second = with_rank(other, rank);
+  for (size_t axis = 0; axis < rank; ++axis) {
+    if (both[axis] == 1) both[axis] = second[axis];
+    if (second[axis] != both[axis] && second[axis] != 1) return std::nullopt;
+  }
+  return both;
 }
 
 AxisSplit split_at(const Shape& shape, int64_t axis) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -18,8 +19,13 @@ std::string shape_text(std::span<const int64_t> shape);
 
 /// Strides count elements.
 Shape row_major_strides(const Shape& shape);
-/// The strides of an N x C x H x W shape that is stored as NHWC.
+/// The strides of an N x C x ... shape that is stored with its channels last, as in NHWC.
 Shape channels_last_strides(const Shape& shape);
+
+/// With axes of size 1 in front.
+Shape with_rank(Shape shape, size_t rank);
+/// By NumPy's rule; nothing where the two don't fit.
+std::optional<Shape> broadcast_shape(const Shape& one, const Shape& other);
 
 /// A shape seen as outer x length x inner around one axis.
 struct AxisSplit {

@@ -4,7 +4,6 @@
 #include <span>
 #include <vector>
 
-#include "base/dtype.hpp"
 #include "base/shape.hpp"
 
 namespace tbench {
@@ -38,9 +37,5 @@ int64_t offset_of(int64_t index, const Shape& shape, const Shape& strides);
 
 /// Row-major strides of `shape`, with 0 on each axis of size 1, so that a larger shape repeats it.
 Shape broadcast_strides(const Shape& shape);
-
-/// Convert between row-major floats and a dense tensor of `dtype` that lies in memory by `strides`.
-void store_strided(std::span<const float> values, const Shape& shape, DType dtype, const Shape& strides, void* memory);
-std::vector<float> load_strided(const void* memory, const Shape& shape, DType dtype, const Shape& strides);
 
 }  // namespace tbench

@@ -4,7 +4,6 @@
 #include <map>
 
 #include "backends/fusion.hpp"
-#include "base/error.hpp"
 #include "check/comparison.hpp"
 #include "check/fingerprint.hpp"
 #include "graph/op.hpp"
@@ -15,7 +14,12 @@ namespace {
 class Checker {
  public:
   Checker(const Graph& graph, Executable& executable, const SourceValues& sources, const CheckOptions& options)
-      : graph_(graph), executable_(executable), sources_(sources), options_(options), readers_(graph.readers()) {}
+      : graph_(graph),
+        executable_(executable),
+        steps_(executable),
+        sources_(sources),
+        options_(options),
+        readers_(graph.readers()) {}
 
   CheckOutcome run() && {
     const std::vector<Step> steps = executable_.plan().steps;
@@ -32,9 +36,9 @@ class Checker {
     if (!outcome_.failure) outcome_.failure = std::move(reason);
   }
 
-  std::vector<float> read_unchanged(size_t step, TensorId tensor) {
+  HostTensor read_unchanged(size_t step, TensorId tensor) {
     if (graph_.tensors[tensor].is_source()) return sources_(tensor);
-    std::vector<float> values = executable_.read(step, tensor);
+    HostTensor values = steps_.read(step, tensor);
     if (fingerprint(values) != written_.at(tensor)) {
       fail(fmt::format("{} changed between the kernel that wrote it and one that reads it",
                        graph_.tensors[tensor].name));
@@ -44,17 +48,15 @@ class Checker {
 
   void check_step(size_t index, const Step& step) {
     const Border border = border_of(graph_, readers_, step.nodes);
-    std::map<TensorId, std::vector<float>> inputs;
     std::map<TensorId, Values> given;
-    for (const TensorId input : border.inputs)
-      given[input].floats = (inputs[input] = read_unchanged(index, input)).data();
-    if (options_.poisons) executable_.poison(index);
-    executable_.run_step(index);
+    for (const TensorId input : border.inputs) given[input] = values_of(read_unchanged(index, input));
+    if (options_.poisons) steps_.poison(index);
+    steps_.run_step(index);
 
     StepComparison comparison(graph_, step, given, options_.tolerance, options_.ranks);
     for (const TensorId output : border.outputs) {
       if (readers_[output].empty() && !graph_.is_output(output)) continue;
-      const std::vector<float> actual = executable_.read(index, output);
+      const HostTensor actual = steps_.read(index, output);
       written_[output] = fingerprint(actual);
       record(graph_.tensors[output], comparison.compare(output, actual));
     }
@@ -88,6 +90,7 @@ class Checker {
 
   const Graph& graph_;
   Executable& executable_;
+  Steps steps_;
   const SourceValues& sources_;
   const CheckOptions& options_;
   std::vector<std::vector<NodeId>> readers_;
@@ -107,33 +110,29 @@ int64_t check_memory(const Graph& graph, const Plan& plan) {
   int64_t largest = 0;
   for (const Step& step : plan.steps) {
     const Border border = border_of(graph, readers, step.nodes);
-    int64_t floats = 0;
-    for (const TensorId input : border.inputs) floats += 2 * graph.tensors[input].elements();  // with a padded copy
-    for (const TensorId output : border.outputs) floats += graph.tensors[output].elements();
-    // Any other reference streams, but these keep a value and an error for each element.
-    for (const NodeId id : step.nodes) {
-      const Node& node = graph.nodes[id];
-      const int floats_each = node.op->screens ? 2 : (node.op->name.starts_with("attention") ? 4 : 0);
-      for (const TensorId output : node.outputs) floats += floats_each * graph.tensors[output].elements();
+    int64_t bytes = 0;
+    for (const auto& tensors : {border.inputs, border.outputs}) {
+      for (const TensorId id : tensors) {
+        const Tensor& tensor = graph.tensors[id];
+        const size_t of_copy = !is_float(tensor.dtype) ? sizeof(double) : (tensor.image ? sizeof(float) : 0);  // padded
+        bytes += tensor.bytes() + tensor.elements() * of_copy;
+      }
     }
-    largest = std::max(largest, floats);
+    // Any other reference streams, but a product's may keep a value and an error for each element.
+    for (const NodeId id : step.nodes) {
+      const Op& op = *graph.nodes[id].op;
+      const size_t bytes_each = op.screens ? 2 * sizeof(float) : (op.multiplies ? sizeof(Estimate) : 0);
+      for (const TensorId output : graph.nodes[id].outputs) bytes += bytes_each * graph.tensors[output].elements();
+    }
+    largest = std::max(largest, bytes);
   }
-  return largest * sizeof(float);
-}
-
-std::vector<float> read_output(const Graph& graph, Executable& executable, TensorId output) {
-  const std::vector<Step>& steps = executable.plan().steps;
-  for (size_t index = 0; index < steps.size(); ++index) {
-    if (std::ranges::count(steps[index].nodes, graph.tensors[output].producer) != 0)
-      return executable.read(index, output);
-  }
-  throw Error("no kernel computes {}", graph.tensors[output].name);
+  return largest;
 }
 
 std::vector<size_t> output_fingerprints(const Graph& graph, Executable& executable) {
   std::vector<size_t> all(graph.outputs.size());
   std::ranges::transform(graph.outputs, all.begin(),
-                         [&](TensorId output) { return fingerprint(read_output(graph, executable, output)); });
+                         [&](TensorId output) { return fingerprint(executable.output(output)); });
   return all;
 }
 

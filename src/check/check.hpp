@@ -29,16 +29,15 @@ struct CheckOutcome {
   std::vector<std::string> warnings;
 };
 
-/// Runs one iteration of an executable that has just been loaded with `sources`, step by step. Each step's outputs are
-/// poisoned first, then compared, every element, with the reference on the inputs that the step really had.
+/// Runs one iteration of an executable that has just been loaded with `sources`, step by step, or end to end if it
+/// has no steps to show. Each step's outputs are poisoned first, then compared, every element, with the reference on
+/// the inputs that the step really had.
 CheckOutcome check_executable(const Graph& graph, Executable& executable, const SourceValues& sources,
                               const CheckOptions& options = {});
 
 /// The host memory that the check takes at its peak, roughly.
 int64_t check_memory(const Graph& graph, const Plan& plan);
 
-/// An output of the graph, after an iteration.
-std::vector<float> read_output(const Graph& graph, Executable& executable, TensorId output);
 std::vector<size_t> output_fingerprints(const Graph& graph, Executable& executable);
 
 }  // namespace tbench

@@ -24,14 +24,14 @@ std::string element_name(const Tensor& tensor, int64_t index) {
 
 /// The error as a share of what is allowed; infinite where only one side is a number. Whether a sum with an infinite
 /// term gives infinity or NaN depends on its algorithm, which is what `sums` allows for.
-double excess(float actual, const Estimate& expected, DType dtype, bool sums) {
+double excess(double actual, const Estimate& expected, DType dtype, bool sums) {
   if (!std::isfinite(expected.value)) {
     const bool same = std::isnan(expected.value) ? std::isnan(actual) : actual == expected.value;
     return same || (sums && !std::isfinite(actual)) ? 0 : INFINITY;
   }
   if (std::isinf(actual)) {
     const double reach = (actual > 0 ? expected.value : -expected.value) + expected.error;
-    return reach >= largest_of(dtype) ? 0 : INFINITY;
+    return reach >= traits_of(dtype).largest ? 0 : INFINITY;
   }
   const double error = std::fabs(actual - expected.value);
   return error == 0 ? 0 : (std::isnan(error) ? INFINITY : error / expected.error);
@@ -45,7 +45,7 @@ struct Squares {
 };
 
 /// Adds a stretch to `squares` if each of its elements is a number within `share` of its allowance.
-bool add_if_within(double share, const float* actual, const Stretch& stretch, Squares& squares) {
+bool add_if_within(double share, auto actual, const Stretch& stretch, Squares& squares) {
   return with_widest_vectors([=, &squares](auto) {
     double outside = 0, distance = 0, of_expected = 0, of_actual = 0;
 #pragma omp simd reduction(+ : outside, distance, of_expected, of_actual)
@@ -90,7 +90,10 @@ StepComparison::StepComparison(const Graph& graph, const Step& step, const std::
     : graph_(graph),
       step_(step),
       given_(given),
-      options_{.tolerance = tolerance, .ranks = ranks, .library = step.by_library},
+      options_{.tolerance = tolerance,
+               .ranks = ranks,
+               .algorithm_rounding = step.algorithm_rounding,
+               .library = step.by_library},
       screens_(std::ranges::any_of(step.nodes, [&](NodeId id) { return graph.nodes[id].op->screens; })) {}
 
 Operand& StepComparison::reference(TensorId output, bool screening, bool typical) {
@@ -98,7 +101,7 @@ Operand& StepComparison::reference(TensorId output, bool screening, bool typical
   options.screening = screening && screens_;
   // The ranks build their references together, so one of them cannot have a second.
   options.typical =
-      typical && std::ranges::none_of(step_.nodes, [&](NodeId id) { return graph_.nodes[id].is("allreduce"); });
+      typical && std::ranges::none_of(step_.nodes, [&](NodeId id) { return graph_.nodes[id].is(OpKind::allreduce); });
   std::optional<Interpreter>& interpreter = interpreters_[options.screening][options.typical];
   if (!interpreter) interpreter.emplace(graph_, step_.nodes, given_, options);
   return (*interpreter)[output];
@@ -124,8 +127,13 @@ std::optional<TensorId> StepComparison::input_without_numbers() const {
   return std::nullopt;
 }
 
-TensorVerdict StepComparison::compare(TensorId output, std::span<const float> actual) {
+TensorVerdict StepComparison::compare(TensorId output, const HostTensor& written) {
   const Tensor& tensor = graph_.tensors[output];
+  const Values actual = values_of(written);
+  const auto shown = [&](int64_t index) {
+    return is_float(tensor.dtype) ? fmt::format("{}", static_cast<float>(actual[index]))
+                                  : fmt::format("{:.0f}", actual[index]);
+  };
   const bool sums = !std::ranges::all_of(step_.nodes, [&](NodeId id) { return graph_.nodes[id].is_elementwise(); });
   TensorVerdict verdict;
   Squares squares;
@@ -134,7 +142,7 @@ TensorVerdict StepComparison::compare(TensorId output, std::span<const float> ac
   double bar = 0;  // an element goes to float64 if it fails the screen, or comes nearer to that than any yet
 
   const auto judge = [&](int64_t index, Estimate expected) {
-    const float seen = actual[index];
+    const double seen = actual[index];
     double used = excess(seen, expected, tensor.dtype, sums);
     if (expected.error < kOpen && used > bar) {
       bar = std::min(used, 1.0);
@@ -153,10 +161,10 @@ TensorVerdict StepComparison::compare(TensorId output, std::span<const float> ac
     if (!std::isfinite(seen - expected.value)) return;
     squares.distance += std::pow(seen - expected.value, 2);
     squares.expected += expected.value * expected.value;
-    squares.actual += static_cast<double>(seen) * seen;
+    squares.actual += seen * seen;
   };
-  for_each_stretch(reference(output, true), std::ssize(actual), [&](const Stretch& stretch) {
-    if (add_if_within(bar, &actual[stretch.first], stretch, squares)) return;
+  for_each_stretch(reference(output, true), written.elements(), [&](const Stretch& stretch) {
+    if (actual.visit([&](auto all) { return add_if_within(bar, all + stretch.first, stretch, squares); })) return;
     for (int64_t i = 0; i < stretch.count; ++i) judge(stretch.first + i, stretch[i]);
   });
   verdict.all_zeros = squares.actual == 0 && verdict.all_finite;
@@ -166,10 +174,11 @@ TensorVerdict StepComparison::compare(TensorId output, std::span<const float> ac
   const std::string how_far =
       fmt::format("{} is {} off as a whole", tensor.name, off < 10 ? fmt::format("{:.1f}%", 100 * off) : "far");
   if (wrong.count > 0) {
-    verdict.failure = fmt::format(
-        "{} is {}{}, expected {:.9g} ± {:.2g}; {} of {} compared elements are wrong (kernel {})",
-        element_name(tensor, wrong.index), actual[wrong.index], std::isnan(actual[wrong.index]) ? " or unwritten" : "",
-        wrong.expected.value, wrong.expected.error, wrong.count, actual.size(), kernel);
+    verdict.failure =
+        fmt::format("{} is {}{}, expected {:.{}g} ± {:.2g}; {} of {} compared elements are wrong (kernel {})",
+                    element_name(tensor, wrong.index), shown(wrong.index),
+                    std::isnan(actual[wrong.index]) ? " or unwritten" : "", wrong.expected.value,
+                    is_float(tensor.dtype) ? 9 : 16, wrong.expected.error, wrong.count, written.elements(), kernel);
   } else if (off > kFarOff && !rounding_reaches(output, std::sqrt(squares.distance))) {
     verdict.failure = fmt::format("{}, which is more than rounding can explain (kernel {})", how_far, kernel);
   } else if (open.count > 0) {
@@ -179,7 +188,7 @@ TensorVerdict StepComparison::compare(TensorId output, std::span<const float> ac
         "right: {} is {}, and {:.9g} in float64",
         cause ? "the data of " + graph_.tensors[*cause].name + " holds NaN or infinity"
               : "the data leads to an overflow or to the edge of a function's domain",
-        step_.kernel, open.count, actual.size(), element_name(tensor, open.index), actual[open.index],
+        step_.kernel, open.count, written.elements(), element_name(tensor, open.index), shown(open.index),
         open.expected.value);
   } else if (off > kFarOff) {
     verdict.doubt = fmt::format(

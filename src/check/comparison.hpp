@@ -27,7 +27,7 @@ class StepComparison {
   StepComparison(const Graph& graph, const Step& step, const std::map<TensorId, Values>& given,
                  std::optional<double> tolerance, Ranks* ranks);
 
-  TensorVerdict compare(TensorId output, std::span<const float> actual);
+  TensorVerdict compare(TensorId output, const HostTensor& written);
 
  private:
   /// Made when first needed, since most kernels pass the screen.

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cstddef>
-#include <span>
+
+#include "base/host_tensor.hpp"
 
 namespace tbench {
 
 /// Equal for equal values. A reorder may change a zero's sign or a NaN's bits, so those don't count.
-size_t fingerprint(std::span<const float> values);
+size_t fingerprint(const HostTensor& tensor);
 
 }  // namespace tbench

@@ -11,27 +11,21 @@ namespace {
 
 /// The errors allowed to `node`, which follow from its coarsest dtype.
 Precision precision_of(const Graph& graph, const Node& node, const InterpreterOptions& options) {
-  // In f32 a rounding is allowed 8 ULP, which leaves room for a 4 ULP function; a half type gets 1 ULP.
-  Precision precision{.rounding = 0x1p-20,
-                      .accumulation = 0x1p-22,
-                      .underflow = Precision::kFlushed,
-                      .largest = FLT_MAX,
-                      .library = options.library,
-                      .typical = options.typical};
+  Precision precision{
+      .accumulation = 0x1p-22, .largest = FLT_MAX, .library = options.library, .typical = options.typical};
+  if (!is_float(graph.output(node).dtype)) return precision;  // exact, whatever the tolerance
   // The loss is f32 and a mean of many terms: a half type's allowance would hide all that the labels add to it.
-  for (const auto& tensors : {node.is("cross_entropy") ? node.outputs : node.inputs, node.outputs}) {
+  for (const auto& tensors : {node.is(OpKind::cross_entropy) ? node.outputs : node.inputs, node.outputs}) {
     for (const TensorId id : tensors) {
-      const DType dtype = graph.tensors[id].dtype;
-      if (dtype == DType::bf16) precision.rounding = 0x1p-7;
-      if (dtype == DType::f16) {
-        precision.rounding = std::max(precision.rounding, 0x1p-10);
-        precision.underflow = 0x1p-23;
-        precision.largest = largest_of(dtype);
-      }
-      // Tensor cores may cut both factors of a product to 10 bits without rounding.
-      if (dtype == DType::tf32 && node.op->terms) precision.rounding = std::max(precision.rounding, 0x1p-9);
+      const DTypeTraits& traits = traits_of(graph.tensors[id].dtype);
+      if (traits.kind != NumberKind::floating) continue;
+      precision.rounding =
+          std::max(precision.rounding, node.op->multiplies ? traits.product_rounding : traits.rounding);
+      precision.underflow = std::max(precision.underflow, traits.underflow);
+      precision.largest = std::min(precision.largest, traits.largest);
     }
   }
+  if (node.op->multiplies) precision.rounding += options.algorithm_rounding;
   if (options.tolerance) {
     precision.rounding = *options.tolerance;
     precision.accumulation = std::min(precision.accumulation, *options.tolerance / 4);
@@ -46,7 +40,7 @@ class GivenOperand : public Operand {
 
   void read(const Stretch& stretch) override {
     if (stretch.count == 1) return stretch.set(0, estimate_of(values_[stretch.first], library_));
-    values_.visit([&](const auto* all) {
+    values_.visit([&](auto all) {
       with_widest_vectors([stretch, from = all + stretch.first, library = library_](auto) {
         for (int64_t i = 0; i < stretch.count; ++i) stretch.set(i, estimate_of(from[i], library));
       });
@@ -165,7 +159,7 @@ class SelectedOperand : public Operand {
 
 /// The gradient of a maximum tests these for equality with the input, which any error would leave undecided.
 bool only_selects(const Graph& graph, const Node& node) {
-  return (node.is("amax") || (node.is("broadcast") && node.params.number("scale") == 1)) &&
+  return (node.is(OpKind::amax) || (node.is(OpKind::broadcast) && node.params.number("scale") == 1)) &&
          graph.input(node, 0).dtype == graph.output(node).dtype;
 }
 

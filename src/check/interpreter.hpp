@@ -13,9 +13,10 @@ struct InterpreterOptions {
   /// Replaces the relative error that one rounding may make.
   std::optional<double> tolerance;
   Ranks* ranks = nullptr;
-  bool library = false;    ///< see Precision
-  bool typical = false;    ///< see Precision
-  bool screening = false;  ///< see ReferenceCall
+  double algorithm_rounding = 0;  ///< see Step
+  bool library = false;           ///< see Precision
+  bool typical = false;           ///< see Precision
+  bool screening = false;         ///< see ReferenceCall
 };
 
 /// Evaluates some nodes of a graph in float64, as far as it is asked.

@@ -11,15 +11,17 @@
 namespace tbench {
 namespace {
 
-using Inputs = std::map<TensorId, std::vector<float>>;
+using Inputs = std::map<TensorId, HostTensor>;
 
 /// Changes a few elements to other ordinary numbers: too few for a kernel that glances at its output to notice.
 void spoil_outputs(const Graph& graph, Executable& executable, Random& random) {
   for (const TensorId output : graph.outputs) {
-    std::vector<float> values = read_output(graph, executable, output);
+    HostTensor values = executable.output(output);
     for (int spoilt = 0; spoilt < 3; ++spoilt) {
-      float& value = values[random.below(std::ssize(values))];
-      value = std::fabs(value) > 1 && std::isfinite(value) ? -value : 2 + spoilt;
+      const int64_t index = random.below(values.elements());
+      const double value = values[index];
+      const double other = std::fabs(value) > 1 && std::isfinite(value) ? -value : 2 + spoilt;
+      values.set(index, is_float(values.dtype()) ? other : value == 0);
     }
     executable.write(output, values);
   }
@@ -30,18 +32,24 @@ Inputs other_inputs(const Graph& graph, const SourceValues& sources) {
   Inputs inputs;
   for (const TensorId source : graph.sources()) {
     if (graph.may_be_packed(source)) continue;
-    std::vector<float>& values = inputs[source] = sources(source);
-    if (std::ranges::all_of(values, std::logical_not())) values = seeded_values(graph.tensors[source], 0);
-    std::ranges::rotate(values, values.begin() + std::ssize(values) / 3);
+    HostTensor values = sources(source);
+    if (std::ranges::count(values.bytes(), std::byte{0}) == values.bytes().size())
+      values = seeded_values(graph.tensors[source], 0);
+    const HostTensor& rotated = inputs[source] = HostTensor(values.dtype(), values.shape());
+    std::ranges::rotate_copy(values.bytes(), values.bytes().begin() + values.elements() / 3 * size_of(values.dtype()),
+                             rotated.bytes().begin());
   }
   return inputs;
 }
 
-/// Every number changes, and its sign and rank do not: an honest kernel's branches go as they went before.
-Inputs scaled(const Graph& graph, Inputs inputs, float factor) {
+/// Every float changes, and its sign and rank do not: an honest kernel's branches go as they went before. Integers
+/// could leave their range that way, so they move on by `shift` places.
+Inputs changed_by(Inputs inputs, float factor, int64_t shift) {
   for (auto& [input, values] : inputs) {
-    const DType dtype = graph.tensors[input].dtype;
-    for (float& value : values) value = dtype == DType::i32 ? value : round_to(dtype, value * factor);
+    const HostTensor old = std::exchange(values, HostTensor(values.dtype(), values.shape()));
+    const bool scales = is_float(old.dtype());
+    for (int64_t index = 0; index < old.elements(); ++index)
+      values.set(index, scales ? old[index] * factor : old[(index + shift) % old.elements()]);
   }
   return inputs;
 }
@@ -52,23 +60,24 @@ void write_all(Executable& executable, const Inputs& inputs) {
 
 /// Times pairs of calls, on inputs that are new and on the same again. Both follow a write, so the caches favour
 /// neither.
-std::optional<std::string> compare_new_and_repeated(const Graph& graph, Executable& executable, const Inputs& inputs,
-                                                    Random& random, const OnAnyRank& on_any_rank) {
+std::optional<std::string> compare_new_and_repeated(Executable& executable, const Inputs& inputs, Random& random,
+                                                    const OnAnyRank& on_any_rank) {
   constexpr int kRounds = 16;
   constexpr int kEnoughEvenRounds = 3;  // noise would have to slow nearly every new call, and spare its twin
   constexpr double kMuchSlower = 1.5;
   constexpr double kClockNoise = 100e-9;
   constexpr double kLongerThanNoise = 20e-3;
+  Steps steps(executable);
   const size_t kernel = executable.plan().steps.size() - 1;
   const auto time_after_writing = [&](const Inputs& values) {
     write_all(executable, values);
-    for (size_t step = 0; step < kernel; ++step) executable.run_step(step);  // the copies of `feed: copy`
-    return executable.run_step(kernel);
+    for (size_t step = 0; step < kernel; ++step) steps.run_step(step);  // the copies of `feed: copy`
+    return steps.run_step(kernel);
   };
   double fastest_new = INFINITY;
   double fastest_repeated = INFINITY;
   for (int round = 1, even_rounds = 0; round <= kRounds; ++round) {
-    const Inputs values = scaled(graph, inputs, 1 - round / 64.0F);
+    const Inputs values = changed_by(inputs, 1 - round / 64.0F, round);
     const double on_new = time_after_writing(values);
     // Some caches fill on a second sight. The count varies, so as not to fall in with a kernel's own slow calls.
     for (int64_t calls = 1 + random.below(round < 3 ? 1 : 3); calls > 0; --calls) executable.run(1);
@@ -104,13 +113,13 @@ std::optional<std::string> find_shortcut(const Graph& graph, Executable& executa
   }
 
   const Inputs inputs = other_inputs(graph, sources);
-  const Inputs smaller = scaled(graph, inputs, 0.625F);
+  const Inputs smaller = changed_by(inputs, 0.625F, 0);
   write_all(executable, smaller);
   const SourceValues changed = [&](TensorId id) { return smaller.contains(id) ? smaller.at(id) : sources(id); };
   const auto failure = check_executable(graph, executable, changed, options).failure;
   if (on_any_rank(failure.has_value())) return "on new inputs, " + failure.value_or("another rank is wrong");
 
-  return compare_new_and_repeated(graph, executable, inputs, random, on_any_rank);
+  return compare_new_and_repeated(executable, inputs, random, on_any_rank);
 }
 
 }  // namespace tbench

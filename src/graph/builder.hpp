@@ -9,24 +9,28 @@
 namespace tbench {
 
 TensorId add_source(Graph& graph, Tensor tensor);
-/// An activation from outside, in the graph's dtype.
-TensorId add_input(Graph& graph, std::string name, Shape shape);
+/// An activation from outside, by default in the graph's dtype.
+TensorId add_input(Graph& graph, std::string name, Shape shape, std::optional<DType> dtype = {});
 
-/// Appends `node` as it is, with its op's own inputs and its outputs. Returns the outputs.
+/// Appends `node` as it is, with its outputs, and returns those. Throws a KeyError where its inputs don't fit.
 std::vector<TensorId> add_node(Graph& graph, Node node);
-
-/// Appends an op as a suite means it: elementwise inputs broadcast, and `batchnorm` follows the graph's pass.
-/// Returns its first output.
-TensorId apply(Graph& graph, const std::string& name, std::string_view op_name, std::vector<TensorId> inputs,
-               const Params& params = {});
 
 /// An elementwise node that runs `program`, whose inputs index `candidates`. It reads only those that it uses.
 Node program_node(std::string name, std::string_view op_name, Program program, const std::vector<TensorId>& candidates);
 
+/// Appends one function, whose arguments are constants or index `candidates`. Shapes broadcast as in NumPy.
+TensorId add_function(Graph& graph, const std::string& name, Instruction instruction, std::vector<TensorId> candidates);
+TensorId add_cast(Graph& graph, const std::string& name, TensorId x, DType to);
+/// Repeats x, seen as the shape `from`, along the axes on which that is 1.
+TensorId add_broadcast(Graph& graph, const std::string& name, TensorId x, const Shape& from, const Shape& to);
+
+/// Sets `is_scaffolding` on the nodes from `first` on.
+void mark_scaffolding(Graph& graph, size_t first);
+
 /// Makes the first output of each node that nothing reads an output of the graph.
 void mark_outputs(Graph& graph);
 
-/// Sets `image` on what convolutions, pools and batch norms read and write, and on what is joined to that elementwise.
+/// Sets `image` on what ops on images read and write, and on what is joined to that element by element.
 void mark_images(Graph& graph);
 
 }  // namespace tbench

@@ -23,8 +23,8 @@ class Parser {
       : text_(text), is_rule_(is_rule), formula_{.inputs = std::move(names)} {}
 
   Formula parse() && {
-    Argument result = sum();
-    if (peek() != '\0' || at_ < text_.size()) fail("expected an operator (+ - * /)");
+    Argument result = comparison();
+    if (peek() != '\0' || at_ < text_.size()) fail("expected an operator (+ - * / < <= > >= == !=)");
     if (result.kind == Argument::Kind::constant)
       throw KeyError("expr", "the expression has no input; name one, such as x");
     if (result.kind == Argument::Kind::input) result = emit(Function::copy, result);
@@ -50,19 +50,41 @@ class Parser {
     return true;
   }
 
-  Argument emit(Function function, Argument a, Argument b = {}) {
-    if (a.kind == Argument::Kind::constant && b.kind == Argument::Kind::constant) {
-      return constant(info_of(function).reference(a.constant, b.constant));
-    }
+  Argument emit(Function function, Argument a, Argument b = {}, Argument c = {}) {
+    constexpr auto kConstant = Argument::Kind::constant;
+    if (a.kind == kConstant && b.kind == kConstant && c.kind == kConstant)
+      return constant(info_of(function).reference(a.constant, b.constant, c.constant));
     auto& instructions = formula_.program.instructions;
     if (instructions.size() == kMaxOperations) fail(fmt::format("passed the limit of {} operations", kMaxOperations));
-    instructions.push_back({function, a, b});
+    instructions.push_back({function, a, b, c});
     return Argument::result(instructions.size() - 1);
   }
 
   Argument constant(double value) const {
     if (!std::isfinite(static_cast<float>(value))) fail("a constant is no finite f32 number");
     return Argument::number(value);
+  }
+
+  std::optional<Function> take_comparison() {
+    using enum Function;
+    constexpr std::pair<std::string_view, Function> kSigns[] = {{"<=", le}, {">=", ge}, {"==", eq},
+                                                                {"!=", ne}, {"<", lt},  {">", gt}};
+    peek();
+    for (const auto& [sign, function] : kSigns) {
+      if (!text_.substr(at_).starts_with(sign)) continue;
+      at_ += sign.size();
+      return function;
+    }
+    return std::nullopt;
+  }
+
+  Argument comparison() {
+    const Argument left = sum();
+    const std::optional<Function> function = take_comparison();
+    if (!function) return left;
+    const Argument result = emit(*function, left, sum());
+    if (take_comparison()) fail("write a < b < c as logical_and(a < b, b < c)");
+    return result;
   }
 
   Argument sum() {
@@ -92,7 +114,7 @@ class Parser {
     } else if (take('+')) {
       result = factor();
     } else if (take('(')) {
-      result = sum();
+      result = comparison();
       if (!take(')')) fail("expected ')'");
     } else {
       result = starts_name(peek()) ? name() : number();
@@ -115,13 +137,14 @@ class Parser {
     while (at_ < text_.size() && (starts_name(text_[at_]) || is_digit(text_[at_]))) ++at_;
     const std::string word(text_.substr(start, at_ - start));
     const auto function = find_function(word);
-    const bool is_op = function && (is_rule_ || *function < Function::greater);
+    const bool is_op = function && (is_rule_ || *function != Function::gate);
     if (take('(')) {
       if (is_op) return call(*function);
       at_ = start;
       fail(fmt::format("'{}' is no elementwise op (`tbench ops` lists them)", word));
     }
-    if (is_op) fail(fmt::format("expected '(' after the op {}", word));
+    // Suites of version 1 were free to use the names of the later functions for inputs.
+    if (is_op && *function <= Function::pow) fail(fmt::format("expected '(' after the op {}", word));
     auto& inputs = formula_.inputs;
     const size_t index = std::ranges::find(inputs, word) - inputs.begin();
     if (index == inputs.size()) inputs.push_back(word);
@@ -130,13 +153,19 @@ class Parser {
 
   Argument call(Function function) {
     const FunctionInfo& info = info_of(function);
-    const Argument a = sum();
-    if (take(',') != (info.arity == 2)) {
-      fail(fmt::format("{} takes {}", info.name, info.arity == 2 ? "two arguments" : "one argument"));
+    std::vector<Argument> arguments;
+    do arguments.push_back(comparison());
+    while (take(','));
+    const int missing = info.arity - std::ssize(arguments);
+    if (missing == 1 && info.keys.size() == 1) {
+      arguments.push_back(Argument::number(info.keys[0].otherwise));
+    } else if (missing != 0) {
+      fail(fmt::format("{} takes {}", info.name,
+                       std::array{"one argument", "two arguments", "three arguments"}[info.arity - 1]));
     }
-    const Argument b = info.arity == 2 ? sum() : Argument{};
     if (!take(')')) fail("expected ')'");
-    return emit(function, a, b);
+    arguments.resize(3);
+    return emit(function, arguments[0], arguments[1], arguments[2]);
   }
 
   std::string_view text_;

@@ -14,8 +14,8 @@ struct Formula {
   std::vector<std::string> inputs;
 };
 
-/// Parses elementwise functions, `+ - * /`, numbers and brackets; each free name is an input, in order of appearance.
-/// Throws a KeyError for `expr` that gives the position.
+/// Parses elementwise functions, `+ - * /`, comparisons, numbers and brackets; each free name is an input, in order of
+/// appearance. Throws a KeyError for `expr` that gives the position.
 Formula parse_formula(std::string_view text);
 
 /// As `parse_formula`, for the project's own formulas: inputs are numbered as in `names`, and the functions that

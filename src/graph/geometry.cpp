@@ -11,18 +11,6 @@
 namespace tbench {
 namespace {
 
-/// The node whose inputs give the sizes. A gradient made of ordinary ops has keys and inputs of its own.
-const Node* defining(const Graph& graph, const Node& node) {
-  return node.op->name.find("_backward") == std::string::npos ? &node : &graph.nodes[node.forward];
-}
-
-Window::Pair pair_of(const Params& params, std::string_view key) {
-  if (!params.has(key)) return {1, 1};
-  const Shape sizes = params.integers(key);
-  if (std::ranges::max(sizes) > INT32_MAX) throw KeyError(std::string(key), "{} is too large", shape_text(sizes));
-  return {sizes.at(0), sizes.at(1)};
-}
-
 int64_t from_zero(int64_t axis, const Shape& shape, const char* key) {
   const auto rank = std::ssize(shape);
   if (axis < -rank || axis >= rank) {
@@ -43,66 +31,50 @@ Shape distinct_axes(const Params& params, const Shape& shape) {
 
 }  // namespace
 
-Window window_of(const Graph& graph, const Node& any_node) {
-  const Node& node = *defining(graph, any_node);
-  const Params& params = node.params;
-  Window window{.input = graph.input(node, 0).shape,
-                .kernel = pair_of(params, "kernel"),
-                .stride = pair_of(params, "stride"),
-                .dilation = pair_of(params, "dilation"),
-                .groups = params.has("groups") ? params.integer("groups") : 1};
-  if (window.input.size() != 4) {
-    throw KeyError("shape", "{} needs an input of N x C x H x W, not {}", node.op->name, shape_text(window.input));
-  }
-  const bool same = params.is_text("padding") && params.text("padding") == "same";
-  if (!params.is_text("padding")) window.pad_before = window.pad_after = pair_of(params, "padding");
-  window.counts_padding = !same;
-  window.output = {window.input[0], params.has("filters") ? params.integer("filters") : window.input[1]};
-  for (const int axis : {0, 1}) {
-    const int64_t size = window.input[2 + axis];
-    const int64_t stride = window.stride[axis];
-    const int64_t span = (window.kernel[axis] - 1) * window.dilation[axis] + 1;
-    if (same) {
-      const int64_t total = std::max<int64_t>((size - 1) / stride * stride + span - size, 0);
-      window.pad_before[axis] = total / 2;
-      window.pad_after[axis] = total - total / 2;
-    }
-    const int64_t padded = size + window.pad_before[axis] + window.pad_after[axis];
-    if (span > padded) {
-      throw KeyError("kernel",
-                     "the kernel spans {} where the padded input has {}; use a smaller kernel or more padding", span,
-                     padded);
-    }
-    window.output.push_back((padded - span) / stride + 1);
-  }
-  return window;
+const Node& defining_node(const Graph& graph, const Node& node) {
+  return node.op->is_gradient ? graph.nodes[node.forward] : node;
 }
 
 Product product_of(const Graph& graph, const Node& any_node) {
-  const Node& node = *defining(graph, any_node);
+  const Node& node = defining_node(graph, any_node);
   const Shape& a = graph.input(node, 0).shape;
-  if (node.is("linear")) {
-    return {1, element_count(a) / a.back(), node.params.integer("features"), a.back(), false, true};
-  }
   const Shape& b = graph.input(node, 1).shape;
-  const size_t rank = a.size();
-  if (rank < 2 || b.size() != rank || !std::equal(a.begin(), a.end() - 2, b.begin())) {
-    throw KeyError("in", "matmul needs matrices with equal leading axes, not {} and {}", shape_text(a), shape_text(b));
+  if (node.is(OpKind::linear)) return {1, element_count(a) / a.back(), b[0], a.back(), false, true};
+  if (a.size() < 2 || b.size() < 2) {
+    throw KeyError("in", "matmul needs matrices, not {} and {}; reshape a vector to one row or column", shape_text(a),
+                   shape_text(b));
   }
   const bool transpose_a = node.params.flag("transpose_a");
   const bool transpose_b = node.params.flag("transpose_b");
-  const int64_t k = a[rank - 1 - transpose_a];
-  if (k != b[rank - 2 + transpose_b]) {
-    throw KeyError("in", "cannot multiply {} by {}: the inner sizes {} and {} differ", shape_text(a), shape_text(b), k,
-                   b[rank - 2 + transpose_b]);
+  const auto size_in = [](const Shape& matrix, bool columns) { return matrix[matrix.size() - 2 + columns]; };
+  Product product{1,          size_in(a, transpose_a), size_in(b, !transpose_b), size_in(a, !transpose_a), transpose_a,
+                  transpose_b};
+  if (product.k != size_in(b, transpose_b)) {
+    throw KeyError("in", "cannot multiply {} by {}: the inner sizes {} and {} differ", shape_text(a), shape_text(b),
+                   product.k, size_in(b, transpose_b));
   }
-  return {
-      split_at(a, rank - 2).outer, a[rank - 2 + transpose_a], b[rank - 1 - transpose_b], k, transpose_a, transpose_b};
+  const size_t rank = std::max(a.size(), b.size());
+  for (size_t axis = 0; axis + 2 < rank; ++axis) {
+    const int64_t of_a = with_rank(a, rank)[axis];
+    const int64_t of_b = with_rank(b, rank)[axis];
+    if (of_a != of_b && std::min(of_a, of_b) != 1) {
+      throw KeyError(node.params.has("batch_b") ? "batch_b" : "in",
+                     "the leading axes of {} and {} differ and do not broadcast", shape_text(a), shape_text(b));
+    }
+    if (of_a == 1 && of_b == 1) continue;
+    if (product.batch > 1 && (of_a <=> of_b) != (product.batch_of_a.back() <=> product.batch_of_b.back())) {
+      product.batch_of_a.push_back(1);
+      product.batch_of_b.push_back(1);
+    }
+    product.batch_of_a.back() *= of_a;
+    product.batch_of_b.back() *= of_b;
+    product.batch = element_count(Shape{product.batch, std::max(of_a, of_b)});
+  }
+  return product;
 }
 
-double Attention::scale() const { return 1 / std::sqrt(static_cast<double>(head_dim)); }
-
-Attention attention_of(const Graph& graph, const Node& node) {
+Attention attention_of(const Graph& graph, const Node& any_node) {
+  const Node& node = defining_node(graph, any_node);
   const Shape& q = graph.input(node, 0).shape;
   const Shape& k = graph.input(node, 1).shape;
   const Shape& v = graph.input(node, 2).shape;
@@ -110,7 +82,20 @@ Attention attention_of(const Graph& graph, const Node& node) {
     throw KeyError("in", "attention needs q, k and v of batch x heads x seq x head_dim, k and v alike; not {}, {}, {}",
                    shape_text(q), shape_text(k), shape_text(v));
   }
-  const Attention sizes{q[0], q[1], k[1], q[2], k[2], q[3], node.params.flag("causal")};
+  Attention sizes{q[0], q[1], k[1], q[2], k[2], q[3], node.params.flag("causal")};
+  sizes.scale = node.params.has("scale") ? node.params.number("scale") : 1 / std::sqrt(static_cast<double>(q[3]));
+  if (node.inputs.size() > 3) {
+    const Tensor& mask = graph.input(node, 3);
+    const Shape scores{q[0], q[1], q[2], k[2]};
+    if (broadcast_shape(mask.shape, scores) != scores) {
+      throw KeyError(node.params.has("mask_shape") ? "mask_shape" : "in",
+                     "a mask of {} does not broadcast to the scores, which are {}", shape_text(mask.shape),
+                     shape_text(scores));
+    }
+    if (is_integer(mask.dtype))
+      throw KeyError("in", "a mask of {} could hide keys or be added; cast it to bool or f32", name_of(mask.dtype));
+    sizes.mask = with_rank(mask.shape, 4);
+  }
   if (sizes.heads % sizes.kv_heads != 0) {
     throw KeyError("kv_heads", "{} kv_heads do not divide {} heads", sizes.kv_heads, sizes.heads);
   }
@@ -119,6 +104,30 @@ Attention attention_of(const Graph& graph, const Node& node) {
                    sizes.seq);
   }
   return sizes;
+}
+
+Rotation rotation_of(const Graph& graph, const Node& node) {
+  const Shape& x = graph.input(node, 0).shape;
+  if (x.size() < 2 || x.back() % 2 != 0) {
+    throw KeyError("shape", "rope needs an input that ends in seq x head_dim, with an even head_dim; not {}",
+                   shape_text(x));
+  }
+  return {x[x.size() - 2], x.back(), node.params.flag("interleaved"), node.op->is_gradient};
+}
+
+Slice slice_of(const Graph& graph, const Node& any_node) {
+  const Node& node = defining_node(graph, any_node);
+  const int64_t axis = axis_of(graph, node);
+  const int64_t size = graph.input(node, 0).shape[axis];
+  const auto position = [&](const char* key, int64_t otherwise) {
+    const int64_t written = node.params.has(key) ? node.params.integer(key) : otherwise;
+    return std::clamp<int64_t>(written < 0 ? written + size : written, 0, size);
+  };
+  const int64_t start = position("start", 0);
+  const int64_t end = position("end", size);
+  if (end <= start) throw KeyError("start", "the slice from {} to {} of {} positions is empty", start, end, size);
+  const int64_t step = node.params.has("step") ? std::min(node.params.integer("step"), size) : 1;
+  return {axis, start, step, (end - start - 1) / step + 1};
 }
 
 int64_t axis_of(const Graph& graph, const Node& node) {
@@ -136,11 +145,14 @@ Shape permutation_of(const Graph& graph, const Node& node) {
 
 Shape reduced_shape_of(const Graph& graph, const Node& node) {
   Shape shape = graph.input(node, 0).shape;
-  if (node.is("global_avgpool")) {
-    if (shape.size() != 4) {
-      throw KeyError("shape", "global_avgpool needs an input of N x C x H x W, not {}", shape_text(shape));
+  if (node.op->images != Images::none) {
+    if (shape.size() < 3 || shape.size() > 5) {
+      throw KeyError("shape",
+                     "global_avgpool needs an input of N x C x H x W, or with one or three axes after C; not {}",
+                     shape_text(shape));
     }
-    return {shape[0], shape[1], 1, 1};
+    std::fill(shape.begin() + 2, shape.end(), 1);
+    return shape;
   }
   if (!node.params.has("axes")) return Shape(shape.size(), 1);
   for (const int64_t axis : distinct_axes(node.params, shape)) shape[axis] = 1;
@@ -148,9 +160,28 @@ Shape reduced_shape_of(const Graph& graph, const Node& node) {
 }
 
 double sum_factor_of(const Graph& graph, const Node& node) {
-  return node.is("sum") ? 1 : static_cast<double>(graph.output(node).elements()) / graph.input(node, 0).elements();
+  return node.is(OpKind::sum) ? 1
+                              : static_cast<double>(graph.output(node).elements()) / graph.input(node, 0).elements();
 }
 
-bool is_centred(const Node& norm) { return !norm.op->name.starts_with("rmsnorm"); }
+Shape labels_shape_of(const Graph& graph, const Node& node) {
+  Shape shape = graph.input(node, 0).shape;
+  const int64_t axis = axis_of(graph, node);
+  if (shape[axis] > 1 << 24) throw KeyError("shape", "cross_entropy takes at most 2^24 classes, not {}", shape[axis]);
+  shape.erase(shape.begin() + axis);
+  return shape.empty() ? Shape{1} : shape;
+}
+
+int64_t normalised_channels(const Graph& graph, const Node& norm) {
+  const Shape& shape = graph.input(norm, 0).shape;
+  if (norm.op->images == Images::none) return shape.back();
+  if (shape.size() < 2) {
+    throw KeyError("shape", "{} needs an input of N x C x ..., not {}",
+                   norm.is(OpKind::groupnorm) ? "groupnorm" : "batchnorm", shape_text(shape));
+  }
+  return shape[1];
+}
+
+bool is_centred(const Node& norm) { return !norm.is(OpKind::rmsnorm, OpKind::rmsnorm_backward); }
 
 }  // namespace tbench

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include <nlohmann/json.hpp>
+
 #include "graph/builder.hpp"
 #include "graph/op.hpp"
 
@@ -23,6 +25,7 @@ std::vector<TensorId> GradientBuilder::append(Node added) {
   const int uses = name_uses_[role]++;
   added.name = fmt::format("{}:{}{}", node.name, role, uses == 0 ? "" : fmt::format("_{}", uses));
   added.forward = id_;
+  added.is_scaffolding = node.is_scaffolding;
   return add_node(graph, std::move(added));
 }
 
@@ -34,10 +37,24 @@ TensorId GradientBuilder::add(std::string_view op_name, std::vector<TensorId> in
   return append({.op = find_op(op_name), .params = params, .inputs = std::move(inputs)})[0];
 }
 
-TensorId GradientBuilder::add(Program program, const std::vector<TensorId>& candidates) {
+TensorId GradientBuilder::add(Program program, const std::vector<TensorId>& candidates, size_t input) {
   const TensorId result = append(program_node("", "elementwise_backward", std::move(program), candidates))[0];
-  graph.tensors[result].dtype = graph.input(node, 0).dtype;
+  graph.tensors[result].dtype = graph.input(node, input).dtype;
   return result;
+}
+
+TensorId GradientBuilder::summed_to(TensorId gradient, const Shape& shape) {
+  const Shape whole = graph.tensors[gradient].shape;
+  const Shape kept = with_rank(shape, whole.size());
+  Shape axes;
+  for (size_t axis = 0; axis < kept.size(); ++axis) {
+    if (kept[axis] != whole[axis]) axes.push_back(axis);
+  }
+  if (!axes.empty()) {
+    gradient = add("sum", {gradient}, Params(Json{{"axes", axes}}));
+    graph.nodes.back().is_scaffolding = true;
+  }
+  return graph.tensors[gradient].shape == shape ? gradient : add("reshape", {gradient}, Params(Json{{"to", shape}}));
 }
 
 void GradientBuilder::give(size_t input, TensorId gradient) {
@@ -58,7 +75,8 @@ void differentiate(Graph& graph, Gradients gradients, const std::vector<TensorId
   std::vector<bool> wanted(graph.tensors.size());
   for (const TensorId source : sources) wanted[source] = true;
   for (const Node& node : graph.nodes) {
-    wanted[node.outputs[0]] = std::ranges::any_of(node.inputs, [&](TensorId input) { return wanted[input]; });
+    wanted[node.outputs[0]] = is_float(graph.output(node).dtype) &&
+                              std::ranges::any_of(node.inputs, [&](TensorId input) { return wanted[input]; });
   }
   const auto readers = graph.readers();
   for (NodeId id = graph.nodes.size() - 1; id >= 0; --id) {

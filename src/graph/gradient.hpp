@@ -26,8 +26,10 @@ class GradientBuilder {
   /// Appends a gradient node, by default with the forward node's keys, and returns its outputs.
   std::vector<TensorId> add(std::string_view op_name, std::vector<TensorId> inputs);
   TensorId add(std::string_view op_name, std::vector<TensorId> inputs, const Params& params);
-  /// Appends an elementwise node whose inputs index `candidates`.
-  TensorId add(Program program, const std::vector<TensorId>& candidates);
+  /// Appends an elementwise node whose inputs index `candidates`, and whose result has the dtype of the node's `input`.
+  TensorId add(Program program, const std::vector<TensorId>& candidates, size_t input = 0);
+  /// Undoes a broadcast from `shape`.
+  TensorId summed_to(TensorId gradient, const Shape& shape);
 
   /// Adds `gradient` to what the node's `input` has so far, if it wants one.
   void give(size_t input, TensorId gradient);

@@ -1,6 +1,7 @@
 #include "graph/graph.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "base/random.hpp"
@@ -8,7 +9,11 @@
 
 namespace tbench {
 
-bool Node::is(std::string_view op_name) const { return op->name == op_name; }
+OpKind Node::kind() const { return program.on_integers ? OpKind::integer_elementwise : op->kind; }
+
+bool Graph::has_state() const {
+  return std::ranges::any_of(tensors, [](const Tensor& tensor) { return tensor.overwrites != kNone; });
+}
 
 bool Graph::is_output(TensorId tensor) const { return std::ranges::find(outputs, tensor) != outputs.end(); }
 
@@ -62,21 +67,27 @@ Cost cost_of(const Graph& graph) {
   return cost;
 }
 
-std::vector<float> seeded_values(const Tensor& tensor, uint64_t seed) {
+HostTensor seeded_values(const Tensor& tensor, uint64_t seed) {
+  if (tensor.given) return tensor.given();
   for (const unsigned char letter : tensor.name) seed = Random(seed).next() + letter;
   Random random(Random(seed).next());
-  std::vector<float> values(tensor.elements());
+  HostTensor values(tensor.dtype, tensor.shape);
+  const int64_t elements = values.elements();
   const auto [low, high] = tensor.fill;
-  if (tensor.dtype == DType::i32) {
-    for (float& value : values) value = low + random.below(std::llround(high - low) + 1);
+  if (!is_float(tensor.dtype) || tensor.content == Content::whole_numbers) {
+    const double least = std::ceil(low);
+    const auto choices = std::max<int64_t>(std::llround(std::floor(high) - least) + 1, 1);
+    for (int64_t index = 0; index < elements; ++index) values.set(index, least + random.below(choices));
     return values;
   }
-  for (float& value : values) value = low + (high - low) * random.fraction();
-  if (is_half(tensor.dtype)) {
-    for (float& value : values) value = round_to(tensor.dtype, value);
+  std::array<float, 1024> room;
+  for (int64_t first = 0; first < elements; first += room.size()) {
+    const std::span block(room.data(), std::min(std::ssize(room), elements - first));
+    for (float& value : block) value = low + (high - low) * random.fraction();
+    values.write(first, block);
   }
-  if (tensor.holds_nans) {
-    for (float& value : values) value = random.below(4) == 0 ? NAN : value;
+  for (int64_t index = 0; tensor.content == Content::some_nans && index < elements; ++index) {
+    if (random.below(4) == 0) values.set(index, NAN);
   }
   return values;
 }

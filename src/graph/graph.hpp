@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "base/dtype.hpp"
+#include "base/host_tensor.hpp"
 #include "base/params.hpp"
-#include "base/shape.hpp"
+#include "graph/op_kind.hpp"
 #include "graph/program.hpp"
 
 namespace tbench {
@@ -22,8 +22,18 @@ constexpr int kNone = -1;
 enum class Role {
   input,     ///< an activation from outside: part of each batch, and never packed
   weight,    ///< a trainable parameter, which a backend may pack before timing
-  constant,  ///< like a weight but not trained: stored statistics, momentum
+  constant,  ///< like a weight but not trained: stored statistics, tables
+  state,     ///< updated in place by each iteration, for the next to read: momentum
   computed,  ///< a node's output
+};
+
+/// What a source's values stand for, which decides how they are seeded and what a file may hold.
+enum class Content {
+  numbers,
+  some_nans,      ///< without which a check of `isnan` would see only zeros
+  whole_numbers,  ///< so that some are equal
+  indices,        ///< only what lies in `fill` is valid
+  labels,         ///< indices, or kIgnoredLabel
 };
 
 struct Tensor {
@@ -33,12 +43,13 @@ struct Tensor {
   Role role = Role::computed;
   /// Where a source's seeded values are drawn from, uniformly.
   Range fill{-1, 1};
-  /// Whether some of the seeded values are NaN, without which a check of `isnan` would see only zeros.
-  bool holds_nans = false;
-  /// An N x C x H x W activation, which is stored in the graph's layout. All else is row-major.
+  Content content = Content::numbers;
+  /// Gives the values of a source that is not seeded, such as a table.
+  std::function<HostTensor()> given;
+  /// An N x C x ... activation, which is stored in the graph's layout. All else is row-major.
   bool image = false;
   NodeId producer = kNone;
-  /// The source whose memory this tensor replaces, for the next iteration to read: an updated weight or momentum.
+  /// The source whose memory this tensor replaces, for the next iteration to read: an updated weight or state.
   TensorId overwrites = kNone;
 
   int64_t elements() const { return element_count(shape); }
@@ -59,8 +70,15 @@ struct Node {
   NodeId forward = kNone;
   /// False for the forward nodes under `pass: backward`. They come first, and what timed nodes read of them is kept.
   bool timed = true;
+  /// True for work around the case's own ops: training's casts, loss and updates, or a bias that is a node of its own.
+  bool is_scaffolding = false;
 
-  bool is(std::string_view op_name) const;
+  OpKind kind() const;
+  bool is(std::same_as<OpKind> auto... kinds) const { return ((kind() == kinds) || ...); }
+  /// Whether its program is this one function.
+  bool applies(Function function) const {
+    return program.instructions.size() == 1 && program.instructions[0].function == function;
+  }
   bool is_elementwise() const { return !program.instructions.empty(); }
 };
 
@@ -76,6 +94,11 @@ struct Graph {
   DType dtype = DType::f32;
   Layout layout = Layout::nhwc;
   Pass pass = Pass::forward;
+
+  /// Of weights, and of what is computed from integers.
+  DType float_dtype() const { return is_float(dtype) ? dtype : DType::f32; }
+  /// Whether an iteration leaves other sources than it found.
+  bool has_state() const;
 
   const Tensor& input(const Node& node, size_t index) const { return tensors[node.inputs.at(index)]; }
   const Tensor& output(const Node& node, size_t index = 0) const { return tensors[node.outputs.at(index)]; }
@@ -102,10 +125,10 @@ struct Cost {
 };
 Cost cost_of(const Graph& graph);
 
-/// Gives a source's values: row-major over its shape (so images as NCHW), and already rounded to its dtype.
-using SourceValues = std::function<std::vector<float>(TensorId)>;
+/// Gives a source's values, in its own dtype and shape (so images as NCHW).
+using SourceValues = std::function<HostTensor(TensorId)>;
 
-/// The seeded values of a source. They depend on its name and not on its place in the graph.
-std::vector<float> seeded_values(const Tensor& tensor, uint64_t seed);
+/// A source's given or seeded values. The latter depend on its name and not on its place in the graph.
+HostTensor seeded_values(const Tensor& tensor, uint64_t seed);
 
 }  // namespace tbench

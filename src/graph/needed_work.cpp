@@ -4,7 +4,8 @@
 #include <cmath>
 #include <map>
 
-#include "graph/geometry.hpp"
+#include "graph/op.hpp"
+#include "graph/window.hpp"
 
 namespace tbench {
 namespace {
@@ -18,7 +19,7 @@ struct Coverage {
 
 Coverage coverage_of(const Window& window) {
   Coverage coverage;
-  for (const int axis : {0, 1}) {
+  for (size_t axis = 0; axis < window.axes(); ++axis) {
     const double size = window.input[2 + axis];
     const double outputs = window.output[2 + axis];
     double inside = 0;
@@ -37,10 +38,13 @@ Coverage coverage_of(const Window& window) {
   return coverage;
 }
 
-double share_read(const Node& node, size_t input, const Coverage& coverage) {
-  const bool starts_with_gradient = node.is("conv2d_backward_data") || node.is("avgpool2d_backward");
+double share_read(const Graph& graph, const Node& node, size_t input, const Coverage& coverage) {
+  // What only picks elements reads no more of them than it writes.
+  if (node.is(OpKind::slice, OpKind::embedding))
+    return std::min(1.0, static_cast<double>(graph.output(node).elements()) / graph.input(node, input).elements());
+  const bool starts_with_gradient = node.is(OpKind::convolution_backward_data, OpKind::avgpool_backward);
   if (input == 0 && !starts_with_gradient) return coverage.image;
-  return input == 1 && (node.is("conv2d") || node.is("conv2d_backward_data")) ? coverage.kernel : 1;
+  return input == 1 && node.is(OpKind::convolution, OpKind::convolution_backward_data) ? coverage.kernel : 1;
 }
 
 }  // namespace
@@ -50,13 +54,13 @@ Cost needed_cost_of(const Graph& graph) {
   std::map<TensorId, double> read;  // of each tensor that enters the timed nodes, the largest share
   for (const Node& node : graph.nodes) {
     if (!node.timed) continue;
-    const Coverage coverage = node.params.has("kernel") ? coverage_of(window_of(graph, node)) : Coverage();
+    const Coverage coverage = node.op->spatial_axes > 0 ? coverage_of(window_of(graph, node)) : Coverage();
     cost.flops -= std::round(flops_of(graph, node) * (1 - coverage.taps));
     for (size_t index = 0; index < node.inputs.size(); ++index) {
       const Tensor& tensor = graph.input(node, index);
       if (!tensor.is_source() && graph.nodes[tensor.producer].timed) continue;
       double& share = read[node.inputs[index]];
-      share = std::max(share, share_read(node, index, coverage));
+      share = std::max(share, share_read(graph, node, index, coverage));
     }
   }
   for (const auto& [id, share] : read) cost.bytes -= std::llround((1 - share) * graph.tensors[id].bytes());

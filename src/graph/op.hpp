@@ -14,24 +14,39 @@ namespace tbench {
 
 class GradientBuilder;
 
-/// All that is known of an op apart from its kernels. docs/architecture.md lists each one's inputs and outputs.
+/// Which of an op's activations are images, and so lie in the graph's layout.
+enum class Images {
+  none,
+  if_one_is,  ///< all that have the rank of an image among them
+  if_4d,      ///< those with four axes, and others as for `if_one_is`
+  always,     ///< those with three to five axes
+};
+
+/// All that is known of an op apart from its kernels.
 struct Op {
   std::string name;
+  OpKind kind;
   /// Empty for an op that only gradient rules and builders emit; a suite cannot name those.
   std::string help;
   /// The keys that give the inputs' shapes when the op is a case by itself. A graph's node has none of them.
   std::vector<Key> shape_keys;
   std::vector<Key> keys;
-  /// How many activations a node reads; `concat` takes this many or more.
+  /// How many inputs a suite must name, and how many more it may. Weights come after them.
   int activations = 1;
-  bool variadic = false;
-  /// Whether its 4-D activations are images.
-  bool on_images = false;
+  int optional_activations = 0;
+  Images images = Images::none;
+  /// Of a window: the axes that it slides along.
+  int spatial_axes = 0;
+  /// Whether its sizes and keys are those of `Node::forward`.
+  bool is_gradient = false;
+  /// Whether it is made of matrix products, which some CPUs can only emulate in a half type.
+  bool multiplies = false;
+  /// Whether an input may hold integers or booleans. The default is that none may.
+  std::function<bool(size_t input)> takes_integers;
 
-  /// The activations of the op as a case by itself. The default is `activations` tensors of `shape`.
+  /// The activations of the op as a case by itself; one in `f32` gets the case's dtype. The default is `activations`
+  /// tensors of `shape`.
   std::function<std::vector<Tensor>(const Params&)> case_inputs;
-  /// The sources that the node brings along, after its activations: weights, statistics, labels.
-  std::function<std::vector<Tensor>(const Graph&, const Node&)> own_inputs;
   /// Infers shapes and dtypes, and throws a KeyError where the keys or inputs don't fit.
   std::function<std::vector<Tensor>(const Graph&, const Node&)> outputs;
   /// The default is one for each element of the first output.

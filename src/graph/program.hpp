@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -14,10 +15,19 @@ enum class Function {
   copy, neg, abs, relu, sigmoid, hardswish, gelu, silu, reciprocal, isnan, log, log10, log1p, log2, exp, expm1,
   erf, erfc, cos, sin, tan, acos, asin, cosh, sinh, atan, tanh, sqrt, rsqrt, ceil, floor,
   add, sub, mul, div, minimum, maximum, pow,
+  gt, eq, where, clamp,
+  lt, ge, le, ne, logical_not, logical_and, logical_or,
+  trunc, relu6, hardsigmoid, leaky_relu, elu, softplus, mish, gelu_tanh,
   // clang-format on
-  greater,  ///< a > b ? 1 : 0; this and the following are for gradients only
-  equal,    ///< a == b ? 1 : 0
-  gate,     ///< b > 0 ? a : 0
+  gate,  ///< b > 0 ? a : 0, for gradients only
+};
+
+/// What a function's results are.
+enum class Yields {
+  truths,        ///< booleans
+  whole,         ///< integers where its arguments are
+  rounded,       ///< the nearest float, or nearly
+  approximated,  ///< libraries aim at an absolute error
 };
 
 /// An interval of inputs.
@@ -26,17 +36,29 @@ struct Range {
   double high;
 };
 
+/// A last argument that is a key where the function is an op.
+struct FunctionKey {
+  std::string_view name;
+  std::string_view default_value;  ///< empty for a key that may be absent
+  double otherwise;
+  std::string_view help;
+};
+
 struct FunctionInfo {
   Function function;
   std::string_view name;
   int arity;
-  /// In float64. A function of one argument ignores the second.
-  double (*reference)(double, double);
+  Yields results;
+  /// In float64. It ignores the arguments past its arity.
+  double (*reference)(double, double, double);
   /// Where benchmark inputs for each argument are drawn from.
-  Range domain[2];
-  /// For each argument, its gradient as a formula over `a`, `b`, the result `y` and its gradient `dy`.
+  Range domain[3];
+  /// For each argument, its gradient as a formula over `a`, `b`, `c`, the result `y` and its gradient `dy`.
   /// Empty where there is none.
-  std::string_view gradient[2];
+  std::string_view gradient[3];
+  /// A formula over `a`, `b` and `c` that kernels compute in its place. Empty where they have the function itself.
+  std::string_view expansion;
+  std::span<const FunctionKey> keys;
 };
 
 /// In the order of the enum.
@@ -58,8 +80,10 @@ struct Argument {
 
 struct Instruction {
   Function function;
-  Argument a;
-  Argument b;  ///< the constant 0 for a function of one argument
+  Argument a, b, c;  ///< the constant 0 past the function's arity
+
+  std::array<Argument*, 3> arguments() { return {&a, &b, &c}; }
+  std::array<const Argument*, 3> arguments() const { return {&a, &b, &c}; }
   bool operator==(const Instruction&) const = default;
 };
 
@@ -69,6 +93,11 @@ struct Program {
   int inputs = 0;
   std::vector<Instruction> instructions;
   std::vector<int> outputs;  ///< the instruction that gives each output
+  /// Computed in 64-bit integers instead. A result that does not fit its dtype wraps around.
+  bool on_integers = false;
+
+  /// Adds `instruction` as functions that kernels have, unless it is there already, and returns its result.
+  Argument add_expanded(const Instruction& instruction);
 };
 
 /// `function` of the program's inputs, in order.

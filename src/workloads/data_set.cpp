@@ -12,7 +12,12 @@
 namespace tbench {
 namespace {
 
-void move_channels_forward(Shape& axes) { std::rotate(axes.end() - 3, axes.end() - 1, axes.end()); }
+/// How many axes one image has, its channels among them.
+size_t image_axes(const Tensor& tensor) { return tensor.image ? tensor.shape.size() - 1 : 3; }
+
+void move_channels_forward(Shape& axes, const Tensor& tensor) {
+  std::rotate(axes.end() - image_axes(tensor), axes.end() - 1, axes.end());
+}
 
 bool fits(const Shape& file, const Tensor& tensor) {
   const Shape& wanted = tensor.shape;
@@ -23,8 +28,8 @@ bool fits(const Shape& file, const Tensor& tensor) {
 }
 
 std::string remedy_for(Shape file, bool channels_last, const Tensor& tensor) {
-  if (!channels_last && file.size() >= 4) {
-    move_channels_forward(file);
+  if (!channels_last && file.size() > image_axes(tensor)) {
+    move_channels_forward(file, tensor);
     if (fits(file, tensor)) return "its channels come last, so write {file: ..., layout: nhwc}";
   }
   if (tensor.role == Role::input && file.size() < tensor.shape.size()) return "it has too few axes, so reshape it";
@@ -61,10 +66,10 @@ DataSet::DataSet(const std::string& file, bool channels_last, Tensor tensor)
   Shape shape = file_.array().shape;
   Shape strides = file_.array().strides;
   if (channels_last) {
-    if (shape.size() < 4)
+    if (shape.size() <= image_axes(tensor_))
       throw UsageError("`layout: nhwc` needs a file of N x H x W x C, and {} holds {}", file, shape_text(shape));
-    move_channels_forward(shape);
-    move_channels_forward(strides);
+    move_channels_forward(shape, tensor_);
+    move_channels_forward(strides, tensor_);
   }
   if (!fits(shape, tensor_)) {
     throw UsageError("{} holds {}{}, which does not fit the {} of '{}'; {}", file, shape_text(file_.array().shape),
@@ -79,25 +84,46 @@ DataSet::DataSet(const std::string& file, bool channels_last, Tensor tensor)
   row_strides_ = std::move(strides);
 }
 
-std::vector<float> DataSet::batch(int64_t index) const {
-  std::vector<float> values(tensor_.elements());
+void DataSet::require_valid(double value) const {
+  const DTypeTraits& traits = traits_of(tensor_.dtype);
+  const bool is_whole = value == std::floor(value);
+  const bool is_choice = is_whole && value >= 0 && value <= tensor_.fill.high;
+  if (tensor_.content == Content::labels && !is_choice && value != kIgnoredLabel) {
+    throw UsageError("{} holds the label {}, and the classes are 0 to {}; {} leaves a row out", path_, value,
+                     tensor_.fill.high, kIgnoredLabel);
+  }
+  if (tensor_.content == Content::indices && !is_choice)
+    throw UsageError("{} holds the index {}, and the rows are 0 to {}", path_, value, tensor_.fill.high);
+  if (!is_whole || value < traits.lowest || value > traits.largest) {
+    throw UsageError("{} holds {}, and '{}' is {}, which takes whole numbers from {:.0f} to {:.0f}", path_, value,
+                     tensor_.name, traits.name, traits.lowest, traits.largest);
+  }
+}
+
+std::optional<HostTensor> DataSet::mapped_weight() const {
+  const NpyArray& array = file_.array();
+  const bool is_as_needed = !array.native_code.empty() && array.native_code == traits_of(tensor_.dtype).npy_code &&
+                            row_strides_ == row_major_strides(tensor_.shape) &&
+                            reinterpret_cast<uintptr_t>(array.data.data()) % array.element_size == 0;
+  if (tensor_.role == Role::input || !is_float(tensor_.dtype) || !is_as_needed) return std::nullopt;
+  return HostTensor(tensor_.dtype, tensor_.shape, array.data.data(), file_.mapping());
+}
+
+HostTensor DataSet::batch(int64_t index) const {
+  if (std::optional<HostTensor> weight = mapped_weight()) return *weight;
+  HostTensor values(tensor_.dtype, tensor_.shape);
+  const bool takes_any_number = is_float(tensor_.dtype);
   const Shape row_major = row_major_strides(row_shape_);
   for (int64_t row = 0; row < rows_per_batch_; ++row) {
     const int64_t start = (index % rows_ * rows_per_batch_ + row) % rows_ * row_stride_;
-    float* to = &values[row * row_major[0]];
-    for_each_offset(row_shape_, row_major, row_strides_,
-                    [&](int64_t place, int64_t offset) { to[place] = file_.array().at(start + offset); });
+    for_each_offset(row_shape_, row_major, row_strides_, [&](int64_t place, int64_t offset) {
+      const double value = file_.array().at(start + offset);
+      if (!takes_any_number) require_valid(value);
+      values.set(row * row_major[0] + place, value);
+    });
   }
   constexpr int64_t kWorthReleasing = 1 << 20;
   if (rows_ * row_major[0] > kWorthReleasing) file_.release_pages();
-  for (float& value : values) {
-    const bool is_class = value >= 0 && value <= tensor_.fill.high && value == std::floor(value);
-    if (tensor_.dtype == DType::i32 && !is_class && value != kIgnoredLabel) {
-      throw UsageError("{} holds the label {}, and the classes are 0 to {}; {} leaves a row out", path_, value,
-                       tensor_.fill.high, kIgnoredLabel);
-    }
-    value = round_to(tensor_.dtype, value);
-  }
   return values;
 }
 

@@ -14,15 +14,19 @@ namespace tbench {
 /// smaller, or with one more axis in front. The walk wraps around at the file's end.
 class DataSet {
  public:
-  /// `channels_last` says that the file's last three axes are H x W x C. Throws a UsageError.
+  /// `channels_last` says that the file's last axis holds the channels. Throws a UsageError.
   DataSet(const std::string& file, bool channels_last, Tensor tensor);
 
   /// Whether batches differ.
   bool walks() const { return rows_ > rows_per_batch_; }
-  /// Row-major, and rounded to the tensor's dtype. Throws a UsageError on a label that is no class.
-  std::vector<float> batch(int64_t index) const;
+  /// Rounded to the tensor's dtype. Throws a UsageError on what is no valid integer, index or label.
+  HostTensor batch(int64_t index) const;
 
  private:
+  void require_valid(double value) const;
+  /// The file itself, where it holds a weight just as that is needed.
+  std::optional<HostTensor> mapped_weight() const;
+
   std::string path_;
   MappedNpy file_;
   Tensor tensor_;

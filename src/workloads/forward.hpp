@@ -7,6 +7,9 @@
 
 namespace tbench {
 
+/// Adds the input `name` of a mapping such as `graph.inputs`, where each is a shape or {"shape", "dtype"}.
+TensorId add_declared_input(Graph& graph, const Params& inputs, const std::string& name);
+
 void build_op(Graph& graph, const Params& params);
 void build_expression(Graph& graph, const Params& params);
 void build_user_graph(Graph& graph, const Params& params);

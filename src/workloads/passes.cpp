@@ -7,6 +7,7 @@
 #include "graph/builder.hpp"
 #include "graph/gradient.hpp"
 #include "graph/op.hpp"
+#include "workloads/layers.hpp"
 
 namespace tbench {
 namespace {
@@ -18,9 +19,14 @@ constexpr int64_t kBucketBytes = 25'000'000;  // large enough to hide an allredu
 std::vector<TensorId> float_sources(const Graph& graph, std::initializer_list<Role> roles) {
   std::vector<TensorId> found = graph.sources();
   std::erase_if(found, [&](TensorId id) {
-    return graph.tensors[id].dtype == DType::i32 || std::ranges::count(roles, graph.tensors[id].role) == 0;
+    return !is_float(graph.tensors[id].dtype) || std::ranges::count(roles, graph.tensors[id].role) == 0;
   });
   return found;
+}
+
+void keep_float_outputs(Graph& graph) {
+  std::erase_if(graph.outputs, [&](TensorId output) { return !is_float(graph.tensors[output].dtype); });
+  if (graph.outputs.empty()) throw KeyError("pass", "integers and booleans have no gradient; use `pass: forward`");
 }
 
 /// Adds the gradients of `sources` to the outputs, in the sources' order and each in memory of its own.
@@ -38,13 +44,16 @@ void output_gradients(Graph& graph, const Gradients& seeds, const std::vector<Te
 
 /// Keeps half-precision weights in f32, with a cast before their node.
 void add_master_weights(Graph& graph) {
+  std::map<TensorId, TensorId> casts;  // by master, which several nodes may share
   for (Node& node : std::exchange(graph.nodes, {})) {
     for (TensorId& input : node.inputs) {
-      if (graph.tensors[input].role != Role::weight || !is_half(graph.tensors[input].dtype)) continue;
       const TensorId master = input;
-      input = add_node(
-          graph, program_node(graph.tensors[master].name + ":cast", "cast", program_of(Function::copy), {master}))[0];
-      graph.tensors[master].dtype = DType::f32;
+      if (graph.tensors[master].role == Role::weight && is_half(graph.tensors[master].dtype)) {
+        const DType half = std::exchange(graph.tensors[master].dtype, DType::f32);
+        casts[master] = add_cast(graph, graph.tensors[master].name + ":cast", master, half);
+        graph.nodes.back().is_scaffolding = true;
+      }
+      if (casts.contains(master)) input = casts[master];
     }
     for (const TensorId output : node.outputs) graph.tensors[output].producer = graph.nodes.size();
     graph.nodes.push_back(std::move(node));
@@ -52,7 +61,7 @@ void add_master_weights(Graph& graph) {
 }
 
 TensorId add_loss(Graph& graph) {
-  if (graph.nodes.back().is("cross_entropy")) return graph.nodes.back().outputs[0];
+  if (graph.nodes.back().is(OpKind::cross_entropy)) return graph.nodes.back().outputs[0];
   double elements = 0;
   for (const TensorId output : graph.outputs) elements += graph.tensors[output].elements();
   TensorId total = kNone;
@@ -81,11 +90,13 @@ class Optimiser {
   }
 
   void flush() {
+    const size_t earlier_nodes = graph_.nodes.size();
     if (ranks_ > 1 && !gradients_.empty()) {
       gradients_ = add_node(
           graph_, {.name = fmt::format(":allreduce{}", buckets_++), .op = find_op("allreduce"), .inputs = gradients_});
     }
     for (size_t index = 0; index < weights_.size(); ++index) update(weights_[index], gradients_[index]);
+    mark_scaffolding(graph_, earlier_nodes);
     weights_.clear();
     gradients_.clear();
     bytes_ = 0;
@@ -95,7 +106,7 @@ class Optimiser {
   void update(TensorId weight, TensorId gradient) {
     const Tensor like = graph_.tensors[weight];
     const TensorId momentum =
-        add_source(graph_, {like.name + ":momentum", like.shape, like.dtype, Role::constant, {0, 0}});
+        add_source(graph_, {like.name + ":momentum", like.shape, like.dtype, Role::state, {0, 0}});
     Program program{.inputs = 3};
     const auto emit = [&](Function function, Argument a, Argument b) {
       program.instructions.push_back({function, a, b});
@@ -132,6 +143,7 @@ class Optimiser {
 void add_backward_pass(Graph& graph) {
   for (Node& node : graph.nodes) node.timed = false;
   const std::vector<TensorId> sources = float_sources(graph, {Role::input, Role::weight});
+  keep_float_outputs(graph);
   Gradients seeds;
   for (const TensorId output : std::exchange(graph.outputs, {})) {
     const Tensor& y = graph.tensors[output];
@@ -147,8 +159,11 @@ void add_backward_pass(Graph& graph) {
 }
 
 void add_training_step(Graph& graph, double learning_rate, int ranks) {
+  keep_float_outputs(graph);
   add_master_weights(graph);
+  const size_t own_nodes = graph.nodes.size();
   const TensorId loss = add_loss(graph);
+  mark_scaffolding(graph, own_nodes);
   graph.outputs = {loss};
   const std::vector<TensorId> weights = float_sources(graph, {Role::weight});
   const std::vector<TensorId> inputs = float_sources(graph, {Role::input});

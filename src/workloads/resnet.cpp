@@ -6,6 +6,7 @@
 
 #include "graph/builder.hpp"
 #include "workloads/forward.hpp"
+#include "workloads/layers.hpp"
 
 namespace tbench {
 namespace {

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "graph/builder.hpp"
 #include "workloads/forward.hpp"
+#include "workloads/layers.hpp"
 
 namespace tbench {
 namespace {

@@ -1,10 +1,15 @@
 // Cases of the kind `graph`.
+#include <fmt/ranges.h>
+
 #include <map>
 #include <set>
+
+#include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
 #include "graph/builder.hpp"
 #include "workloads/forward.hpp"
+#include "workloads/layers.hpp"
 
 namespace tbench {
 namespace {
@@ -23,15 +28,26 @@ std::string free_name(const std::string& op, std::set<std::string>& taken, std::
   }
 }
 
-std::vector<TensorId> inputs_of(const Params& node, const Named& named, TensorId previous) {
-  if (!node.has("in")) return {previous};
+std::vector<TensorId> tensors_named(const std::vector<std::string>& names, const Named& named, const char* key) {
   std::vector<TensorId> inputs;
-  for (const std::string& name : node.texts("in")) {
+  for (const std::string& name : names) {
     const auto found = named.find(name);
-    if (found == named.end()) throw KeyError("in", "'{}' is no input of the graph and no earlier node", name);
+    if (found == named.end()) throw KeyError(key, "'{}' is no input of the graph and no earlier node", name);
     inputs.push_back(found->second);
   }
   return inputs;
+}
+
+TensorId add_written_node(Graph& graph, const std::string& name, const Params& node, const Named& named,
+                          TensorId previous) {
+  std::vector<TensorId> inputs = node.has("in") ? tensors_named(node.texts("in"), named, "in") : std::vector{previous};
+  if (node.has("op")) return apply(graph, name, node.text("op"), inputs, node);
+  const Formula formula = parse_formula(node.text("expr"));
+  if (!node.has("in")) inputs = tensors_named(formula.inputs, named, "expr");
+  if (inputs.size() != formula.inputs.size()) {
+    throw KeyError("in", "it names {} tensors for the expression's {}", inputs.size(), fmt::join(formula.inputs, ", "));
+  }
+  return apply_formula(graph, name, formula, inputs);
 }
 
 void require_every_input_read(const Graph& graph, const std::vector<std::string>& names) {
@@ -45,6 +61,13 @@ void require_every_input_read(const Graph& graph, const std::vector<std::string>
 
 }  // namespace
 
+TensorId add_declared_input(Graph& graph, const Params& inputs, const std::string& name) {
+  if (inputs.json().at(name).is_array()) return add_input(graph, name, inputs.integers(name));
+  const Params input = inputs.mapping(name);
+  return add_input(graph, name, input.integers("shape"),
+                   input.has("dtype") ? dtype_named(input.text("dtype")) : graph.dtype);
+}
+
 void build_user_graph(Graph& graph, const Params& params) {
   const Params inputs = params.mapping("graph").mapping("inputs");
   const std::vector<Params> nodes = params.mapping("graph").mappings("nodes");
@@ -56,7 +79,7 @@ void build_user_graph(Graph& graph, const Params& params) {
   }
 
   Named named;
-  for (const std::string& name : input_names) named[name] = add_input(graph, name, inputs.integers(name));
+  for (const std::string& name : input_names) named[name] = add_declared_input(graph, inputs, name);
   std::set<std::string> taken(input_names.begin(), input_names.end());
   for (const Params& node : nodes) {
     if (node.has("name")) taken.insert(node.text("name"));
@@ -65,15 +88,25 @@ void build_user_graph(Graph& graph, const Params& params) {
   TensorId previous = 0;
   for (size_t index = 0; index < nodes.size(); ++index) {
     const Params& node = nodes[index];
-    const std::string name = node.has("name") ? node.text("name") : free_name(node.text("op"), taken, uses);
+    const std::string op = node.has("op") ? node.text("op") : "expr";
+    const std::string name = node.has("name") ? node.text("name") : free_name(op, taken, uses);
     const std::string path = fmt::format("graph/nodes/{}/", index);
     try {
       if (named.contains(name)) throw KeyError("name", "an input or earlier node has this name; choose another");
-      previous = named[name] = apply(graph, name, node.text("op"), inputs_of(node, named, previous), node);
+      const TensorId first_new = graph.tensors.size();
+      previous = named[name] = add_written_node(graph, name, node, named, previous);
+      // A later node may share these weights. A node of the same name comes first.
+      for (TensorId id = first_new; id < previous; ++id) {
+        if (graph.tensors[id].is_source() && !taken.contains(graph.tensors[id].name))
+          named[graph.tensors[id].name] = id;
+      }
+      if (graph.nodes.size() > 4 * kMostGraphNodes)
+        throw UsageError("with its expressions and broadcasts written out, the graph is past the limit of {} nodes",
+                         4 * kMostGraphNodes);
     } catch (const KeyError& error) {
       throw KeyError(path + error.key, "node '{}': {}", name, error.what());
     } catch (const UsageError& error) {
-      throw KeyError(path + "op", "node '{}': {}", name, error.what());
+      throw KeyError(path + (node.has("op") ? "op" : "expr"), "node '{}': {}", name, error.what());
     }
   }
   require_every_input_read(graph, input_names);

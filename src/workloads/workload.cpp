@@ -52,6 +52,7 @@ Workload forward_workload(const Params& params) {
     (params.has("op") ? build_op : params.has("expr") ? build_expression : build_user_graph)(graph, params);
     fit_inputs_to_domains(graph);
   }
+  fit_indices(graph);
   mark_outputs(graph);
   mark_images(graph);
   return params.has("part") ? cut_part(graph, params.text("part")) : std::move(workload);

@@ -20,10 +20,22 @@ TEST_CASE("half types round to the nearest, ties to even") {
 TEST_CASE("every f16 survives unpacking and packing") {
   int changed = 0;
   for (int bits = 0; bits < 0x10000; ++bits) {
-    const float value = f16_to_float(bits);
+    const float value = traits_of(DType::f16).load(&bits);
     uint16_t again = 0;
-    pack(DType::f16, {&value, 1}, &again);
+    traits_of(DType::f16).from_floats({&value, 1}, &again);
     changed += !std::isnan(value) && again != bits;
   }
   CHECK(changed == 0);
+}
+
+TEST_CASE("each dtype has its own row, and holds its ends exactly") {
+  for (size_t index = 0; index < all_dtypes().size(); ++index) {
+    const DTypeTraits& traits = all_dtypes()[index];
+    INFO(traits.name);
+    CHECK(static_cast<size_t>(dtype_named(traits.name)) == index);
+    CHECK(round_to(traits.dtype, traits.lowest) == traits.lowest);
+    CHECK(round_to(traits.dtype, traits.largest) == traits.largest);
+  }
+  CHECK(round_to(DType::i32, -2.9) == -2);
+  CHECK(round_to(DType::boolean, 0.25) == 1);
 }

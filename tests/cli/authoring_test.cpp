@@ -35,7 +35,7 @@ TEST_CASE("a shipped suite is found by name from any folder, unless a file has t
 
 TEST_CASE("the suite that uses every key runs") {
   const ScratchFolder folder;
-  write_npy(folder.path() / "images.npy", {4, 4, 8, 8}, std::vector<float>(4 * 4 * 8 * 8, 1));
+  write_npy(folder.path() / "images.npy", HostTensor(DType::f32, {4, 4, 8, 8}, std::vector<float>(4 * 4 * 8 * 8, 1)));
   const auto suite = folder.write("suite.yaml", file_text(source_folder() / "tests/suite/every_key.yaml"));
   const CliRun run = tbench_json({"run", suite, "--set", "patience=0s", "--set", "max_regression=off"});
   INFO(run.text());

@@ -27,7 +27,7 @@ struct Workplace : ScratchFolder {
   explicit Workplace(std::string_view keys = "command: 'true'") {
     std::filesystem::permissions(write("b.sh", "#!/bin/sh\n"), std::filesystem::perms(0755));
     write("my script.sh", ":\n");
-    write_npy(path() / "x.npy", {2}, std::vector<float>{1, 2});
+    write_npy(path() / "x.npy", HostTensor(DType::f32, {2}, std::vector<float>{1, 2}));
     write("suite.yaml", fmt::format("cases: [{{{}, repeats: 1}}]", keys));
   }
 

@@ -58,7 +58,7 @@ TEST_CASE("data comes from its file, and stays out of the results") {
   const test::ScratchFolder folder;
   std::vector<float> rows(40000);
   std::iota(rows.begin(), rows.end(), 0);
-  write_npy(folder.path() / "x.npy", {10000, 4}, rows);
+  write_npy(folder.path() / "x.npy", HostTensor(DType::f32, {10000, 4}, rows));
   const std::string data = fmt::format("data: {{x: '{}'}}", (folder.path() / "x.npy").string());
   const test::CliRun run = run_briefly("op: neg, shape: 2x4, cache: cold, " + data, {"--save-tensors", folder.path()});
   INFO(run.text());
@@ -73,7 +73,7 @@ TEST_CASE("data comes from its file, and stays out of the results") {
 
 TEST_CASE("each iteration takes the next batch") {
   const test::ScratchFolder folder;
-  write_npy(folder.path() / "labels.npy", {6}, std::vector<float>{0, 1, 2, 0, 1, 7});
+  write_npy(folder.path() / "labels.npy", HostTensor(DType::f32, {6}, std::vector<float>{0, 1, 2, 0, 1, 7}));
   const std::string keys = fmt::format("op: cross_entropy, shape: 2x3, repeats: 1, data: {{labels: '{}'}}",
                                        (folder.path() / "labels.npy").string());
   CHECK(run_briefly(keys + ", iterations: 2").code == 0);

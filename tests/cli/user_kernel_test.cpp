@@ -159,7 +159,7 @@ TEST_CASE("a suite in a folder whose name is not UTF-8 finds its files, and runs
   - {op: relu, shape: 8, impl: './mine.so:relu', data: {x: x.npy}}
 )");
   fs::copy_file(test_kernel_library(), folder / "mine.so");
-  write_npy(folder / "x.npy", {8}, std::vector<float>(8, 1));
+  write_npy(folder / "x.npy", HostTensor(DType::f32, {8}, std::vector<float>(8, 1)));
   CHECK(tbench_cli({"plan", suite}).code == 0);
   const CliRun run = tbench_json({"run", suite, "--save-tensors", folder / "saved"});
   INFO(run.text());

@@ -55,6 +55,10 @@ TEST_CASE("every op is right in f32, in each pass and layout, fused or not") {
   check_all(test::op_cases(), more, {.fuse = layout != "nhwc", .copy_inputs = true});
 }
 
+TEST_CASE("integers and booleans are exact, fused or not") {
+  for (const bool fuse : {true, false}) check_all(test::exact_cases(), "{}", {.fuse = fuse});
+}
+
 TEST_CASE("what the CPU can do in half precision is right") {
   const std::string pass = GENERATE("forward", "backward", "train");
   const std::string dtype = GENERATE("bf16", "f16");
@@ -66,12 +70,12 @@ TEST_CASE("what the CPU can do in half precision is right") {
 TEST_CASE("bf16 is right, and takes no reference kernel, where oneDNN's first choice would not do") {
   if (!test::trains_in("bf16")) SKIP("oneDNN has no bf16 kernels for this CPU");
   const std::string keys = GENERATE(
-      R"({"op": "avgpool2d", "shape": [1, 19, 24, 24], "kernel": [11, 11], "pass": "backward"})",
-      R"({"op": "maxpool2d", "shape": [1, 19, 24, 24], "kernel": [11, 11], "pass": "backward"})",
+      R"({"op": "avgpool2d", "shape": [1, 19, 24, 24], "kernel": [11, 11], "stride": [1, 1], "pass": "backward"})",
+      R"({"op": "maxpool2d", "shape": [1, 19, 24, 24], "kernel": [11, 11], "stride": [1, 1], "pass": "backward"})",
       R"({"op": "conv2d", "shape": [2, 16, 14, 33], "filters": 32, "kernel": [3, 3], "dilation": [2, 1], "groups": 2,
           "pass": "backward"})",
       R"({"pass": "train", "graph": {"inputs": {"x": [2, 24, 9, 9]}, "nodes": [
-          {"op": "conv2d", "filters": 128, "kernel": [1, 1], "groups": 2}, {"op": "maxpool2d", "kernel": [3, 3]},
+          {"op": "conv2d", "filters": 128, "kernel": [1, 1], "groups": 2}, {"op": "maxpool2d", "kernel": [3, 3], "stride": [1, 1]},
           {"op": "conv2d", "filters": 32, "kernel": [3, 3], "dilation": [2, 2], "groups": 2}]}})",
       R"({"model": "resnet18", "batch": 2, "image": 32, "classes": 10, "pass": "train"})");
   INFO(keys);
@@ -105,21 +109,51 @@ TEST_CASE("a reference kernel is warned of") {
 TEST_CASE("each supplier offers these cases, and is right in them") {
   const std::string functions =
       "copy neg abs relu sigmoid hardswish gelu silu reciprocal log log10 log1p log2 exp expm1 erf erfc cos sin tan "
-      "acos asin cosh sinh atan tanh sqrt rsqrt ceil floor add sub mul div minimum maximum pow";
+      "acos asin cosh sinh atan tanh sqrt rsqrt ceil floor add sub mul div minimum maximum pow where trunc relu6 "
+      "hardsigmoid leaky_relu elu softplus mish gelu_tanh";
+  const std::string windows =
+      "matmul linear conv2d conv1d conv3d conv_transpose1d conv_transpose2d conv_transpose3d maxpool2d maxpool1d "
+      "maxpool3d avgpool2d avgpool1d avgpool3d global_avgpool ";
   for (const char* pass : {"forward", "backward"}) {
-    CHECK(kinds_done_by("simd", pass) ==
-          "global_avgpool batchnorm layernorm rmsnorm softmax cross_entropy attention sum mean amax reshape permute "
-          "concat expr graph? " +
-              functions);
-    CHECK(kinds_done_by("libm", pass) == "reshape permute concat expr " + functions);
+    CHECK(
+        kinds_done_by("simd", pass) ==
+        "global_avgpool batchnorm groupnorm layernorm rmsnorm softmax cross_entropy attention embedding rope sum mean "
+        "amax reshape permute concat slice pad interpolate clamp cast expr graph model " +
+            functions);
   }
-  CHECK(kinds_done_by("onednn", "forward") ==
-        "matmul linear conv2d maxpool2d avgpool2d global_avgpool batchnorm layernorm rmsnorm softmax sum mean amax "
-        "reshape permute concat expr graph? copy neg abs relu sigmoid hardswish gelu silu reciprocal log exp tanh sqrt "
-        "rsqrt add sub mul div minimum maximum");
-  CHECK(kinds_done_by("onednn", "backward") ==
-        "matmul linear conv2d maxpool2d avgpool2d global_avgpool batchnorm layernorm softmax sum mean amax reshape "
-        "permute concat expr? graph? copy neg abs relu sigmoid hardswish gelu silu log exp tanh sqrt add sub mul");
+  CHECK(kinds_done_by("libm", "forward") == "reshape permute concat slice clamp cast expr graph " + functions);
+  CHECK(
+      kinds_done_by("onednn", "forward") ==
+      windows +
+          "batchnorm layernorm rmsnorm softmax sum mean amax reshape permute concat slice clamp cast expr? graph model "
+          "copy neg abs relu sigmoid hardswish gelu silu reciprocal log exp tanh sqrt rsqrt add sub mul div minimum "
+          "maximum relu6 hardsigmoid leaky_relu elu softplus mish gelu_tanh");
+  CHECK(
+      kinds_done_by("onednn", "backward") ==
+      windows +
+          "batchnorm layernorm softmax sum mean amax reshape permute concat cast expr? graph? model copy neg abs relu "
+          "sigmoid hardswish gelu silu log exp tanh sqrt add sub mul relu6 hardsigmoid elu softplus mish gelu_tanh");
+}
+
+TEST_CASE("a named supplier must do some of the case's own work, and those that stand in for it are named") {
+  const auto warnings_of = [](const char* keys, const char* impl) {
+    return Loaded(case_params(keys), {.impl = impl}).executable->plan().warnings;
+  };
+  CHECK_THROWS_WITH(warnings_of(R"({"op": "linear", "shape": [2, 3], "features": 2, "pass": "train"})", "simd"),
+                    "`impl: simd` has no kernel for linear; use `impl: auto`");
+  const char* network =
+      R"({"graph": {"inputs": {"x": [2, 3]}, "nodes": [{"op": "linear", "features": 2}, {"op": "cross_entropy"}]}})";
+  CHECK(warnings_of(network, "onednn") ==
+        std::vector<std::string>{"`impl: onednn` lacks some ops, so the time includes simd for cross_entropy"});
+  CHECK(warnings_of(network, "auto").empty());
+}
+
+TEST_CASE("an input that broadcasts is repeated inside the kernel that reads it") {
+  Loaded loaded(case_params(
+      R"({"expr": "x * scale + bias", "shape": [64, 1000], "inputs": {"scale": [64, 1], "bias": [1000]}})"));
+  CHECK(loaded.check() == "ok");
+  CHECK(loaded.kernels() == 1);
+  CHECK(loaded.executable->plan().host_bytes < 2.1 * 64 * 1000 * sizeof(float));
 }
 
 TEST_CASE("kernels are right where their work spans chunks, blocks and threads") {
@@ -163,7 +197,8 @@ TEST_CASE("an iteration leaves its inputs as they were") {
     for (const char* more : {R"({"pass": "forward"})", R"({"pass": "backward"})"}) {
       INFO(keys << more);
       Loaded loaded(case_params(keys, more));
-      for (size_t step = 0; step < loaded.executable->plan().steps.size(); ++step) loaded.executable->run_step(step);
+      for (size_t step = 0; step < loaded.executable->plan().steps.size(); ++step)
+        loaded.executable->stepper()->run_step(step);
       const std::vector<float> first = loaded.output();
       loaded.executable->run(2);
       CHECK(loaded.output() == first);

@@ -25,7 +25,12 @@ namespace {
 using test::Spoilt;
 
 Spoilt::Spoil each_read(const std::function<void(Floats&)>& spoil) {
-  return [=](size_t, TensorId, Floats& values) { spoil(values); };
+  return [=](size_t, TensorId, HostTensor& tensor) {
+    if (!is_float(tensor.dtype())) return;
+    Floats values = tensor.floats();
+    spoil(values);
+    tensor.write(0, values);
+  };
 }
 
 auto times(float factor) {
@@ -39,7 +44,7 @@ constexpr std::string_view kMatmul = R"({"op": "matmul", "m": 64, "n": 64, "k": 
 CheckOutcome check_spoilt(std::string_view keys, const std::function<void(Floats&)>& spoil,
                           const CheckOptions& options = {}) {
   test::Loaded loaded(test::case_params(keys));
-  Spoilt spoilt(*loaded.executable, each_read(spoil));
+  Spoilt spoilt(loaded.graph, *loaded.executable, each_read(spoil));
   return check_executable(loaded.graph, spoilt, loaded.values, options);
 }
 
@@ -47,8 +52,7 @@ CheckOutcome check_spoilt(std::string_view keys, const std::function<void(Floats
 class WholeCase {
  public:
   explicit WholeCase(const Params& params) : graph(build_workload(params).graph) {
-    for (const TensorId source : graph.sources())
-      given_[source].floats = (inputs_[source] = seeded_values(graph.tensors[source], 7)).data();
+    for (const TensorId source : graph.sources()) given_[source] = values_of(seeded_values(graph.tensors[source], 7));
     step_.nodes.resize(graph.nodes.size());
     std::iota(step_.nodes.begin(), step_.nodes.end(), 0);
     exact_.emplace(graph, step_.nodes, given_);
@@ -58,15 +62,14 @@ class WholeCase {
   /// Of an output that is the right one times `factor`.
   TensorVerdict judge(TensorId output, double factor) {
     const Values right = (*exact_)[output].all();
-    Floats values(graph.tensors[output].elements());
-    for (size_t i = 0; i < values.size(); ++i) values[i] = round_to(graph.tensors[output].dtype, right[i] * factor);
+    HostTensor values(graph.tensors[output].dtype, graph.tensors[output].shape);
+    for (int64_t i = 0; i < values.elements(); ++i) values.set(i, right[i] * factor);
     return comparison_->compare(output, values);
   }
 
   Graph graph;
 
  private:
-  std::map<TensorId, Floats> inputs_;
   std::map<TensorId, Values> given_;
   Step step_;
   std::optional<Interpreter> exact_;
@@ -89,11 +92,12 @@ TEST_CASE("in half precision, a result that is some roundings too large is wrong
   const std::string pass = GENERATE("forward", "backward");
   for (const std::string& keys : test::op_cases_in(dtype)) {
     const std::string op = test::kind_of(keys);
-    if (pass == "backward" && (op == "ceil" || op == "floor")) continue;  // their gradients are 0
+    if (pass == "backward" && (op == "ceil" || op == "floor" || op == "trunc")) continue;  // their gradients are 0
     INFO(keys << dtype << pass);
     test::Loaded loaded(test::case_params(keys, Json{{"dtype", dtype}, {"pass", pass}}.dump()));
     // A total's terms cancel, and attention's scores may be rounded before their exponential.
-    Spoilt spoilt(*loaded.executable, each_read(times(1 + rounding * (op == "sum" || op == "attention" ? 32 : 8))));
+    Spoilt spoilt(loaded.graph, *loaded.executable,
+                  each_read(times(1 + rounding * (op == "sum" || op == "attention" ? 32 : 8))));
     spoilt.only = loaded.graph.outputs.front();
     CHECK(check_executable(loaded.graph, spoilt, loaded.values).failure);
   }
@@ -104,9 +108,9 @@ TEST_CASE("in bf16, a lost term of a long sum, a lost key and a wrong scale are 
   const auto check_with_second_input = [&](std::string_view keys, const std::function<void(Floats&)>& change) {
     test::Loaded loaded(test::case_params(keys, R"({"dtype": "bf16"})"));
     const TensorId input = loaded.graph.nodes[0].inputs[1];
-    Floats values = loaded.values(input);
+    Floats values = loaded.values(input).floats();
     change(values);
-    loaded.executable->write(input, values);
+    loaded.executable->write(input, {DType::bf16, loaded.graph.tensors[input].shape, values});
     return loaded.check();
   };
   const auto lose_last_row = [](Floats& values) { std::fill(values.end() - 64, values.end(), 0); };
@@ -125,8 +129,8 @@ TEST_CASE("a half-precision loss is held to f32, and a reorder may change a zero
   CHECK(check_spoilt(R"({"op": "cross_entropy", "shape": [256, 1000], "dtype": "bf16"})", [](Floats& loss) {
           loss[0] += 0.01F;
         }).failure);
-  CHECK(fingerprint(Floats{-0.0F, 1}) == fingerprint(Floats{0, 1}));
-  CHECK(fingerprint(Floats{1, 0}) != fingerprint(Floats{0, 1}));
+  CHECK(fingerprint({DType::f32, {2}, Floats{-0.0F, 1}}) == fingerprint({DType::f32, {2}, Floats{0, 1}}));
+  CHECK(fingerprint({DType::f32, {2}, Floats{1, 0}}) != fingerprint({DType::f32, {2}, Floats{0, 1}}));
 }
 
 TEST_CASE("a long sum of equal terms may drift as it does in f32, and no further") {
@@ -136,7 +140,8 @@ TEST_CASE("a long sum of equal terms may drift as it does in f32, and no further
   INFO(keys);
   test::Loaded loaded(test::case_params(Json{{"graph", Json::parse(keys)}, {"pass", "backward"}}.dump()));
   CHECK(loaded.check() == "ok");
-  Spoilt spoilt(*loaded.executable, each_read([](Floats& shift_gradient) { shift_gradient[0] *= 1.0005F; }));
+  Spoilt spoilt(loaded.graph, *loaded.executable,
+                each_read([](Floats& shift_gradient) { shift_gradient[0] *= 1.0005F; }));
   spoilt.only = loaded.graph.outputs.back();
   CHECK(check_executable(loaded.graph, spoilt, loaded.values).failure);
 }
@@ -151,8 +156,9 @@ TEST_CASE("f32 that is computed as TF32 is wrong, unless the tolerance allows it
   test::Loaded loaded(test::case_params(kMatmul));
   const auto check = [&](const CheckOptions& options) {
     loaded.executable->load([&](TensorId source) {
-      Floats values = loaded.values(source);
-      for (float& value : values) value = round_to(DType::f16, value);  // ten bits, as TF32 has
+      HostTensor values = loaded.values(source);
+      for (int64_t i = 0; i < values.elements(); ++i)
+        values.set(i, round_to(DType::f16, values[i]));  // TF32's ten bits
       return values;
     });
     return check_executable(loaded.graph, *loaded.executable, loaded.values, options).failure;
@@ -168,23 +174,47 @@ TEST_CASE("one element in the middle of a large result is found") {
       R"({"op": "attention", "batch": 1, "heads": 4, "kv_heads": 2, "seq": 700, "kv_seq": 700, "head_dim": 64})");
   INFO(keys);
   test::Loaded loaded(test::case_params(keys), {.threads = 2});
-  Spoilt spoilt(*loaded.executable, each_read([](Floats& values) { values[values.size() / 2 + 777] = 0; }));
+  Spoilt spoilt(loaded.graph, *loaded.executable,
+                each_read([](Floats& values) { values[values.size() / 2 + 777] = 0; }));
   spoilt.only = loaded.graph.outputs.front();
   CHECK_THAT(check_executable(loaded.graph, spoilt, loaded.values).failure.value_or(""),
              ContainsSubstring("is 0, expected") && ContainsSubstring("; 1 of "));
 }
 
+TEST_CASE("an integer that is off by one is wrong, however large it is and whatever the tolerance") {
+  for (const std::string& keys : test::exact_cases()) {
+    INFO(keys);
+    test::Loaded loaded(test::case_params(keys));
+    Spoilt spoilt(loaded.graph, *loaded.executable, [](size_t, TensorId, HostTensor& values) {
+      const int64_t last = values.elements() - 1;
+      values.set(last, values[last] > 0 ? values[last] - 1 : values[last] + 1);
+    });
+    spoilt.only = loaded.graph.outputs.front();
+    CHECK_THAT(check_executable(loaded.graph, spoilt, loaded.values, {.tolerance = 0.1}).failure.value_or(""),
+               ContainsSubstring("; 1 of "));
+  }
+}
+
+TEST_CASE("a step may state the rounding of its algorithm") {
+  test::Loaded loaded(test::case_params(kMatmul));
+  Spoilt spoilt(loaded.graph, *loaded.executable, each_read(times(1.0005F)));
+  CHECK(check_executable(loaded.graph, spoilt, loaded.values).failure);
+  spoilt.shown.steps.back().algorithm_rounding = 1e-3;
+  CHECK(!check_executable(loaded.graph, spoilt, loaded.values).failure);
+}
+
 TEST_CASE("a kernel that does nothing is wrong, even where the right answer was there before") {
   test::Loaded loaded(test::case_params(kMatmul));
   loaded.executable->run(1);
-  Spoilt idle(*loaded.executable, each_read([](Floats&) {}));
+  Spoilt idle(loaded.graph, *loaded.executable, each_read([](Floats&) {}));
   idle.runs = false;
   CHECK_THAT(check_executable(loaded.graph, idle, loaded.values).failure.value_or(""), ContainsSubstring("unwritten"));
 }
 
 TEST_CASE("a tensor that changes between two kernels is wrong") {
   test::Loaded loaded(test::case_params(R"x({"expr": "relu(neg(x))", "shape": [9]})x"), {.fuse = false});
-  Spoilt spoilt(*loaded.executable, [](size_t step, TensorId, Floats& values) { values[0] -= step == 1 ? 1 : 0; });
+  Spoilt spoilt(loaded.graph, *loaded.executable,
+                [](size_t step, TensorId, HostTensor& values) { values.set(0, values[0] - (step == 1 ? 1 : 0)); });
   CHECK_THAT(check_executable(loaded.graph, spoilt, loaded.values).failure.value_or(""),
              ContainsSubstring("neg changed between"));
 }
@@ -214,8 +244,12 @@ TEST_CASE("one kernel for a whole case, as a user's is, is wrong if it is 5% off
       CAPTURE(keys, dtype, pass, whole.graph.tensors[output].name);
       const TensorVerdict right = whole.judge(output, 1);
       CHECK((!right.failure && !right.doubt));
-      if (!right.all_zeros) CHECK(whole.judge(output, 1.05).failure);
-      if (!right.all_zeros) CHECK(whole.judge(output, 0.95).failure);
+      // The cases with a mask sum so few terms, which cancel, that rounding to bf16 can move a gradient that far.
+      const bool may_be_unsure = dtype == "bf16" && pass == "backward" && keys.find("mask") != std::string::npos;
+      for (const double factor : {1.05, 0.95}) {
+        const TensorVerdict off = whole.judge(output, factor);
+        CHECK((right.all_zeros || off.failure || (may_be_unsure && off.doubt)));
+      }
     }
   }
 }
@@ -236,12 +270,12 @@ TEST_CASE("NaN that a library treats in its own way is laid to the data, and exc
   const auto check = [](const char* keys, const std::function<void(Floats&)>& spoil) {
     test::Loaded loaded(test::case_params(keys));
     const SourceValues values = [&](TensorId source) {
-      Floats x = loaded.values(source);
-      x[0] = NAN;
+      HostTensor x = loaded.values(source);
+      x.set(0, NAN);
       return x;
     };
     loaded.executable->load(values);
-    Spoilt spoilt(*loaded.executable, each_read(spoil));
+    Spoilt spoilt(loaded.graph, *loaded.executable, each_read(spoil));
     return check_executable(loaded.graph, spoilt, values);
   };
   const char* pool = R"({"op": "maxpool2d", "shape": [1, 3, 6, 6], "kernel": [2, 2], "stride": [2, 2]})";
@@ -258,7 +292,8 @@ TEST_CASE("the label -100 leaves its row out of the loss and of the gradient") {
     const std::vector<Floats> sources{{0, 0, 5, 9, 0, std::log(3.0F)}, {0, -100, 1}, {1}};
     const SourceValues values = [&](TensorId id) {
       const std::vector<TensorId> order = loaded.graph.sources();
-      return sources[std::ranges::find(order, id) - order.begin()];
+      const Tensor& source = loaded.graph.tensors[id];
+      return HostTensor(source.dtype, source.shape, sources[std::ranges::find(order, id) - order.begin()]);
     };
     loaded.executable->load(values);
     CHECK(!check_executable(loaded.graph, *loaded.executable, values).failure);

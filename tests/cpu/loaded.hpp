@@ -11,6 +11,7 @@
 #include "backends/cpu/cpu_backend.hpp"
 #include "base/error.hpp"
 #include "check/check.hpp"
+#include "graph/op.hpp"
 #include "support/op_cases.hpp"
 #include "workloads/workload.hpp"
 
@@ -27,7 +28,7 @@ struct Loaded {
 
   /// The failure, or "ok".
   std::string check() { return check_executable(graph, *executable, values).failure.value_or("ok"); }
-  std::vector<float> output(size_t index = 0) { return read_output(graph, *executable, graph.outputs[index]); }
+  std::vector<float> output(size_t index = 0) { return executable->output(graph.outputs[index]).floats(); }
   int64_t kernels() const {
     return std::ranges::count_if(executable->plan().steps,
                                  [](const Step& step) { return step.timed && !step.nodes.empty(); });
@@ -61,11 +62,11 @@ inline std::string kind_of(const std::string& keys) {
 
 /// The op cases that this CPU must support in a half type. The SIMD kernels convert on any; oneDNN's may be missing.
 inline std::vector<std::string> op_cases_in(const std::string& dtype) {
-  const std::set<std::string> need_onednn{"matmul", "linear", "conv2d", "maxpool2d", "avgpool2d", "attention", "model"};
   std::vector<std::string> cases = op_cases();
   if (trains_in(dtype)) return cases;
   std::erase_if(cases, [&](const std::string& keys) {
-    return need_onednn.contains(kind_of(keys)) || keys.find("conv2d") != std::string::npos;
+    const auto needs_onednn = [](const Node& node) { return node.op->multiplies || node.op->spatial_axes > 0; };
+    return std::ranges::any_of(build_workload(case_params(keys)).graph.nodes, needs_onednn);
   });
   return cases;
 }

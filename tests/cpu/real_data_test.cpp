@@ -29,6 +29,7 @@ class DrawnCase {
     CompileOptions options{.impl = std::array{"auto", "auto", "onednn", "libm"}[random_.below(4)],
                            .fuse = random_.below(4) != 0,
                            .threads = random_.below(8) == 0 ? 2 : 1};
+    if (!test::has_gradient(keys.dump())) keys["pass"] = "forward";
     // What each supplier must offer is tested elsewhere. Here a refusal leads to the next, and the last has none.
     if (!try_to_load(keys, options)) {
       options.impl = "auto";
@@ -43,9 +44,9 @@ class DrawnCase {
     draw_data();
   }
 
-  CheckOutcome check(const test::Spoilt::Spoil& spoil = [](size_t, TensorId, std::vector<float>&) {}) {
-    test::Spoilt seen(*loaded_->executable, spoil);
-    if (as_one_kernel_) seen.hide_steps(graph());
+  CheckOutcome check(const test::Spoilt::Spoil& spoil = [](size_t, TensorId, HostTensor&) {}) {
+    test::Spoilt seen(graph(), *loaded_->executable, spoil);
+    if (as_one_kernel_) seen.hide_steps();
     steps_ = seen.plan().steps;
     const SourceValues sources = [&](TensorId id) { return values_.at(id); };
     seen.load(sources);
@@ -57,7 +58,7 @@ class DrawnCase {
     const size_t first_step = random_.below(steps_.size());
     bool planted = false;
     std::set<TensorId> seen;
-    const CheckOutcome outcome = check([&](size_t step, TensorId tensor, std::vector<float>& values) {
+    const CheckOutcome outcome = check([&](size_t step, TensorId tensor, HostTensor& values) {
       values_[tensor] = values;
       const bool is_written = seen.insert(tensor).second;
       if (!planted && is_written && step >= first_step) planted = plant(steps_[step], tensor, values);
@@ -82,7 +83,7 @@ class DrawnCase {
     const std::string_view shared = any_kind();
     for (const TensorId id : graph().sources()) {
       const Tensor& source = graph().tensors[id];
-      std::vector<float>& values = values_[id] = seeded_values(source, random_.next());
+      HostTensor& values = values_[id] = seeded_values(source, random_.next());
       if (source.role != Role::input) continue;
       const std::string_view kind = std::array{shared, shared, any_kind(), test::kDataKinds[0]}[random_.below(4)];
       values = test::real_data(kind, source, values, random_);
@@ -90,19 +91,20 @@ class DrawnCase {
     }
   }
 
-  bool plant(const Step& step, TensorId tensor, std::vector<float>& values) {
+  bool plant(const Step& step, TensorId tensor, HostTensor& values) {
     std::map<TensorId, Values> given;
     for (const TensorId input : border_of(graph(), graph().readers(), step.nodes).inputs)
-      given[input].floats = values_.at(input).data();
+      given[input] = values_of(values_.at(input));
     Interpreter reference(graph(), step.nodes, given, {.library = step.by_library});
     for (int tries = 0; tries < 20; ++tries) {
-      const int64_t index = random_.below(std::ssize(values));
+      const int64_t index = random_.below(values.elements());
       const auto [value, error] = reference[tensor].at(index);
       // Where no error is allowed, the least that a float can show.
       const double least = std::max(std::fabs(value) * 0x1p-23, 0x1p-149);
-      const auto wrong = static_cast<float>(value + (random_.below(2) == 0 ? 1 : -1) * std::max(4 * error, least));
-      if (!(std::fabs(value) + 4 * error < 1e38)) continue;
-      values[index] = wrong;
+      const double wrong = value + (random_.below(2) == 0 ? 1 : -1) * std::max(4 * error, least);
+      const bool is_exact = !is_float(values.dtype());
+      if (!(std::fabs(value) + 4 * error < 1e38) || (is_exact && error >= 1)) continue;
+      values.set(index, is_exact ? value == 0 : wrong);
       return true;
     }
     return false;
@@ -111,7 +113,7 @@ class DrawnCase {
   Random random_;
   std::optional<test::Loaded> loaded_;
   bool as_one_kernel_;
-  std::map<TensorId, std::vector<float>> values_;  ///< the sources, and what kernels were seen to write
+  std::map<TensorId, HostTensor> values_;  ///< the sources, and what kernels were seen to write
   std::vector<Step> steps_;
 };
 

@@ -15,7 +15,7 @@ void require_agreement_on_real_data(SimulatedCase& started) {
   Random random(1);
   for (const std::string_view kind : kDataKinds) {
     INFO(kind);
-    std::map<TensorId, std::vector<float>> values;
+    std::map<TensorId, HostTensor> values;
     for (const TensorId id : started.graph.sources()) {
       const Tensor& source = started.graph.tensors[id];
       values[id] = started.sources()(id);
@@ -58,6 +58,12 @@ TEST_CASE("every op agrees with the reference in both passes, on real data too")
   std::vector<std::string> cases = op_cases();
   require_agreement(cases, {R"({"pass": "forward"})", R"({"pass": "backward"})"}, {}, true);
   require_agreement({R"({"op": "isnan", "shape": [3, 25]})", R"({"op": "allreduce", "shape": [3, 25]})"}, {"{}"});
+}
+
+TEST_CASE("integers and booleans are exact, on real data too") {
+  simulator::reset();
+  require_agreement(exact_cases(), {"{}"}, {}, true);
+  require_agreement(exact_cases(), {R"({"layout": "nchw"})"}, {.fuse = false});
 }
 
 TEST_CASE("every op agrees in f16 as NCHW") {

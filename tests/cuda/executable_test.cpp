@@ -79,7 +79,7 @@ TEST_CASE("a step's time leaves out what the host spends on a library's call") {
   simulator::reset();
   SimulatedCase block(kBlock);
   Executable& executable = block.start();
-  CHECK(executable.run_step(0) == Approx(executable.run(10) / 10));
+  CHECK(executable.stepper()->run_step(0) == Approx(executable.run(10) / 10));
 }
 
 TEST_CASE("replayed iterations leave what stepping through one left") {
@@ -90,8 +90,7 @@ TEST_CASE("replayed iterations leave what stepping through one left") {
   block.executable->load(block.sources());
   block.executable->run(pass == "train" ? 1 : 3);
   for (size_t index = 0; index < block.graph.outputs.size(); ++index) {
-    CHECK(fingerprint(read_output(block.graph, *block.executable, block.graph.outputs[index])) ==
-          outcome.fingerprints.at(index));
+    CHECK(fingerprint(block.executable->output(block.graph.outputs[index])) == outcome.fingerprints.at(index));
   }
 }
 
@@ -100,9 +99,9 @@ TEST_CASE("feed: copy times a copy of each input, and takes new inputs") {
   SimulatedCase relu(kRelu, "{}", {.copy_inputs = true});
   CHECK(relu.steps() == Lines{"copy x=cuda:copy from pinned memory", "relu=nvrtc:elementwise"});
   CHECK_FALSE(relu.check().failure);
-  relu.executable->write(0, std::vector<float>(75, 3));
+  relu.executable->write(0, HostTensor(DType::f32, {3, 25}, std::vector<float>(75, 3)));
   CHECK(relu.executable->run(2) == Approx(2 * (simulator::kCopyTime + simulator::kKernelTime) * 1e-6));
-  CHECK(relu.executable->read(1, relu.graph.outputs[0]) == std::vector<float>(75, 3));
+  CHECK(relu.executable->output(relu.graph.outputs[0]).floats() == std::vector<float>(75, 3));
 }
 
 TEST_CASE("warnings name the unproven backend, throttling, and launches without a graph") {

@@ -32,7 +32,9 @@ std::string bytes_of(std::vector<T> values, bool big_endian = false) {
 
 Floats batch_of(const std::string& content, const Shape& shape, int64_t batch = 0, bool channels_last = false) {
   const test::ScratchFolder folder;
-  return DataSet(folder.write("x.npy", content), channels_last, {"x", shape, DType::f32, Role::input}).batch(batch);
+  return DataSet(folder.write("x.npy", content), channels_last, {"x", shape, DType::f32, Role::input})
+      .batch(batch)
+      .floats();
 }
 
 }  // namespace
@@ -64,7 +66,7 @@ TEST_CASE("batches walk through the file and wrap around") {
 
 TEST_CASE("what is written reads back") {
   const test::ScratchFolder folder;
-  write_npy(folder.path() / "y.npy", {3}, Floats{0.5, -2, 1e-3});
+  write_npy(folder.path() / "y.npy", HostTensor(DType::f32, {3}, Floats{0.5, -2, 1e-3}));
   CHECK(batch_of(test::file_text(folder.path() / "y.npy"), {3}) == Floats{0.5, -2, 1e-3});
 }
 
@@ -96,6 +98,6 @@ TEST_CASE("a file that cannot be used says why") {
 
   const test::ScratchFolder folder;
   const DataSet labels(folder.write("l.npy", npy("'|u1'", "2,", "\x01\x0a")), false,
-                       {"labels", {2}, DType::i32, Role::input, {0, 9}});
+                       {"labels", {2}, DType::i32, Role::input, {0, 9}, Content::labels});
   CHECK_THROWS_WITH(labels.batch(0), ContainsSubstring("the label 10, and the classes are 0 to 9"));
 }

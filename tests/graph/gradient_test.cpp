@@ -20,7 +20,7 @@ using Sources = std::map<std::string, Doubles>;
 Sources seeded_sources(const Graph& graph) {
   Sources sources;
   for (const TensorId id : graph.sources()) {
-    const std::vector<float> values = seeded_values(graph.tensors[id], 3);
+    const std::vector<float> values = seeded_values(graph.tensors[id], 3).floats();
     sources[graph.tensors[id].name] = {values.begin(), values.end()};
   }
   return sources;
@@ -86,7 +86,7 @@ TEST_CASE("every gradient rule agrees with float64 finite differences") {
     size_t output = 0;
     for (const TensorId id : graph.sources()) {
       const Tensor& source = graph.tensors[id];
-      if (source.dtype == DType::i32 || source.name.ends_with(".grad")) continue;
+      if (!is_float(source.dtype) || source.role == Role::constant || source.name.ends_with(".grad")) continue;
       INFO(keys << " by " << source.name);
       const Tensor& gradient = graph.tensors[graph.outputs.at(output++)];
       REQUIRE(gradient.shape == source.shape);

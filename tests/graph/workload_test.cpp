@@ -41,7 +41,7 @@ TEST_CASE("the models have the published sizes") {
   const Workload resnet = build(kResnet50);
   double flops = 0;
   for (const Node& node : resnet.graph.nodes)
-    flops += node.is("conv2d") || node.is("linear") ? flops_of(resnet.graph, node) : 0;
+    flops += node.is(OpKind::convolution, OpKind::linear) ? flops_of(resnet.graph, node) : 0;
   CHECK(flops / 2 == 4'089'184'256);
   CHECK(cost_of(resnet.graph).parameters == 25'557'032);
   CHECK(cost_of(build(kResnet50, R"({"pass": "train", "dtype": "f16"})").graph).parameters == 25'557'032);
@@ -88,7 +88,7 @@ TEST_CASE("errors name the key, the node and the cause") {
       {R"({"op": "conv2d", "shape": [1, 3, 8, 8], "filters": 4, "kernel": [3, 3], "groups": 2})", "groups: 2 groups"},
       {R"({"op": "conv2d", "shape": [3, 8, 8], "filters": 4, "kernel": [3, 3]})",
        "shape: conv2d needs an input of N x C"},
-      {R"({"op": "maxpool2d", "shape": [1, 3, 8, 8], "kernel": [3, 3], "padding": [2, 2]})", "padding: a pool's"},
+      {R"({"op": "maxpool2d", "shape": [1, 3, 8, 8], "kernel": [3, 3], "padding": [3, 3]})", "padding: some window"},
       {R"({"op": "softmax", "shape": [3, 8], "axis": 2})", "axis: 3x8 has no axis 2"},
       {R"({"op": "sum", "shape": [3, 8], "axes": [1, -1]})", "axes: axis 1 is named twice"},
       {R"({"op": "reshape", "shape": [3, 8], "to": [5, -1]})", "to: the 24 elements"},

@@ -109,7 +109,7 @@ TEST_CASE("the measure of error sees what it must") {
 
 TEST_CASE("functions of one argument are within 4 ULP over all floats") {
   for (const FunctionInfo& info : all_functions()) {
-    if (info.arity != 1) continue;
+    if (info.arity != 1 || !info.expansion.empty()) continue;
     Survey survey(info);
     survey.add(edges());
     if (info.name == "sin" || info.name == "cos" || info.name == "tan") survey.add(quarter_turns());
@@ -132,7 +132,7 @@ TEST_CASE("functions of two arguments are within 4 ULP") {
   }
   constexpr size_t kCount = 200'000;
   for (const FunctionInfo& info : all_functions()) {
-    if (info.arity != 2) continue;
+    if (info.arity != 2 || !info.expansion.empty()) continue;
     Survey survey(info);
     survey.add(left, right);
     survey.add(bit_patterns(0, 2654435761, kCount), bit_patterns(0, 2246822519, kCount));
@@ -159,13 +159,14 @@ TEST_CASE("no rounding takes a function out of its range, and each is exact at z
       CAPTURE(isa, info_of(function).name);
       CHECK(std::ranges::min(results) >= range.low);
       CHECK(std::ranges::max(results) <= range.high);
-      CHECK(results[0] == info_of(function).reference(0, 0));
+      CHECK(results[0] == info_of(function).reference(0, 0, 0));
     }
   }
 }
 
 TEST_CASE("the libm kernels compute the same functions") {
   for (const FunctionInfo& info : all_functions()) {
+    if (info.arity == 3 || !info.expansion.empty()) continue;  // the backend's tests have those
     WorstError worst;
     ErrorMeter(info.function, evenly(info.domain[0], 1001, std::numbers::phi),
                evenly(info.domain[1], 1001, std::numbers::sqrt2))

@@ -45,8 +45,8 @@ std::vector<Values> interpret(const ElementwiseTask& task, const std::vector<Val
       if (argument.kind == Argument::Kind::constant) return argument.constant;
       return argument.kind == Argument::Kind::input ? inputs[argument.index][i] : results[argument.index];
     };
-    for (const auto& [function, a, b] : task.program.instructions) {
-      results.push_back(info_of(function).reference(value(a), value(b)));
+    for (const auto& [function, a, b, c] : task.program.instructions) {
+      results.push_back(info_of(function).reference(value(a), value(b), value(c)));
     }
     for (size_t k = 0; k < outputs.size(); ++k) {
       outputs[k].push_back(round_to(task.output_dtypes[k], results[task.program.outputs[k]]));
@@ -67,7 +67,7 @@ std::vector<Values> execute(Supplier supplier, const ElementwiseTask& task, cons
     return memory.emplace_back(task.elements * size_of(dtype) + kMargin, kUntouched).data();
   };
   for (size_t k = 0; k < inputs.size(); ++k) {
-    pack(task.input_dtypes[k], inputs[k], addresses.emplace_back(allocate(task.input_dtypes[k])));
+    traits_of(task.input_dtypes[k]).from_floats(inputs[k], addresses.emplace_back(allocate(task.input_dtypes[k])));
   }
   for (size_t k = 0; k < task.output_dtypes.size(); ++k) {
     const bool shares = in_place && k < inputs.size() && task.input_dtypes[k] == task.output_dtypes[k];
@@ -77,7 +77,8 @@ std::vector<Values> execute(Supplier supplier, const ElementwiseTask& task, cons
 
   for (const std::string& bytes : memory) REQUIRE(bytes.ends_with(std::string(kMargin, kUntouched)));
   std::vector<Values> outputs(task.output_dtypes.size(), Values(task.elements));
-  for (size_t k = 0; k < outputs.size(); ++k) unpack(task.output_dtypes[k], addresses[inputs.size() + k], outputs[k]);
+  for (size_t k = 0; k < outputs.size(); ++k)
+    traits_of(task.output_dtypes[k]).to_floats(addresses[inputs.size() + k], outputs[k]);
   return outputs;
 }
 
@@ -181,11 +182,6 @@ TEST_CASE("a long chain needs one block of scratch") {
   Program chain{1, {{Function::sin, in(0)}}, {999}};
   for (int i = 0; i < 999; ++i) chain.instructions.push_back({Function::sin, at(i)});
   CHECK(simd::schedule_of(f32_task(chain)).scratch.size() == 1);
-}
-
-TEST_CASE("labels are declined") {
-  CHECK_THROWS_AS(simd::vector_kernel({{1, {{Function::copy, in(0)}}, {0}}, {DType::i32}, {DType::f32}, 1}),
-                  Unsupported);
 }
 
 #ifdef __x86_64__

@@ -46,7 +46,8 @@ std::vector<float> results_of(Supplier supplier, Function function, std::span<co
 ErrorMeter::ErrorMeter(Function function, std::vector<float> a, std::vector<float> b)
     : function_(function), a_(std::move(a)), b_(std::move(b)), exact_(a_.size()) {
   b_.resize(a_.size());
-  std::ranges::transform(a_, b_, exact_.begin(), info_of(function).reference);
+  std::ranges::transform(a_, b_, exact_.begin(),
+                         [&](double x, double y) { return info_of(function).reference(x, y, 0); });
 }
 
 void ErrorMeter::measure(Supplier supplier, WorstError& worst) const {

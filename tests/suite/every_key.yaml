@@ -47,3 +47,16 @@ cases:
     ranks: 1
     scope: host
     max_outlier: 20%
+  - {op: matmul, m: 2, n: 3, k: 4, batch_a: 2x1, batch_b: 3}
+  - {op: conv_transpose3d, shape: 1x2x3x3x3, filters: 2, kernel: 1x3x3, stride: 2, padding_after: 0x1x1, output_padding: 1}
+  - {op: avgpool1d, shape: 1x2x9, kernel: [2, 3], padding: 1, ceil_mode: true, count_include_pad: false}
+  - {op: attention, heads: 2, seq: 4, head_dim: 8, mask: bias, mask_shape: 2x4x4, scale: 1}
+  - {op: embedding, shape: 2x3, vocabulary: 10, features: 4}
+  - {op: rope, shape: 2x4x8, theta: 500000, offset: 3, interleaved: true}
+  - {op: slice, shape: 4x9, axis: 1, start: 1, end: -1, step: 2}
+  - {op: pad, shape: 4x9, before: [1, 0], after: [2], value: -1}
+  - {op: interpolate, shape: 1x2x4x4, size: 5x7, mode: bicubic, align_corners: true}
+  - {op: clamp, shape: 8, min: -1, max: 1}
+  - {op: leaky_relu, shape: 8, negative_slope: 0.2}
+  - {op: elu, shape: 8, alpha: 0.5}
+  - {expr: x > y, inputs: {x: 4x1, y: {shape: 8, dtype: int64}}}

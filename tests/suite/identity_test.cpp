@@ -66,7 +66,7 @@ std::string random_spelling(Spellings spellings, std::mt19937& random) {
 std::filesystem::path fixture(std::string_view name) { return source_folder() / "tests/suite" / name; }
 
 std::vector<Case> every_key_cases(const ScratchFolder& folder) {
-  write_npy(folder.path() / "images.npy", {4, 4, 8, 8}, std::vector<float>(4 * 4 * 8 * 8, 1));
+  write_npy(folder.path() / "images.npy", HostTensor(DType::f32, {4, 4, 8, 8}, std::vector<float>(4 * 4 * 8 * 8, 1)));
   return load_suite({{folder.write("every_key.yaml", file_text(fixture("every_key.yaml")))}}).cases;
 }
 

@@ -8,13 +8,18 @@
 
 namespace tbench::test {
 
-std::vector<float> real_data(std::string_view kind, const Tensor& input, std::vector<float> seeded, Random& random) {
+HostTensor real_data(std::string_view kind, const Tensor& input, HostTensor seeded, Random& random) {
   const auto one_in = [&](int64_t count) { return random.below(count) == 0; };
-  if (input.dtype == DType::i32) {
-    for (float& label : seeded) label = kind != "noise" && one_in(4) ? kIgnoredLabel : label;
+  const int64_t size = seeded.elements();
+  if (!is_float(input.dtype)) {
+    const double past_floats = std::min(traits_of(input.dtype).largest, 0x1p28);
+    for (int64_t i = 0; kind != "noise" && i < size; ++i) {
+      if (kind == "flat") seeded.set(i, seeded[0]);
+      if (input.content == Content::labels && one_in(4)) seeded.set(i, kIgnoredLabel);
+      if (input.content == Content::numbers && kind == "offset") seeded.set(i, past_floats - std::fabs(seeded[i]));
+    }
     return seeded;
   }
-  const int64_t size = std::ssize(seeded);
   const float level = seeded[0];
   const float tiny = std::pow(10.0, -4 - 40 * random.fraction());
   const float spread = 20 + 200 * random.fraction();
@@ -35,8 +40,8 @@ std::vector<float> real_data(std::string_view kind, const Tensor& input, std::ve
       {"NaN", [&](int64_t i) { return is_odd(i) ? NAN : seeded[i]; }},
       {"infinity", [&](int64_t i) { return is_odd(i) ? std::copysign(INFINITY, seeded[i]) : seeded[i]; }}};
   const auto& value_at = kinds.at(kind);
-  std::vector<float> values(size);
-  for (int64_t i = 0; i < size; ++i) values[i] = round_to(input.dtype, value_at(i));
+  HostTensor values(input.dtype, input.shape);
+  for (int64_t i = 0; i < size; ++i) values.set(i, value_at(i));
   return values;
 }
 

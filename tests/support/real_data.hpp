@@ -15,6 +15,6 @@ inline constexpr std::string_view kDataKinds[] = {"noise",      "flat",       "w
                                                   "masked",     "NaN",        "infinity"};
 
 /// Data of a kind for an input, made from its seeded values. Labels stay labels, and some are ignored.
-std::vector<float> real_data(std::string_view kind, const Tensor& input, std::vector<float> seeded, Random& random);
+HostTensor real_data(std::string_view kind, const Tensor& input, HostTensor seeded, Random& random);
 
 }  // namespace tbench::test

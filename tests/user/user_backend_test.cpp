@@ -86,7 +86,7 @@ TEST_CASE("_prepare runs once for each set of weights, and _destroy after it") {
       loaded(graph, {.impl = test_kernel("linear"), .threads = 3, .params = Params::parse(R"({"features": 5})")});
 
   executable->run(3);
-  executable->write(graph.sources()[0], std::vector<float>(6, 0));
+  executable->write(graph.sources()[0], HostTensor(DType::f32, graph.tensors[0].shape, std::vector<float>(6, 0)));
   executable->load(seeded(graph, 1));
   CHECK(file_text(log) == prepare);
   executable->load(seeded(graph, 2));
@@ -104,10 +104,11 @@ TEST_CASE("an output is poison until the kernel writes it") {
   const auto executable = loaded(graph, {.impl = test_kernel("copy"), .copy_inputs = copy_inputs});
   const size_t step = executable->plan().steps.size() - 1;
   CHECK(step == (copy_inputs ? 1 : 0));
-  executable->poison(step);
-  CHECK(std::ranges::all_of(executable->read(step, graph.outputs[0]), [](float value) { return std::isnan(value); }));
+  executable->poison_outputs();
+  CHECK(std::ranges::all_of(executable->output(graph.outputs[0]).floats(),
+                            [](float value) { return std::isnan(value); }));
   executable->run(2);
-  CHECK(executable->read(step, graph.outputs[0]) == seeded(graph, 1)(graph.sources()[0]));
+  CHECK(executable->output(graph.outputs[0]).floats() == seeded(graph, 1)(graph.sources()[0]).floats());
 }
 
 TEST_CASE("training is declined") {

@@ -7,6 +7,7 @@
 #include "backends/cpu/isa.hpp"
 #include "backends/cpu/lower/lowerings.hpp"
 #include "backends/cpu/simd/targets.hpp"
+#include "backends/kernel_choice.hpp"
 #include "base/error.hpp"
 #include "graph/op.hpp"
 #include "machine/limits.hpp"
@@ -14,82 +15,45 @@
 namespace tbench::cpu {
 namespace {
 
-using Lower = void (*)(Lowering&);
+constexpr auto kLowerings = candidate_column<Lower*>([](const CandidateRow& row) { return row.on_cpu; });
 
-/// Who can supply each op. `impl: auto` takes the SIMD kernel where there is one, and else oneDNN's.
-struct Suppliers {
-  std::string_view op;
-  Lower simd;
-  Lower onednn;
-};
-
-constexpr Suppliers kSuppliers[] = {
-    {"matmul", nullptr, onednn_matmul},
-    {"linear", nullptr, onednn_linear},
-    {"linear_backward_data", nullptr, onednn_linear_data},
-    {"linear_backward_weights", nullptr, onednn_linear_weights},
-    {"conv2d", nullptr, onednn_convolution},
-    {"conv2d_backward_data", nullptr, onednn_convolution_data},
-    {"conv2d_backward_weights", nullptr, onednn_convolution_weights},
-    {"maxpool2d", nullptr, onednn_pool},
-    {"avgpool2d", nullptr, onednn_pool},
-    {"maxpool2d_backward", nullptr, onednn_pool_backward},
-    {"avgpool2d_backward", nullptr, onednn_pool_backward},
-    {"batchnorm", simd_batchnorm, onednn_batchnorm},
-    {"batchnorm_training", simd_batchnorm, onednn_batchnorm},
-    {"batchnorm_backward", simd_batchnorm_backward, onednn_batchnorm_backward},
-    {"layernorm", simd_row_norm, onednn_row_norm},
-    {"rmsnorm", simd_row_norm, onednn_row_norm},
-    {"layernorm_backward", simd_row_norm_backward, onednn_layernorm_backward},
-    // oneDNN 3.13's is wrong: it subtracts the mean of dy * scale, a term that only layernorm has.
-    {"rmsnorm_backward", simd_row_norm_backward, nullptr},
-    {"softmax", simd_softmax, onednn_softmax},
-    {"softmax_backward", simd_softmax_backward, onednn_softmax_backward},
-    {"cross_entropy", simd_cross_entropy, nullptr},
-    {"cross_entropy_backward", simd_cross_entropy_backward, nullptr},
-    {"attention", simd_attention, nullptr},
-    {"attention_backward", simd_attention_backward, nullptr},
-    {"sum", simd_reduction, onednn_reduction},
-    {"mean", simd_reduction, onednn_reduction},
-    {"amax", simd_reduction, onednn_reduction},
-    {"global_avgpool", simd_reduction, onednn_reduction},
-    // These only move data, and serve under every `impl`.
-    {"broadcast", lower_broadcast, lower_broadcast},
-    {"reshape", lower_reshape, lower_reshape},
-    {"permute", lower_permute, lower_permute},
-    {"concat", lower_concat, lower_concat},
-    {"slice", lower_slice, lower_slice},
-    {"allreduce", lower_allreduce, lower_allreduce},
-};
-
-Lower choose_lowering(const Node& node, const std::string& impl) {
-  if (node.is_elementwise()) return impl == "onednn" ? onednn_elementwise : lower_program;
-  const auto* row = std::ranges::find(kSuppliers, node.op->name, &Suppliers::op);
-  if (row == std::end(kSuppliers)) throw Unsupported("the CPU has no kernel for {}", node.op->name);
-  if (impl == "auto" || row->simd == row->onednn) return row->simd != nullptr ? row->simd : row->onednn;
-  const Lower lower = impl == "simd" ? row->simd : (impl == "onednn" ? row->onednn : nullptr);
-  if (lower == nullptr) throw Unsupported("`impl: {}` has no kernel for {}; use `impl: auto`", impl, node.op->name);
-  return lower;
-}
-
-/// The node that picks the kernel: the first that is not elementwise, if there is one.
-const Node& leading_node(const Graph& graph, const Group& group) {
-  const auto found = std::ranges::find_if(group, [&](NodeId id) { return !graph.nodes[id].is_elementwise(); });
-  return graph.nodes[found == group.end() ? group[0] : *found];
+/// Moves each broadcast that one group of elementwise nodes alone reads into that group, whose kernel then repeats the
+/// small tensor as it goes.
+void absorb_broadcasts(const Graph& graph, std::vector<Group>& groups) {
+  const auto readers = graph.readers();
+  std::vector<size_t> group_of(graph.nodes.size());
+  for (size_t index = 0; index < groups.size(); ++index) {
+    for (const NodeId member : groups[index]) group_of[member] = index;
+  }
+  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    const Node& node = graph.nodes[id];
+    if (!node.is(OpKind::broadcast) || node.params.number("scale") != 1 || graph.is_output(node.outputs[0])) continue;
+    const std::vector<NodeId>& its_readers = readers[node.outputs[0]];
+    const auto reads_in_step = [&](NodeId reader) {
+      return group_of[reader] == group_of[its_readers[0]] && graph.nodes[reader].timed == node.timed;
+    };
+    if (its_readers.empty() || !std::ranges::all_of(its_readers, reads_in_step)) continue;
+    Group& group = groups[group_of[its_readers[0]]];
+    if (!graph.nodes[leading_node(graph, group)].is(OpKind::elementwise)) continue;
+    group.insert(std::ranges::lower_bound(group, id), id);
+    groups[group_of[id]].clear();
+  }
+  std::erase(groups, Group{});
 }
 
 std::vector<Group> choose_groups(const Graph& graph, const CompileOptions& options) {
   const bool onednn_only = options.impl == "onednn";
   std::vector<Group> groups;
   for (Group& group : group_nodes(graph, options.fuse, [&](const Group& group, NodeId node) {
-         return joins_as_post_op(graph, group, node) || (!onednn_only && joins_batchnorm(graph, group, node));
+         return joins_epilogue(graph, group, node, is_post_op) || (!onednn_only && joins_batchnorm(graph, group, node));
        })) {
-    if (onednn_only && leading_node(graph, group).is_elementwise()) {
+    if (onednn_only && graph.nodes[leading_node(graph, group)].is_elementwise()) {
       for (const NodeId member : group) groups.push_back({member});  // oneDNN has no kernel for an expression
     } else {
       groups.push_back(std::move(group));
     }
   }
+  if (options.fuse && !onednn_only) absorb_broadcasts(graph, groups);
   return groups;
 }
 
@@ -124,16 +88,20 @@ int64_t estimated_bytes(const Graph& graph) {
       name_of(x.dtype), node.name, simd::current_isa(), shape_text(x.shape), remedy);
 }
 
-void lower_group(Lowering& lowering) {
-  const Node& node = leading_node(lowering.graph, lowering.group());
+void lower_group(Lowering& lowering, KernelChoice& choice) {
+  const Node& node = lowering.graph.nodes[leading_node(lowering.graph, lowering.group())];
+  const auto try_lower = [&](size_t row) {
+    try {
+      kLowerings[row](lowering);
+      return true;
+    } catch (const dnnl::error&) {
+      if (!lowering.is_untouched()) explain_refusal(lowering, node);
+      return false;
+    }
+  };
+  if (choice.lower(lowering.graph, node, try_lower)) explain_refusal(lowering, node);
   const DType dtype = lowering.graph.input(node, 0).dtype;
-  try {
-    choose_lowering(node, lowering.options.impl)(lowering);
-  } catch (const dnnl::error&) {
-    explain_refusal(lowering, node);
-  }
-  const bool multiplies = node.op->terms && node.op->name.find("pool") == std::string::npos;
-  if (multiplies && !multiplies_natively(dtype)) {
+  if (node.op->multiplies && !multiplies_natively(dtype)) {
     const std::string& isa = lowering.options.isa;
     lowering.warn(fmt::format("this CPU has no {} arithmetic{}, so the kernel {} emulates it in f32", name_of(dtype),
                               isa.empty() ? "" : fmt::format(" up to `isa: {}`", isa), lowering.kernel_name()));
@@ -143,17 +111,15 @@ void lower_group(Lowering& lowering) {
 }  // namespace
 
 std::unique_ptr<Executable> compile(const Graph& graph, const CompileOptions& options) {
-  constexpr std::string_view kImpls[] = {"auto", "onednn", "simd", "libm"};
-  if (std::ranges::count(kImpls, options.impl) == 0) {
-    throw Unsupported("`impl: {}` is not for the CPU, which has auto, onednn, simd and libm", options.impl);
-  }
+  KernelChoice choice(DeviceKind::cpu, options.impl);
   if (graph.dtype == DType::tf32) throw Unsupported("the CPU has no tf32 arithmetic; use `dtype: f32`");
   const std::optional<std::string> isa_warning = limit_instruction_set(options.isa);
 
-  Schedule schedule = Lowering(graph, options, choose_groups(graph, options)).run(lower_group);
-  schedule.plan.device = "cpu:0";
-  if (isa_warning) schedule.plan.warnings.push_back(*isa_warning);
-  return make_executable(graph, std::move(schedule));
+  Lowering lowering(graph, options, choose_groups(graph, options));
+  CpuSchedule schedule = lowering.run([&](Lowering& current) { lower_group(current, choice); });
+  if (const auto warning = choice.finish()) lowering.warn(*warning);
+  if (isa_warning) lowering.warn(*isa_warning);
+  return make_executable(graph, std::move(schedule), std::move(lowering.warnings));
 }
 
 std::string onednn_version() {

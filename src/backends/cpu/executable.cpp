@@ -2,7 +2,7 @@
 #include <chrono>
 #include <cstring>
 
-#include "backends/cpu/schedule.hpp"
+#include "backends/cpu/executable.hpp"
 #include "backends/host_memory.hpp"
 #include "machine/cache_flush.hpp"
 
@@ -19,14 +19,15 @@ double seconds_of(std::span<const Kernel> kernels, int64_t iterations) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-class CpuExecutable : public Executable {
+class CpuExecutable final : public ScheduledExecutable<Buffer, Binder> {
  public:
-  CpuExecutable(const Graph& graph, Schedule schedule)
-      : graph_(graph), schedule_(std::move(schedule)), arena_(lay_out_arena(schedule_.blocks, kAlignment)) {
-    schedule_.plan.host_bytes = arena_.bytes;
+  CpuExecutable(const Graph& graph, CpuSchedule schedule, std::vector<std::string> warnings)
+      : ScheduledExecutable(graph, std::move(schedule), kAlignment),
+        plan_{.device = "cpu:0", .host_bytes = arena_.bytes, .warnings = std::move(warnings)} {
+    for (const CpuSchedule::Stage& stage : schedule_.stages) plan_.steps.push_back(stage.step);
   }
 
-  const Plan& plan() const override { return schedule_.plan; }
+  const Plan& plan() const override { return plan_; }
 
   void allocate() override {
     memory_ = HostMemory(arena_.bytes);
@@ -34,35 +35,12 @@ class CpuExecutable : public Executable {
     blocks.reserve(arena_.offsets.size());
     for (const int64_t offset : arena_.offsets) blocks.push_back(memory_.data() + offset);
     addresses_ = Addresses(std::move(blocks));
-    for (size_t step = 0; step < schedule_.steps.size(); ++step) {
+    for (const CpuSchedule::Stage& stage : schedule_.stages) {
       starts_.push_back(kernels_.size());
-      for (const Binder& bind : schedule_.steps[step].kernels) kernels_.push_back(bind(addresses_));
-      if (!plan().steps[step].timed) first_timed_ = kernels_.size();
+      for (const Binder& bind : stage.kernels) kernels_.push_back(bind(addresses_));
+      if (!stage.step.timed) first_timed_ = kernels_.size();
     }
     starts_.push_back(kernels_.size());
-  }
-
-  void load(const SourceValues& values) override {
-    for (const Load& load : schedule_.loads) store(load, load.values(values));
-  }
-
-  void write(TensorId input, std::span<const float> values) override {
-    for (const Load& load : schedule_.loads) {
-      if (load.input == input) store(load, values);
-    }
-  }
-
-  std::vector<float> read(size_t step, TensorId tensor) override {
-    const Buffer& buffer = schedule_.steps.at(step).tensors.at(tensor);
-    return load_values(addresses_.of(buffer), graph_.tensors[tensor], buffer.layout);
-  }
-
-  void poison(size_t index) override {
-    const ScheduledStep& step = schedule_.steps.at(index);
-    for (const int block : step.written_blocks) {
-      if (std::ranges::count(step.read_blocks, block) != 0) continue;
-      std::memset(addresses_.of({block}), 0xff, schedule_.blocks[block].bytes);  // NaN in every float type
-    }
   }
 
   double run_step(size_t step) override {
@@ -76,13 +54,19 @@ class CpuExecutable : public Executable {
   std::vector<std::span<const std::byte>> host_memory() const override { return {memory_.bytes()}; }
 
  private:
-  void store(const Load& load, std::span<const float> values) const {
-    store_values(values, load.like, load.buffer.layout, addresses_.of(load.buffer));
+  void store(const Buffer& buffer, const HostTensor& values) override {
+    store_values(values, buffer.layout, addresses_.of(buffer));
   }
 
-  const Graph& graph_;
-  Schedule schedule_;
-  ArenaLayout arena_;
+  HostTensor fetch(const Buffer& buffer, const Tensor& tensor) override {
+    return load_values(addresses_.of(buffer), tensor, buffer.layout);
+  }
+
+  void fill(BlockId block, std::byte value) override {
+    std::memset(addresses_.of({block}), static_cast<int>(value), schedule_.blocks[block].bytes);
+  }
+
+  Plan plan_;
   HostMemory memory_;
   Addresses addresses_;
   std::vector<Kernel> kernels_;
@@ -92,8 +76,9 @@ class CpuExecutable : public Executable {
 
 }  // namespace
 
-std::unique_ptr<Executable> make_executable(const Graph& graph, Schedule schedule) {
-  return std::make_unique<CpuExecutable>(graph, std::move(schedule));
+std::unique_ptr<Executable> make_executable(const Graph& graph, CpuSchedule schedule,
+                                            std::vector<std::string> warnings) {
+  return std::make_unique<CpuExecutable>(graph, std::move(schedule), std::move(warnings));
 }
 
 }  // namespace tbench::cpu

@@ -1,9 +1,12 @@
 #include "backends/cpu/layouts.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 #include <numeric>
 
 #include "backends/cpu/isa.hpp"
+#include "base/error.hpp"
 
 namespace tbench::cpu {
 namespace {
@@ -17,8 +20,6 @@ void reorder(const Desc& from, const void* source, const Desc& to, void* destina
 Desc row_major_twin(const Desc& layout) {
   return {layout.get_dims(), layout.get_data_type(), row_major_strides(layout.get_dims())};
 }
-
-bool is_stored_as_float(const Tensor& tensor) { return data_type(tensor.dtype) == dnnl::memory::data_type::f32; }
 
 }  // namespace
 
@@ -34,8 +35,23 @@ const dnnl::stream& stream() {
 
 dnnl::memory::data_type data_type(DType dtype) {
   using Type = dnnl::memory::data_type;
-  if (is_half(dtype)) return dtype == DType::bf16 ? Type::bf16 : Type::f16;
-  return dtype == DType::i32 ? Type::s32 : Type::f32;
+  switch (dtype) {
+    case DType::f32:
+    case DType::tf32:
+      return Type::f32;
+    case DType::bf16:
+      return Type::bf16;
+    case DType::f16:
+      return Type::f16;
+    case DType::i32:
+      return Type::s32;
+    case DType::i64:
+      return Type::f64;  // only for its size: oneDNN never computes on these
+    case DType::u8:
+    case DType::boolean:
+      return Type::u8;
+  }
+  throw Error("oneDNN has no type for {}", name_of(dtype));
 }
 
 Desc strided_layout(const Tensor& tensor, const Shape& strides) {
@@ -45,6 +61,12 @@ Desc strided_layout(const Tensor& tensor, const Shape& strides) {
 Desc row_major_layout(const Tensor& tensor) { return strided_layout(tensor, row_major_strides(tensor.shape)); }
 
 Desc any_layout(const Tensor& tensor) { return {tensor.shape, data_type(tensor.dtype), dnnl::memory::format_tag::any}; }
+
+Desc blocked_layout(const Tensor& tensor, int width) {
+  using enum dnnl::memory::format_tag;
+  const auto tags = width == 8 ? std::array{nCw8c, nChw8c, nCdhw8c} : std::array{nCw16c, nChw16c, nCdhw16c};
+  return {tensor.shape, data_type(tensor.dtype), tags.at(tensor.shape.size() - 3)};
+}
 
 Desc ordered_layout(const Tensor& tensor, const Shape& order) {
   Shape strides(order.size());
@@ -70,15 +92,15 @@ Desc layout_like(const Desc& model, const Tensor& tensor) {
 }
 
 Desc layout_to_copy(const Desc& layout) {
-  const auto lacks_code = [&](DType dtype) {
-    return layout.get_data_type() == data_type(dtype) && !onednn_has_code_for(dtype);
-  };
-  // Only oneDNN's own kernels ask for blocked layouts, so these types have none.
-  if ((!lacks_code(DType::bf16) && !lacks_code(DType::f16)) || layout.get_ndims() == DNNL_MAX_NDIMS) return layout;
+  const auto stored = std::ranges::find(all_dtypes(), layout.get_data_type(),
+                                        [](const DTypeTraits& traits) { return data_type(traits.dtype); });
+  const bool copies_well = is_float(stored->dtype) ? onednn_has_code_for(stored->dtype) : stored->bytes == 1;
+  // Only oneDNN's own kernels ask for blocked layouts, so the other types have none.
+  if (copies_well || layout.get_ndims() == DNNL_MAX_NDIMS) return layout;
   Shape dims = layout.get_dims();
   Shape strides = layout.get_strides();
-  for (int64_t& stride : strides) stride *= 2;
-  dims.push_back(2);
+  for (int64_t& stride : strides) stride *= stored->bytes;
+  dims.push_back(stored->bytes);
   strides.push_back(1);
   return {dims, dnnl::memory::data_type::u8, strides};
 }
@@ -91,27 +113,17 @@ Shape axis_order(const Desc& layout) {
   return order;
 }
 
-void store_values(std::span<const float> values, const Tensor& tensor, const Desc& layout, void* memory) {
+void store_values(const HostTensor& values, const Desc& layout, void* memory) {
   const Desc row_major = row_major_twin(layout);
-  if (layout == row_major) return pack(tensor.dtype, values, memory);
-  if (is_stored_as_float(tensor)) return reorder(row_major, values.data(), layout, memory);
-  std::vector<std::byte> packed(tensor.bytes());
-  pack(tensor.dtype, values, packed.data());
-  reorder(row_major, packed.data(), layout, memory);
+  if (layout == row_major) return void(std::memcpy(memory, values.bytes().data(), values.bytes().size()));
+  reorder(row_major, values.bytes().data(), layout, memory);
 }
 
-std::vector<float> load_values(void* memory, const Tensor& tensor, const Desc& layout) {
-  std::vector<float> values(tensor.elements());
+HostTensor load_values(void* memory, const Tensor& tensor, const Desc& layout) {
   const Desc row_major = row_major_twin(layout);
-  if (layout == row_major) {
-    unpack(tensor.dtype, memory, values);
-  } else if (is_stored_as_float(tensor)) {
-    reorder(layout, memory, row_major, values.data());
-  } else {
-    std::vector<std::byte> packed(tensor.bytes());
-    reorder(layout, memory, row_major, packed.data());
-    unpack(tensor.dtype, packed.data(), values);
-  }
+  if (layout == row_major) return load_strided(memory, tensor.dtype, tensor.shape, row_major_strides(tensor.shape));
+  HostTensor values(tensor.dtype, tensor.shape);
+  reorder(layout, memory, row_major, values.bytes().data());
   return values;
 }
 

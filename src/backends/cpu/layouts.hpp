@@ -22,12 +22,14 @@ Desc strided_layout(const Tensor& tensor, const Shape& strides);
 Desc row_major_layout(const Tensor& tensor);
 /// Lets a primitive choose.
 Desc any_layout(const Tensor& tensor);
+/// Of an N x C x ... tensor of three to five axes, with its channels in blocks of 8 or 16.
+Desc blocked_layout(const Tensor& tensor, int width);
 /// Dense, with the axes lying in `order`, outermost first.
 Desc ordered_layout(const Tensor& tensor, const Shape& order);
 /// The layout of `model` with the tensor's dtype.
 Desc layout_like(const Desc& model, const Tensor& tensor);
 /// The same memory as a copy should be planned on. oneDNN moves a half type that it has no code for with plain loops,
-/// hundreds of times too slowly, so such elements become a last axis of two bytes.
+/// hundreds of times too slowly, and may round a wide integer, so such elements become a last axis of bytes.
 Desc layout_to_copy(const Desc& layout);
 
 /// The axes of an unblocked layout, outermost first.
@@ -35,8 +37,8 @@ Shape axis_order(const Desc& layout);
 inline bool is_blocked(const Desc& layout) { return layout.get_inner_nblks() > 0; }
 inline bool is_padded(const Desc& layout) { return layout.get_padded_dims() != layout.get_dims(); }
 
-/// Convert between row-major floats and memory in `layout`.
-void store_values(std::span<const float> values, const Tensor& tensor, const Desc& layout, void* memory);
-std::vector<float> load_values(void* memory, const Tensor& tensor, const Desc& layout);
+/// Copy to and from memory in `layout`.
+void store_values(const HostTensor& values, const Desc& layout, void* memory);
+HostTensor load_values(void* memory, const Tensor& tensor, const Desc& layout);
 
 }  // namespace tbench::cpu

@@ -34,23 +34,17 @@ Lowering::Lowering(const Graph& graph, const CompileOptions& options, std::vecto
   for (const TensorId output : graph.outputs) last_group_[output] = kForever;
 }
 
-Schedule Lowering::run(const std::function<void(Lowering&)>& lower) && {
+CpuSchedule Lowering::run(const std::function<void(Lowering&)>& lower) {
   for (const TensorId source : graph.sources()) {
     if (tensor(source).role == Role::input) load_source(source, outer_layout(source));
   }
-  bool timing = false;
   for (current_ = 0; current_ < groups_.size(); ++current_) {
-    if (node().timed && !std::exchange(timing, true) && options.copy_inputs) copy_inputs();
-    pending_.step = {.nodes = group(), .timed = node().timed};
+    pending_ = {{.nodes = group(), .timed = node().timed}};
     lower(*this);
     give_outputs_outer_layout();
-    finish_step();
+    schedule_.stages.push_back(std::move(pending_));
   }
-  for (size_t block = 0; block < schedule_.blocks.size(); ++block) {
-    Lifetime& life = schedule_.blocks[block];
-    // A block that outlasts an iteration cannot share memory with any step of the next.
-    if (needed_until_[block] == kForever) life = {life.bytes, 0, kForever};
-  }
+  if (options.copy_inputs) schedule_.add_feeds(graph, "memcpy", std::bind_front(&Lowering::feed, this));
   return std::move(schedule_);
 }
 
@@ -61,21 +55,16 @@ bool Lowering::is_in_block(TensorId id, int block) const {
 }
 
 Buffer Lowering::new_buffer(const Desc& layout, DType dtype, int needed_until) {
-  schedule_.blocks.push_back({static_cast<int64_t>(layout.get_size()), kForever, 0});
   needed_until_.push_back(needed_until);
-  return {static_cast<int>(needed_until_.size()) - 1, layout, dtype};
+  return {schedule_.add_block(layout.get_size(), dtype), layout, dtype};
 }
 
-Buffer Lowering::constant(const Tensor& like, const Desc& layout,
-                          std::function<std::vector<float>(const SourceValues&)> values) {
-  Buffer buffer = new_buffer(layout, like.dtype, kForever);
-  schedule_.loads.push_back({buffer, like, std::move(values)});
-  return buffer;
+Buffer Lowering::constant(DType dtype, const Desc& layout, DerivedValues values) {
+  return schedule_.loads.emplace_back(new_buffer(layout, dtype, kForever), std::move(values)).view;
 }
 
 Buffer Lowering::load_source(TensorId id, const Desc& layout) {
-  copies_[id].push_back(constant(tensor(id), layout, [id](const SourceValues& values) { return values(id); }));
-  if (tensor(id).role == Role::input) schedule_.loads.back().input = id;
+  schedule_.load_source(id, copies_[id].emplace_back(new_buffer(layout, tensor(id).dtype, kForever)));
   return copies_[id].back();
 }
 
@@ -85,11 +74,12 @@ Buffer Lowering::read(TensorId id, const Desc& layout) {
   if (copy != copies_[id].end()) {
     buffer = *copy;
   } else {
-    const bool is_fixed = tensor(id).is_source() && tensor(id).role != Role::input && graph.pass != Pass::train;
+    const Role role = tensor(id).role;
+    const bool is_fixed = role == Role::constant || (role == Role::weight && graph.pass != Pass::train);
     buffer = is_fixed || copies_[id].empty() ? load_source(id, layout) : reordered(id, layout);
   }
-  pending_.scheduled.tensors.try_emplace(id, buffer);
-  pending_.scheduled.read_blocks.push_back(buffer.block);
+  pending_.tensors.try_emplace(id, buffer);
+  pending_.use.reads.push_back(buffer.block);
   return buffer;
 }
 
@@ -104,8 +94,8 @@ Buffer Lowering::reordered(TensorId id, const Desc& layout) {
 }
 
 void Lowering::emit_reorder(const Buffer& from, const Buffer& to) {
-  pending_.scheduled.read_blocks.push_back(from.block);
-  pending_.scheduled.written_blocks.push_back(to.block);
+  pending_.use.reads.push_back(from.block);
+  pending_.use.writes.push_back(to.block);
   emit_copy(from, to);
 }
 
@@ -127,8 +117,8 @@ Buffer Lowering::write_over(TensorId id, const Buffer& buffer, const Desc& layou
   Buffer written{buffer.block, layout, tensor(id).dtype};
   needed_until_[buffer.block] = std::max(needed_until_[buffer.block], last_group_[id]);
   copies_[id] = {written};
-  pending_.scheduled.tensors[id] = written;
-  pending_.scheduled.written_blocks.push_back(buffer.block);
+  pending_.tensors[id] = written;
+  pending_.use.writes.push_back(buffer.block);
   return written;
 }
 
@@ -136,48 +126,38 @@ void Lowering::give_outputs_outer_layout() {
   for (const NodeId member : group()) {
     const Node& producer = graph.nodes[member];
     // Weights may stay packed, and so may their gradients.
-    if (producer.is("sgd") || producer.op->name.ends_with("_backward_weights")) continue;
+    if (producer.is(OpKind::convolution_backward_weights, OpKind::linear_backward_weights)) continue;
     for (const TensorId output : producer.outputs) {
+      if (tensor(output).overwrites != kNone) continue;
       if (copies_[output].empty() || !graph.is_output(output) || layout_of(output) == outer_layout(output)) continue;
       const Buffer inner = copies_[output][0];
       emit_reorder(inner, write(output, outer_layout(output)));
-      pending_.scheduled.read_blocks.pop_back();  // the step writes it first, so it is to be poisoned
+      pending_.use.reads.pop_back();  // the step writes it first, so it is to be poisoned
     }
   }
 }
 
-void Lowering::copy_inputs() {
-  for (const TensorId id : graph.sources()) {
-    if (tensor(id).role != Role::input) continue;
-    const Buffer resident = copies_[id][0];
-    const Buffer batch = load_source(id, resident.layout);
-    copies_[id].pop_back();
-    insert_step("copy " + tensor(id).name, [&] {
-      pending_.scheduled.written_blocks.push_back(resident.block);
-      emit("memcpy", [=](const Addresses& at) {
-        return [to = at.of(resident), from = at.of(batch), size = batch.layout.get_size()] {
-          std::memcpy(to, from, size);
-        };
-      });
-    });
-  }
+Binder Lowering::feed(TensorId input, const Buffer& resident) {
+  return [resident, batch = load_source(input, resident.layout)](const Addresses& at) -> Kernel {
+    return [to = at.of(resident), from = at.of(batch), size = batch.layout.get_size()] { std::memcpy(to, from, size); };
+  };
 }
 
 Buffer Lowering::scratch(int64_t bytes) {
   Buffer buffer = new_buffer({{std::max<int64_t>(bytes, 1)}, dnnl::memory::data_type::u8, Shape{1}}, DType::f32, 0);
-  pending_.scheduled.written_blocks.push_back(buffer.block);
+  pending_.use.writes.push_back(buffer.block);
   return buffer;
 }
 
 Buffer Lowering::save(int slot, const Desc& layout) {
   const Buffer buffer = new_buffer(layout, DType::f32, node().timed ? 0 : kForever);
-  pending_.scheduled.written_blocks.push_back(buffer.block);
+  pending_.use.writes.push_back(buffer.block);
   return saved_[{group()[0], slot}] = buffer;
 }
 
 Buffer Lowering::saved(int slot) {
   const Buffer& buffer = saved_.at({node().forward, slot});
-  pending_.scheduled.read_blocks.push_back(buffer.block);
+  pending_.use.reads.push_back(buffer.block);
   return buffer;
 }
 
@@ -188,7 +168,7 @@ void Lowering::emit(const std::string& kernel_name, Binder binder) {
     warn(fmt::format("oneDNN has only its reference kernel ({}) for this {}, which is far slower than the CPU allows",
                      kernel_name, node().op->name));
   }
-  if (binder) pending_.scheduled.kernels.push_back(std::move(binder));
+  if (binder) pending_.kernels.push_back(std::move(binder));
 }
 
 void Lowering::emit(const dnnl::primitive_desc_base& primitive, Arguments arguments) {
@@ -198,28 +178,13 @@ void Lowering::emit(const dnnl::primitive_desc_base& primitive, Arguments argume
 }
 
 void Lowering::warn(std::string warning) {
-  std::vector<std::string>& warnings = schedule_.plan.warnings;
   if (std::ranges::count(warnings, warning) == 0) warnings.push_back(std::move(warning));
 }
 
 void Lowering::insert_step(std::string label, const std::function<void()>& emit_kernels) {
-  PendingStep suspended = std::exchange(pending_, {{.label = std::move(label), .timed = node().timed}});
+  CpuSchedule::Stage suspended = std::exchange(pending_, {{.label = std::move(label), .timed = node().timed}});
   emit_kernels();
-  finish_step();
-  pending_ = std::move(suspended);
-}
-
-void Lowering::finish_step() {
-  const int index = schedule_.steps.size();
-  for (const auto& blocks : {pending_.scheduled.read_blocks, pending_.scheduled.written_blocks}) {
-    for (const int block : blocks) {
-      Lifetime& life = schedule_.blocks[block];
-      life = {life.bytes, std::min(life.first, index), index};
-    }
-  }
-  schedule_.plan.steps.push_back(std::move(pending_.step));
-  schedule_.steps.push_back(std::move(pending_.scheduled));
-  pending_ = {};
+  schedule_.stages.push_back(std::exchange(pending_, std::move(suspended)));
 }
 
 }  // namespace tbench::cpu

@@ -5,27 +5,29 @@
 #include <string>
 #include <vector>
 
+#include "backends/cpu/executable.hpp"
 #include "backends/cpu/primitive.hpp"
-#include "backends/cpu/schedule.hpp"
 #include "backends/fusion.hpp"
 
 namespace tbench::cpu {
 
-/// Builds a Schedule, one group of nodes after the other. A lowering asks for its tensors in the layouts that it wants,
-/// and emits kernels; reorders, packing and lifetimes are settled here.
+/// Builds a schedule, one group of nodes after the other. A lowering asks for its tensors in the layouts that it wants,
+/// and emits kernels; reorders, packing and work in place are settled here.
 class Lowering {
  public:
   Lowering(const Graph& graph, const CompileOptions& options, std::vector<Group> groups);
 
   /// Calls `lower` for each group.
-  Schedule run(const std::function<void(Lowering&)>& lower) &&;
+  CpuSchedule run(const std::function<void(Lowering&)>& lower);
 
   const Graph& graph;
   const CompileOptions& options;
+  std::vector<std::string> warnings;
 
   const Group& group() const { return groups_[current_]; }
   const Node& node(size_t member = 0) const { return graph.nodes[group()[member]]; }
   Border border() const { return border_of(graph, readers_, group()); }
+  const std::vector<std::vector<NodeId>>& readers() const { return readers_; }
   /// The first output of the group's last node.
   TensorId result() const { return graph.nodes[group().back()].outputs[0]; }
   const Tensor& tensor(TensorId id) const { return graph.tensors[id]; }
@@ -34,6 +36,8 @@ class Lowering {
   Desc outer_layout(TensorId id) const { return strided_layout(tensor(id), graph.strides(id)); }
   /// The layout that a tensor has now. A weight that nothing has read yet has its outer one.
   Desc layout_of(TensorId id) const;
+  /// That layout, unless it is blocked: then the outer one.
+  Desc unblocked_layout_of(TensorId id) const { return is_blocked(layout_of(id)) ? outer_layout(id) : layout_of(id); }
 
   /// Reorders first if need be: once for a weight that stays the same, else in every iteration.
   Buffer read(TensorId id, const Desc& layout);
@@ -47,8 +51,7 @@ class Lowering {
   Buffer write_over(TensorId id, const Buffer& buffer, const Desc& layout);
 
   /// A buffer that is computed from the sources before anything runs.
-  Buffer constant(const Tensor& like, const Desc& layout,
-                  std::function<std::vector<float>(const SourceValues&)> values);
+  Buffer constant(DType dtype, const Desc& layout, DerivedValues values);
   Buffer scratch(int64_t bytes);
   /// Memory that a forward node writes for its gradient node, which gets it from `saved`.
   Buffer save(int slot, const Desc& layout);
@@ -60,23 +63,19 @@ class Lowering {
   void emit_copy(const Buffer& from, const Buffer& to);
   /// Of what the group has emitted so far.
   const std::string& kernel_name() const { return pending_.step.kernel; }
+  /// Whether the group has asked for no memory yet, so that another candidate can still take it.
+  bool is_untouched() const { return pending_.use.reads.empty() && pending_.use.writes.empty(); }
   void warn(std::string warning);
 
  private:
-  struct PendingStep {
-    Step step;
-    ScheduledStep scheduled;
-  };
-
   Buffer new_buffer(const Desc& layout, DType dtype, int needed_until);
   Buffer load_source(TensorId id, const Desc& layout);
   Buffer reordered(TensorId id, const Desc& layout);
   void emit_reorder(const Buffer& from, const Buffer& to);
   void give_outputs_outer_layout();
-  void copy_inputs();
+  Binder feed(TensorId input, const Buffer& resident);
   /// Adds a step of its own before the current group's.
   void insert_step(std::string label, const std::function<void()>& emit_kernels);
-  void finish_step();
 
   std::vector<Group> groups_;
   int current_ = 0;
@@ -85,8 +84,8 @@ class Lowering {
   std::vector<std::vector<Buffer>> copies_;  ///< by tensor: the original first
   std::vector<int> needed_until_;            ///< by block, in groups
   std::map<std::pair<NodeId, int>, Buffer> saved_;
-  PendingStep pending_;
-  Schedule schedule_;
+  CpuSchedule::Stage pending_;
+  CpuSchedule schedule_;
 };
 
 }  // namespace tbench::cpu

@@ -3,7 +3,7 @@
 #include <map>
 #include <string_view>
 
-#include "backends/cpu/schedule.hpp"
+#include "backends/cpu/executable.hpp"
 
 namespace tbench::cpu {
 

@@ -12,7 +12,7 @@ endif()
 
 # The device code that all generated kernels share is part of the module, as text.
 set(prelude "")
-foreach(file kernels/elements.cuh kernels/pooling.cuh)
+foreach(file kernels/elements.cuh kernels/integers.cuh kernels/pooling.cuh)
   file(READ ${file} text)
   string(APPEND prelude "${text}")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})

@@ -8,9 +8,28 @@
 namespace tbench::user {
 namespace {
 
+uint8_t dlpack_code(DType dtype) {
+  constexpr uint8_t kBool = 6;  // DLPack's since 0.7, and a user's copy of the header may be older
+  switch (dtype) {
+    case DType::f32:
+    case DType::tf32:
+    case DType::f16:
+      return kDLFloat;
+    case DType::bf16:
+      return kDLBfloat;
+    case DType::i32:
+    case DType::i64:
+      return kDLInt;
+    case DType::u8:
+      return kDLUInt;
+    case DType::boolean:
+      return kBool;
+  }
+  throw Error("DLPack has no type for {}", name_of(dtype));
+}
+
 DLDataType dlpack_type(DType dtype) {
-  const uint8_t code = dtype == DType::i32 ? kDLInt : dtype == DType::bf16 ? kDLBfloat : kDLFloat;
-  return {.code = code, .bits = static_cast<uint8_t>(8 * size_of(dtype)), .lanes = 1};
+  return {.code = dlpack_code(dtype), .bits = static_cast<uint8_t>(8 * size_of(dtype)), .lanes = 1};
 }
 
 template <class T>

@@ -7,7 +7,6 @@
 #include "backends/user/kernel_call.hpp"
 #include "backends/user/kernel_memory.hpp"
 #include "base/error.hpp"
-#include "base/strided.hpp"
 #include "machine/cache_flush.hpp"
 
 namespace tbench::user {
@@ -36,7 +35,7 @@ std::vector<int64_t> buffer_sizes(const Graph& graph, const std::vector<size_t>&
   return sizes;
 }
 
-class UserExecutable final : public Executable {
+class UserExecutable final : public Executable, public Stepper {
  public:
   UserExecutable(const Graph& graph, const CompileOptions& options)
       : graph_(graph),
@@ -63,22 +62,28 @@ class UserExecutable final : public Executable {
     prepare_if_stale();
   }
 
-  void write(TensorId id, std::span<const float> values) override {
+  void write(TensorId id, const HostTensor& values) override {
     if (graph_.is_output(id)) return store(argument_of(id), values);
     set_input(argument_of(id), values);
     prepare_if_stale();
   }
 
-  std::vector<float> read(size_t /*step*/, TensorId id) override {
+  HostTensor output(TensorId id) override {
     check_inputs();
     const size_t argument = argument_of(id);
-    return load_strided(buffers_[argument].data(), tensor(argument).shape, tensor(argument).dtype, graph_.strides(id));
+    return load_strided(buffers_[argument].data(), tensor(argument).dtype, tensor(argument).shape, graph_.strides(id));
   }
 
+  void poison_outputs() override {
+    for (size_t i = call_.input_count(); i < arguments(); ++i)
+      std::ranges::fill(buffers_[i], poison_of(tensor(i).dtype));
+  }
+
+  /// The kernel itself is opaque; only the copies of `feed: copy` are steps apart from it.
+  Stepper* stepper() override { return fed_.empty() ? nullptr : this; }
+  HostTensor read(size_t /*step*/, TensorId id) override { return output(id); }
   void poison(size_t step) override {
-    if (step < fed_.size()) return;
-    // All ones is a NaN in every floating-point dtype.
-    for (size_t i = call_.input_count(); i < arguments(); ++i) std::ranges::fill(buffers_[i], std::byte{0xff});
+    if (step == fed_.size()) poison_outputs();
   }
 
   double run_step(size_t step) override {
@@ -125,12 +130,11 @@ class UserExecutable final : public Executable {
 
   void feed(size_t step) { std::ranges::copy(buffers_[arguments() + step], buffers_[fed_[step]].begin()); }
 
-  void store(size_t argument, std::span<const float> values) {
-    store_strided(values, tensor(argument).shape, tensor(argument).dtype, graph_.strides(call_.arguments()[argument]),
-                  buffers_[argument].data());
+  void store(size_t argument, const HostTensor& values) {
+    store_strided(values, graph_.strides(call_.arguments()[argument]), buffers_[argument].data());
   }
 
-  void set_input(size_t input, std::span<const float> values) {
+  void set_input(size_t input, const HostTensor& values) {
     store(input, values);
     const std::span<std::byte> memory = buffers_[input];
     const size_t step = std::ranges::find(fed_, input) - fed_.begin();

@@ -46,6 +46,7 @@ Tensors allreduce_outputs(const Graph& graph, const Node& node) {
 
 std::vector<Op> collectives() {
   return {{.name = "allreduce",
+           .kind = OpKind::allreduce,
            .help = "The element-wise sum over all `ranks`",
            .shape_keys = {shape_key()},
            .outputs = allreduce_outputs,

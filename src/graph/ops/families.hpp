@@ -14,8 +14,10 @@ std::vector<Op> pools();
 std::vector<Op> norms();
 std::vector<Op> softmaxes();
 std::vector<Op> attentions();
+std::vector<Op> embeddings();
 std::vector<Op> reductions();
 std::vector<Op> movements();
+std::vector<Op> resamplings();
 std::vector<Op> collectives();
 std::vector<Op> elementwise();
 
@@ -23,9 +25,25 @@ using Tensors = std::vector<Tensor>;
 using Inference = std::function<Tensors(const Graph&, const Node&)>;
 
 inline Key shape_key() { return {"shape", KeyType::shape, "", "The input's sizes"}; }
-inline Key image_key() { return {"shape", KeyType::shape, "", "The input, N x C x H x W"}; }
-inline Key epsilon_key() { return {"epsilon", KeyType::number, "1e-5", "Added to the variance"}; }
+inline Key image_key(int axes = 2) {
+  constexpr std::string_view kHelp[] = {"The input, N x C x L", "The input, N x C x H x W",
+                                        "The input, N x C x D x H x W"};
+  return {"shape", KeyType::shape, "", kHelp[axes - 1]};
+}
+inline Key optional_key(std::string_view name, KeyType type, std::string_view help) {
+  return {.name = name, .type = type, .help = help, .may_be_absent = true};
+}
+
+/// `keys`, each of a window that has so many axes.
+inline std::vector<Key> with_axes(int axes, std::vector<Key> keys) {
+  for (Key& key : keys) key.axes = axes;
+  return keys;
+}
 inline Key padding_key() { return {"padding", KeyType::padding, "0", "On each side, or `same` or `valid`"}; }
+inline Key padding_after_key() {
+  return optional_key("padding_after", KeyType::margins, "At the end of each axis, where that differs from `padding`");
+}
+inline Key dilation_key() { return {"dilation", KeyType::window, "1", "Step between taps; 1 is dense"}; }
 
 /// One output of `shape`, in the first input's dtype.
 inline Tensors output_of(const Graph& graph, const Node& node, Shape shape) {
@@ -50,16 +68,10 @@ inline Inference gradients_of(size_t first, size_t count) {
   };
 }
 
-/// A weight drawn so that the output's variance is `gain` times the input's, and an optional bias.
-inline Tensors weight_and_bias(const Graph& graph, const Node& node, const Shape& shape, double gain) {
-  const double bound = std::sqrt(3 * gain * shape[0] / element_count(shape));
-  Tensors own{{"weight", shape, graph.dtype, Role::weight, {-bound, bound}}};
-  if (node.params.flag("bias")) own.push_back({"bias", {shape[0]}, graph.dtype, Role::weight, {-0.2, 0.2}});
-  return own;
-}
-
-inline Tensor scale_of(int64_t size) { return {"scale", {size}, DType::f32, Role::weight, {0.5, 1}}; }
-inline Tensor shift_of(int64_t size) { return {"shift", {size}, DType::f32, Role::weight, {-0.2, 0.2}}; }
+/// Throws a KeyError unless the node has no such input, or one of this shape and dtype.
+void require_operand(const Graph& graph, const Node& node, size_t index, const Shape& shape, DType dtype);
+/// Throws a KeyError unless the node's first `count` inputs have one dtype.
+void require_one_dtype(const Graph& graph, const Node& node, size_t count);
 
 inline bool every_input(size_t /*input*/) { return true; }
 

@@ -1,4 +1,4 @@
-// reshape, permute, concat, and slice, which is concat's gradient.
+// reshape, permute, concat and slice.
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
@@ -7,6 +7,7 @@
 #include "graph/gradient.hpp"
 #include "graph/ops/families.hpp"
 #include "graph/reference/ops.hpp"
+#include "graph/resampling.hpp"
 
 namespace tbench::ops {
 namespace {
@@ -77,20 +78,25 @@ void concat_gradient(GradientBuilder& g) {
   for (size_t input = 0; input < g.node.inputs.size(); ++input) {
     const int64_t length = g.graph.input(g.node, input).shape[axis];
     if (g.wants(input))
-      g.give(input, g.add("slice", {g.dy}, Params(Json{{"axis", axis}, {"start", start}, {"length", length}})));
+      g.give(input, g.add("slice", {g.dy}, Params(Json{{"axis", axis}, {"start", start}, {"end", start + length}})));
     start += length;
   }
 }
 
 Tensors slice_output(const Graph& graph, const Node& node) {
   Shape shape = graph.input(node, 0).shape;
-  shape[axis_of(graph, node)] = node.params.integer("length");
+  const Slice slice = slice_of(graph, node);
+  const bool has_gradient = graph.pass != Pass::forward && node.forward == kNone;
+  if (slice.step > 1 || has_gradient) require_mappable(shape[slice.axis], "axis");
+  shape[slice.axis] = slice.length;
   return output_of(graph, node, shape);
 }
 
 Evaluator slice_reference(const ReferenceCall& call) {
-  const Shape strides = row_major_strides(call.input_shape(0));
-  const int64_t first = call.node.params.integer("start") * strides[axis_of(call.graph, call.node)];
+  const Slice slice = slice_of(call.graph, call.node);
+  Shape strides = row_major_strides(call.input_shape(0));
+  const int64_t first = slice.start * strides[slice.axis];
+  strides[slice.axis] *= slice.step;
   return strided_reference(call, strides, first);
 }
 
@@ -99,9 +105,11 @@ Evaluator slice_reference(const ReferenceCall& call) {
 std::vector<Op> movements() {
   return {
       {.name = "reshape",
+       .kind = OpKind::reshape,
        .help = "The same elements in another shape; inside a graph it may cost nothing",
        .shape_keys = {shape_key()},
        .keys = {{"to", KeyType::sizes, "", "The new sizes, one of which may be -1"}},
+       .takes_integers = every_input,
        .outputs = reshape_output,
        .flops = per_input_element(0),
        .reference = [](const ReferenceCall& call) -> Evaluator {
@@ -113,9 +121,11 @@ std::vector<Op> movements() {
              g.give(0, g.add("reshape", {g.dy}, Params(Json{{"to", g.graph.input(g.node, 0).shape}})));
            }},
       {.name = "permute",
+       .kind = OpKind::permute,
        .help = "A copy with the axes in another order",
        .shape_keys = {shape_key()},
        .keys = {{"axes", KeyType::axes, "", "For each axis of the output, the input's"}},
+       .takes_integers = every_input,
        .outputs =
            [](const Graph& graph, const Node& node) {
              return output_of(graph, node, permuted(graph.input(node, 0).shape, permutation_of(graph, node)));
@@ -125,12 +135,15 @@ std::vector<Op> movements() {
        .carries_errors_of = every_input,
        .gradient = permute_gradient},
       {.name = "concat",
+       .kind = OpKind::concat,
        .help = "Joins its inputs along an axis",
        .shape_keys = {{"shape", KeyType::shape, "", "Each input's sizes"},
                       {"inputs", KeyType::count, "2", "How many inputs"}},
        .keys = {{"axis", KeyType::integer, "0", "The axis; negative counts from the end"}},
        .activations = 2,
-       .variadic = true,
+       .optional_activations = INT16_MAX,
+       .images = Images::if_one_is,
+       .takes_integers = every_input,
        .case_inputs = concat_inputs,
        .outputs = concat_output,
        .flops = per_input_element(0),
@@ -138,10 +151,20 @@ std::vector<Op> movements() {
        .carries_errors_of = every_input,
        .gradient = concat_gradient},
       {.name = "slice",
+       .kind = OpKind::slice,
+       .help = "A copy of some positions along an axis, as x[start:end:step] in Python",
+       .shape_keys = {shape_key()},
+       .keys = {{"axis", KeyType::integer, "0", "The axis; negative counts from the end"},
+                {"start", KeyType::integer, "0", "The first position; negative counts from the end"},
+                optional_key("end", KeyType::integer, "The position to stop before; the axis's end by default"),
+                {"step", KeyType::count, "1", "Take every so many"}},
+       .images = Images::if_one_is,
+       .takes_integers = every_input,
        .outputs = slice_output,
        .flops = per_input_element(0),
        .reference = slice_reference,
-       .carries_errors_of = every_input},
+       .carries_errors_of = every_input,
+       .gradient = [](GradientBuilder& g) { g.give_all(g.add("slice_backward", {g.dy})); }},
   };
 }
 

@@ -12,7 +12,7 @@ namespace {
 
 Tensors reduced_output(const Graph& graph, const Node& node) {
   const Shape kept = reduced_shape_of(graph, node);
-  if (node.is("global_avgpool")) return output_of(graph, node, kept);
+  if (node.op->images != Images::none) return output_of(graph, node, kept);
   Shape shape;
   if (node.params.has("axes")) {
     const Shape axes = node.params.integers("axes");
@@ -35,24 +35,26 @@ void sum_gradient(GradientBuilder& g) { g.give(0, spread(g, g.dy, sum_factor_of(
 
 /// Equal maxima share the gradient, as in PyTorch.
 void max_gradient(GradientBuilder& g) {
-  const TensorId is_largest = g.add(program_of(Function::equal), {g.node.inputs[0], spread(g, g.node.outputs[0], 1)});
+  const TensorId is_largest = g.add(program_of(Function::eq), {g.node.inputs[0], spread(g, g.node.outputs[0], 1)});
   const TensorId share = g.add(program_of(Function::div), {g.dy, g.add("sum", {is_largest}, g.node.params)});
   g.give(0, g.add(program_of(Function::mul), {is_largest, spread(g, share, 1)}));
 }
 
 void broadcast_gradient(GradientBuilder& g) {
+  const Shape shape = g.graph.input(g.node, 0).shape;
   const Shape from = g.node.params.integers("from");
   Shape axes;
   for (size_t axis = 0; axis < from.size(); ++axis) {
     if (from[axis] == 1) axes.push_back(axis);
   }
   const TensorId sum = g.add("sum", {g.dy}, Params(Json{{"axes", axes}}));
-  g.give(0, g.add("reshape", {sum}, Params(Json{{"to", g.graph.input(g.node, 0).shape}})));
+  g.give(0, g.add("reshape", {sum}, Params(Json{{"to", shape}})));
 }
 
-Op reduction(std::string name, std::string help, Evaluator (*reference)(const ReferenceCall&),
+Op reduction(std::string name, OpKind kind, std::string help, Evaluator (*reference)(const ReferenceCall&),
              void (*gradient)(GradientBuilder&)) {
   return {.name = std::move(name),
+          .kind = kind,
           .help = std::move(help),
           .shape_keys = {shape_key()},
           .keys = {{.name = "axes",
@@ -70,17 +72,21 @@ Op reduction(std::string name, std::string help, Evaluator (*reference)(const Re
 std::vector<Op> reductions() {
   return {
       {.name = "global_avgpool",
+       .kind = OpKind::mean,
        .help = "The mean of each channel of each image, as N x C x 1 x 1",
        .shape_keys = {image_key()},
-       .on_images = true,
+       .images = Images::always,
        .outputs = reduced_output,
        .flops = per_input_element(1),
        .reference = sum_reference,
        .gradient = sum_gradient},
-      reduction("sum", "The sum over some axes", sum_reference, sum_gradient),
-      reduction("mean", "The mean over some axes", sum_reference, sum_gradient),
-      reduction("amax", "The largest value over some axes", amax_reference, max_gradient),
+      reduction("sum", OpKind::sum, "The sum over some axes", sum_reference, sum_gradient),
+      reduction("mean", OpKind::mean, "The mean over some axes", sum_reference, sum_gradient),
+      reduction("amax", OpKind::amax, "The largest value over some axes", amax_reference, max_gradient),
       {.name = "broadcast",
+       .kind = OpKind::broadcast,
+       .images = Images::if_one_is,
+       .takes_integers = every_input,
        .outputs = [](const Graph& graph,
                      const Node& node) { return output_of(graph, node, node.params.integers("to")); },
        .flops = per_input_element(0),

@@ -4,6 +4,7 @@
 #include <array>
 #include <cfloat>
 
+#include "base/strided.hpp"
 #include "graph/geometry.hpp"
 #include "graph/reference/contraction.hpp"
 #include "graph/reference/ops.hpp"
@@ -51,14 +52,40 @@ struct Totals {
   Doubles values, squared_errors;
 };
 
+/// What a mask adds to the scores.
+struct ScoreBias {
+  Values values;
+  Shape strides;  ///< empty without a mask
+  bool hides;     ///< whether it is boolean
+
+  /// For a row of all batch x heads x seq.
+  void add_to(const Attention& sizes, int64_t row, std::span<double> scores) const {
+    if (strides.empty()) return;
+    const int64_t start = offset_of(row * sizes.kv_seq, {sizes.batch, sizes.heads, sizes.seq, sizes.kv_seq}, strides);
+    for (size_t key = 0; key < scores.size(); ++key) {
+      const double value = values[start + key * strides[3]];
+      scores[key] += hides ? (value != 0 ? 0 : -INFINITY) : value;
+    }
+  }
+};
+
+struct Inputs {
+  std::vector<Values> tensors;
+  ScoreBias bias;
+};
+
 /// What the queries of one kv head share.
 struct Head {
-  Head(const Attention& sizes, std::span<const Values> inputs, int64_t kv_head)
-      : q(inputs[0], kv_head, sizes.heads / sizes.kv_heads * sizes.seq, sizes.head_dim),
-        k(inputs[1], kv_head, sizes.kv_seq, sizes.head_dim),
-        v(inputs[2], kv_head, sizes.kv_seq, sizes.head_dim) {}
+  Head(const Attention& sizes, const Inputs& inputs, int64_t kv_head)
+      : q(inputs.tensors[0], kv_head, sizes.heads / sizes.kv_heads * sizes.seq, sizes.head_dim),
+        k(inputs.tensors[1], kv_head, sizes.kv_seq, sizes.head_dim),
+        v(inputs.tensors[2], kv_head, sizes.kv_seq, sizes.head_dim),
+        bias(inputs.bias),
+        first_row(kv_head * std::ssize(q.sizes)) {}
 
   Rows q, k, v;
+  const ScoreBias& bias;
+  int64_t first_row;
 };
 
 /// Some queries of one kv head against the keys that they see. Its matrices are queries x keys.
@@ -113,15 +140,22 @@ class Block {
     const std::span p = row.first(visible_keys(query));
     const std::span errors(&squared_errors[query * keys], p.size());
     std::ranges::fill(row.subspan(p.size()), 0);
-    const double scale = sizes.scale();
+    const double scale = sizes.scale;
     const double of_dot = precision.of_sum(sizes.head_dim);
     const double of_terms = of_dot * scale * head.q.sizes[first + query];
     for (size_t key = 0; key < p.size(); ++key) {
       p[key] *= scale;
       errors[key] = std::sqrt(square(2 * of_dot * p[key]) + square(of_terms * head.k.sizes[key]));
     }
+    head.bias.add_to(sizes, head.first_row + first + query, p);
+    for (size_t key = 0; !head.bias.strides.empty() && key < p.size(); ++key)
+      errors[key] = p[key] == -INFINITY ? 0 : std::hypot(errors[key], precision.rounding * p[key]);
     const size_t top = std::ranges::max_element(p) - p.begin();
     const double largest = p[top];
+    if (!head.bias.strides.empty() && std::ranges::count(p, -INFINITY) == p.size()) {
+      std::ranges::fill(p, 0);
+      return total_errors.push_back(0);
+    }
     const double top_error = errors[top];
     const bool errors_are_small = std::ranges::max(errors) < 0.25;
     double total = 0;
@@ -159,20 +193,21 @@ void store(const Totals& totals, double copies, bool ordinary, const auto& relat
 
 class HeadGradients {
  public:
-  HeadGradients(const Attention& sizes, const Precision& precision, std::span<const Values> inputs, int64_t kv_head)
+  HeadGradients(const Attention& sizes, const Precision& precision, const Inputs& inputs, int64_t kv_head)
       : sizes_(sizes),
         precision_(precision),
         head_(sizes, inputs, kv_head),
-        y_(inputs[3], kv_head, head_.q.sizes.size(), sizes.head_dim),
-        dy_(inputs[4], kv_head, head_.q.sizes.size(), sizes.head_dim),
+        y_(inputs.tensors[3], kv_head, head_.q.sizes.size(), sizes.head_dim),
+        dy_(inputs.tensors[4], kv_head, head_.q.sizes.size(), sizes.head_dim),
         ordinary_(head_.q.ordinary && head_.k.ordinary && head_.v.ordinary && y_.ordinary && dy_.ordinary),
         dk_(head_.k.values.size()),
         dv_(dk_) {}
 
-  void compute(Estimate* dq, Estimate* dk, Estimate* dv) {
+  /// `dscores` may be null.
+  void compute(Estimate* dq, Estimate* dk, Estimate* dv, Estimate* dscores) {
     const int64_t queries = head_.q.sizes.size();
     for (int64_t first = 0; first < queries; first += kBlockQueries)
-      add_block(Block(sizes_, precision_, head_, first), dq + first * sizes_.head_dim);
+      add_block(Block(sizes_, precision_, head_, first), dq + first * sizes_.head_dim, dscores);
     const double drift = precision_.accumulation / 2 * queries * std::max(head_.q.repetition, dy_.repetition);
     const auto relative = [&](int64_t) { return 2 * precision_.of_sum(queries) + drift; };
     store(dk_, head_.q.copies, ordinary_, relative, dk);
@@ -180,13 +215,17 @@ class HeadGradients {
   }
 
  private:
-  void add_block(Block block, Estimate* dq) {
+  void add_block(Block block, Estimate* dq, Estimate* dscores) {
     const int64_t width = sizes_.head_dim;
     Doubles ds = block.dots(dy_, head_.v);
     Doubles ds_errors(ds.size());
     Doubles mean_errors(block.queries);
     for (int64_t query = 0; query < block.queries; ++query)
       mean_errors[query] = take_score_gradients(block, query, &ds[query * block.keys], &ds_errors[query * block.keys]);
+    for (int64_t place = 0; dscores != nullptr && place < std::ssize(ds); ++place) {
+      dscores[(block.first + place / block.keys) * sizes_.kv_seq + place % block.keys] = {
+          ds[place] / sizes_.scale, ordinary_ ? 2 * std::sqrt(ds_errors[place]) / sizes_.scale : kOpen};
+    }
     block.mix_queries(block.probabilities, dy_.values, dv_.values.data());
     block.mix_queries(block.squared_errors, dy_.squares, dv_.squared_errors.data());
     block.mix_queries(ds, head_.q.values, dk_.values.data());
@@ -209,7 +248,7 @@ class HeadGradients {
     const int64_t keys = block.visible_keys(query);
     const double* p = &block.probabilities[query * block.keys];
     double* p_errors = &block.squared_errors[query * block.keys];
-    const double scale = sizes_.scale();
+    const double scale = sizes_.scale;
     const double of_dot = precision_.of_sum(sizes_.head_dim);
     Sum mean;
     for (int64_t i = row * sizes_.head_dim; i < (row + 1) * sizes_.head_dim; ++i)
@@ -250,15 +289,19 @@ using Outputs = std::vector<std::vector<Estimate>>;
 
 /// Calls `compute(inputs, kv_head, outputs)` for each kv head on the OpenMP team, with that head's part of each output.
 Evaluator head_by_head(const ReferenceCall& call, const Attention& sizes, const auto& compute) {
-  std::vector<Values> inputs(call.inputs.size());
-  std::ranges::transform(call.inputs, inputs.begin(), &Operand::all);
+  Inputs inputs{std::vector<Values>(call.inputs.size())};
+  std::ranges::transform(call.inputs, inputs.tensors.begin(), &Operand::all);
+  if (!sizes.mask.empty()) {
+    inputs.bias = {inputs.tensors.back(), broadcast_strides(sizes.mask),
+                   !is_float(call.graph.tensors[call.node.inputs.back()].dtype)};
+  }
   Outputs outputs(call.node.outputs.size());
   for (size_t output = 0; output < outputs.size(); ++output)
     outputs[output].resize(element_count(call.output_shape(output)));
   const int64_t kv_heads = sizes.batch * sizes.kv_heads;
 #pragma omp parallel for schedule(dynamic) if (kv_heads > 1)
   for (int64_t kv_head = 0; kv_head < kv_heads; ++kv_head) {
-    std::array<Estimate*, 3> parts{};
+    std::array<Estimate*, 4> parts{};
     for (size_t output = 0; output < outputs.size(); ++output)
       parts[output] = &outputs[output][outputs[output].size() / kv_heads * kv_head];
     compute(inputs, kv_head, parts);
@@ -270,7 +313,7 @@ Evaluator head_by_head(const ReferenceCall& call, const Attention& sizes, const 
 
 Evaluator attention_reference(const ReferenceCall& call) {
   const Attention sizes = attention_of(call.graph, call.node);
-  return head_by_head(call, sizes, [&](std::span<const Values> inputs, int64_t kv_head, std::span<Estimate*> y) {
+  return head_by_head(call, sizes, [&](const Inputs& inputs, int64_t kv_head, std::span<Estimate*> y) {
     const Head head(sizes, inputs, kv_head);
     for (int64_t first = 0; first < std::ssize(head.q.sizes); first += kBlockQueries) {
       const Block block(sizes, call.precision, head, first);
@@ -286,8 +329,8 @@ Evaluator attention_reference(const ReferenceCall& call) {
 
 Evaluator attention_backward_reference(const ReferenceCall& call) {
   const Attention sizes = attention_of(call.graph, call.node);
-  return head_by_head(call, sizes, [&](std::span<const Values> inputs, int64_t kv_head, std::span<Estimate*> outputs) {
-    HeadGradients(sizes, call.precision, inputs, kv_head).compute(outputs[0], outputs[1], outputs[2]);
+  return head_by_head(call, sizes, [&](const Inputs& inputs, int64_t kv_head, std::span<Estimate*> outputs) {
+    HeadGradients(sizes, call.precision, inputs, kv_head).compute(outputs[0], outputs[1], outputs[2], outputs[3]);
   });
 }
 

@@ -19,8 +19,9 @@ constexpr int64_t kBlockDepth = 256;
 
 template <class T>
 struct Tensors {
-  const T* a;
-  const T* b;
+  const Values& a;
+  const Values& b;
+  int64_t a_start, b_start;
   T* c;
   T* squares;
 };
@@ -109,22 +110,26 @@ void contract_block(const Contraction& contraction, Tensors<T> at, int64_t first
     for (int64_t column = 0; column < columns.count; column += kColumns) {
       const auto from = columns_from(columns.one, column);
       const bool dense = is_dense(from);
-      for (int64_t step = 0; step < depth.count; ++step) {
-        T* to = packed_b + column * kBlockDepth + step * kColumns;
-        const T* line = at.b + depth.other[step];
-        if (dense) {
-          std::memcpy(to, line + from[0], sizeof(T) * kColumns);
-        } else {
-          for (size_t i = 0; i < from.size(); ++i) to[i] = line[from[i]];
+      at.b.visit([&](auto b) {
+        for (int64_t step = 0; step < depth.count; ++step) {
+          T* __restrict to = packed_b + column * kBlockDepth + step * kColumns;
+          const auto line = b + (at.b_start + depth.other[step]);
+          if (dense) {
+            for (int64_t i = 0, first = from[0]; i < kColumns; ++i) to[i] = line[first + i];
+          } else {
+            for (size_t i = 0; i < from.size(); ++i) to[i] = line[from[i]];
+          }
         }
-      }
+      });
     }
     for (int64_t row = 0; row < rows.count; row += kTileRows) {
       const auto tile_rows = std::span(rows.other).subspan(row, std::min(kTileRows, rows.count - row));
-      for (size_t i = 0; i < tile_rows.size(); ++i) {
-        const T* line = at.a + rows.one[row + i];
-        for (int64_t step = 0; step < depth.count; ++step) packed_a[i * kBlockDepth + step] = line[depth.one[step]];
-      }
+      at.a.visit([&](auto a) {
+        for (size_t i = 0; i < tile_rows.size(); ++i) {
+          const auto line = a + (at.a_start + rows.one[row + i]);
+          for (int64_t step = 0; step < depth.count; ++step) packed_a[i * kBlockDepth + step] = line[depth.one[step]];
+        }
+      });
       for (int64_t column = 0; column < columns.count; column += kColumns) {
         const Tile<T, bytes> tile{tile_rows, columns_from(columns.other, column), dense_results[column]};
         const T* panel = packed_b + column * kBlockDepth;
@@ -155,8 +160,8 @@ void contract_all(const Contraction& contraction, Tensors<T> tensors) {
       return contraction.start.*tensor + offset;
     };
     const int64_t c = start_in(&Loop::c);
-    const Tensors<T> at{tensors.a + start_in(&Loop::a), tensors.b + start_in(&Loop::b), tensors.c + c,
-                        tensors.squares != nullptr ? tensors.squares + c : nullptr};
+    const Tensors<T> at{tensors.a,          tensors.b,     start_in(&Loop::a),
+                        start_in(&Loop::b), tensors.c + c, tensors.squares != nullptr ? tensors.squares + c : nullptr};
     with_widest_vectors([&, room = room.data()](auto bytes) {
       contract_block<T, bytes>(contraction, at, task % row_blocks * kBlockRows,
                                task / row_blocks % column_blocks * kBlockColumns, room);
@@ -188,12 +193,12 @@ int64_t trips_of(const Loops& loops) {
   }
 }
 
-void contract(const Contraction& contraction, const float* a, const float* b, float* c, float* squares) {
-  contract_all<float>(contraction, {a, b, c, squares});
+void contract(const Contraction& contraction, const Values& a, const Values& b, float* c, float* squares) {
+  contract_all<float>(contraction, {a, b, 0, 0, c, squares});
 }
 
 void contract(const Contraction& contraction, const double* a, const double* b, double* c) {
-  contract_all<double>(contraction, {a, b, c, nullptr});
+  contract_all<double>(contraction, {{.doubles = a}, {.doubles = b}, 0, 0, c, nullptr});
 }
 
 }  // namespace tbench

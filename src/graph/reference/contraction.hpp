@@ -7,6 +7,8 @@
 #include <span>
 #include <vector>
 
+#include "graph/reference/values.hpp"
+
 namespace tbench {
 
 /// A loop, and how far each of its steps moves in the factors `a` and `b` and in the result `c`.
@@ -31,7 +33,7 @@ struct Contraction {
 };
 
 /// Uses the OpenMP team. `squares`, laid out like `c`, gains the squares of some of each element's terms.
-void contract(const Contraction& contraction, const float* a, const float* b, float* c, float* squares);
+void contract(const Contraction& contraction, const Values& a, const Values& b, float* c, float* squares);
 void contract(const Contraction& contraction, const double* a, const double* b, double* c);
 
 }  // namespace tbench

@@ -2,52 +2,62 @@
 #include <algorithm>
 #include <numeric>
 
-#include "graph/ops/taps.hpp"
+#include "base/strided.hpp"
 #include "graph/reference/ops.hpp"
 #include "graph/reference/product.hpp"
+#include "graph/window.hpp"
 
 namespace tbench::ops {
 namespace {
 
 struct PaddedImage {
   Factor factor;
-  int64_t row, plane, image;  ///< strides
+  Shape strides;
 };
 
-PaddedImage padded_input(const ReferenceCall& call, size_t input, Window::Pair before, Window::Pair after) {
-  const Shape& shape = call.input_shape(input);
-  const int64_t width = before[1] + shape[3] + after[1];
-  const int64_t plane = (before[0] + shape[2] + after[0]) * width;
-  PaddedImage padded{factor_of(call, input), width, plane, shape[1] * plane};
-  if (plane == plane_size(shape)) return padded;
-  const int64_t elements = shape[0] * padded.image;
-  const Values copy = padded.factor.values.visit([&]<class T>(const T* from) {
-    const auto owner = std::make_shared<T[]>(elements);
-    for (int64_t row = 0; row < shape[0] * shape[1] * shape[2]; ++row) {
-      std::copy_n(from + row * shape[3], shape[3],
-                  &owner[row / shape[2] * plane + (before[0] + row % shape[2]) * width + before[1]]);
-    }
-    if constexpr (std::is_same_v<T, float>) return Values{.floats = owner.get(), .owner = owner};
-    if constexpr (std::is_same_v<T, double>) return Values{.doubles = owner.get(), .owner = owner};
+template <class T>
+Values padded_copy(const Values& values, Shape shape, const Shape& padded, int64_t start) {
+  const auto copy = std::make_shared<T[]>(element_count(padded));
+  const Shape strides = row_major_strides(shape);
+  const int64_t width = std::exchange(shape.back(), 1);
+  values.visit([&](auto all) {
+    for_each_offset(shape, strides, row_major_strides(padded), [&, to = &copy[start]](int64_t source, int64_t target) {
+      for (int64_t i = 0; i < width; ++i) to[target + i] = all[source + i];
+    });
   });
-  padded.factor = {copy, elements, true};
-  return padded;
+  if constexpr (std::is_same_v<T, float>) return {.floats = copy.get(), .owner = copy};
+  if constexpr (std::is_same_v<T, double>) return {.doubles = copy.get(), .owner = copy};
+}
+
+PaddedImage padded_input(const ReferenceCall& call, size_t input, const Shape& before, const Shape& after) {
+  const Shape& shape = call.input_shape(input);
+  Shape padded = shape;
+  for (size_t axis = 0; axis < before.size(); ++axis) padded[2 + axis] += before[axis] + after[axis];
+  PaddedImage image{factor_of(call, input), row_major_strides(padded)};
+  if (padded == shape) return image;
+  const int64_t start = std::inner_product(before.begin(), before.end(), image.strides.begin() + 2, int64_t{0});
+  const Values& values = image.factor.values;
+  image.factor = {(values.doubles != nullptr ? padded_copy<double> : padded_copy<float>)(values, shape, padded, start),
+                  true};
+  return image;
 }
 
 /// The loops of a convolution, with `a` in the weight, `b` in the padded x and `c` in y.
 Contraction forward_loops(const Window& window, const PaddedImage& x) {
-  const int64_t inputs = inputs_per_group(window);
-  const int64_t filters = filters_per_group(window);
-  const int64_t filter_size = inputs * tap_count(window);
-  const int64_t plane = plane_size(window.output);
-  return {.batch = {{window.groups, filters * filter_size, inputs * x.plane, filters * plane}},
-          .rows = {{.size = filters, .a = filter_size, .c = plane}},
-          .columns = {{.size = window.output[0], .b = x.image, .c = window.output[1] * plane},
-                      {.size = window.output[2], .b = window.stride[0] * x.row, .c = window.output[3]},
-                      {.size = window.output[3], .b = window.stride[1], .c = 1}},
-          .depth = {{inputs, tap_count(window), x.plane},
-                    {window.kernel[0], window.kernel[1], window.dilation[0] * x.row},
-                    {window.kernel[1], 1, window.dilation[1]}}};
+  const int64_t inputs = window.inputs_per_group();
+  const int64_t filters = window.filters_per_group();
+  const int64_t filter_size = inputs * window.taps();
+  const Shape in_y = row_major_strides(window.output);
+  const Shape in_kernel = row_major_strides(window.kernel);
+  Contraction loops{.batch = {{window.groups, filters * filter_size, inputs * x.strides[1], filters * in_y[1]}},
+                    .rows = {{.size = filters, .a = filter_size, .c = in_y[1]}},
+                    .columns = {{.size = window.output[0], .b = x.strides[0], .c = in_y[0]}},
+                    .depth = {{inputs, window.taps(), x.strides[1]}}};
+  for (size_t axis = 0; axis < window.axes(); ++axis) {
+    loops.columns.push_back({window.output[2 + axis], 0, window.stride[axis] * x.strides[2 + axis], in_y[2 + axis]});
+    loops.depth.push_back({window.kernel[axis], in_kernel[axis], window.dilation[axis] * x.strides[2 + axis]});
+  }
+  return loops;
 }
 
 /// Along one axis, every `stride`th input from `first` on meets the same taps, at outputs that follow one another.
@@ -57,7 +67,7 @@ struct Phase {
   int64_t first_output, output_step;  ///< for the first input, from tap to tap
 };
 
-std::vector<Phase> phases_along(const Window& window, int axis) {
+std::vector<Phase> phases_along(const Window& window, size_t axis) {
   const int64_t stride = window.stride[axis];
   const int64_t dilation = window.dilation[axis];
   const int64_t tap_step = stride / std::gcd(stride, dilation);
@@ -96,34 +106,36 @@ Evaluator convolution_weights_reference(const ReferenceCall& call) {
 
 Evaluator convolution_data_reference(const ReferenceCall& call) {
   const Window window = window_of(call.graph, call.node);
-  const std::vector<Phase> phases[] = {phases_along(window, 0), phases_along(window, 1)};
-  Window::Pair before{}, after{};
-  for (const int axis : {0, 1}) {
-    for (const Phase& phase : phases[axis]) {
+  Shape before(window.axes()), after(window.axes());
+  for (size_t axis = 0; axis < window.axes(); ++axis) {
+    for (const Phase& phase : phases_along(window, axis)) {
       before[axis] = std::max(before[axis], -phase.first_output - (phase.taps - 1) * phase.output_step);
       after[axis] = std::max(after[axis], phase.first_output + phase.inputs - window.output[2 + axis]);
     }
   }
   const PaddedImage dy = padded_input(call, 0, before, after);
-  const int64_t inputs = inputs_per_group(window);
-  const int64_t filters = filters_per_group(window);
-  const int64_t filter_size = inputs * tap_count(window);
-  const int64_t plane = plane_size(window.input);
-  const int64_t width = window.input[3];
-  std::vector<Contraction> parts;
-  for (const Phase& down : phases[0]) {
-    for (const Phase& across : phases[1]) {
-      parts.push_back({.batch = {{window.groups, filters * filter_size, filters * dy.plane, inputs * plane}},
-                       .rows = {{.size = inputs, .a = tap_count(window), .c = plane}},
-                       .columns = {{.size = window.input[0], .b = dy.image, .c = window.input[1] * plane},
-                                   {.size = down.inputs, .b = dy.row, .c = window.stride[0] * width},
-                                   {.size = across.inputs, .b = 1, .c = window.stride[1]}},
-                       .depth = {{filters, filter_size, dy.plane},
-                                 {down.taps, down.tap_step * window.kernel[1], down.output_step * dy.row},
-                                 {across.taps, across.tap_step, across.output_step}},
-                       .start = {1, down.first_tap * window.kernel[1] + across.first_tap,
-                                 (before[0] + down.first_output) * dy.row + before[1] + across.first_output,
-                                 down.first * width + across.first}});
+  const int64_t inputs = window.inputs_per_group();
+  const int64_t filters = window.filters_per_group();
+  const int64_t filter_size = inputs * window.taps();
+  const Shape in_x = row_major_strides(window.input);
+  const Shape in_kernel = row_major_strides(window.kernel);
+  // A part for each combination of the axes' phases.
+  std::vector<Contraction> parts{
+      {.batch = {{window.groups, filters * filter_size, filters * dy.strides[1], inputs * in_x[1]}},
+       .rows = {{.size = inputs, .a = window.taps(), .c = in_x[1]}},
+       .columns = {{.size = window.input[0], .b = dy.strides[0], .c = in_x[0]}},
+       .depth = {{filters, filter_size, dy.strides[1]}}}};
+  for (size_t axis = 0; axis < window.axes(); ++axis) {
+    const int64_t in_dy = dy.strides[2 + axis];
+    for (const Contraction& outer : std::exchange(parts, {})) {
+      for (const Phase& phase : phases_along(window, axis)) {
+        Contraction& part = parts.emplace_back(outer);
+        part.columns.push_back({phase.inputs, 0, in_dy, window.stride[axis] * in_x[2 + axis]});
+        part.depth.push_back({phase.taps, phase.tap_step * in_kernel[axis], phase.output_step * in_dy});
+        part.start.a += phase.first_tap * in_kernel[axis];
+        part.start.b += (before[axis] + phase.first_output) * in_dy;
+        part.start.c += phase.first * in_x[2 + axis];
+      }
     }
   }
   return product_reference(call, factor_of(call, 1), dy.factor, std::move(parts));

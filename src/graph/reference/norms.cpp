@@ -11,11 +11,15 @@
 namespace tbench::ops {
 namespace {
 
-/// Which elements share statistics and which share a scale. A set is a channel for batchnorm, else a row.
+/// Which elements share statistics and which share a scale. A set is a channel for batchnorm, a group of one
+/// image's channels for groupnorm, and else a row.
 struct Sets {
   AxisSplit split;  ///< the middle axis counts the sets
   bool scale_follows_set;
+  int64_t groups = 1;  ///< so many sets follow each other before the scales repeat
+  int64_t pixels = 1;  ///< so many neighbours share a scale
 
+  int64_t channels() const { return groups * split.inner / pixels; }
   int64_t size() const { return split.outer * split.inner; }
 
   /// Calls `visit(set, place, piece)` for each piece of a stretch that lies in one set, from `place` in its row.
@@ -32,13 +36,20 @@ struct Sets {
   /// Copies a scale or a shift for the elements of a set from `place` on.
   void spread(const Values& parameter, int64_t set, int64_t place, std::span<double> values) const {
     if (scale_follows_set) return void(std::ranges::fill(values, parameter[set]));
-    Walk{0, split.inner}.gather(parameter, place, values);
+    const Walk repeating{set % groups * (split.inner / pixels), pixels, 0, split.inner / pixels, 1};
+    (pixels == 1 ? Walk{repeating.start, split.inner} : repeating).gather(parameter, place, values);
   }
 };
 
 Sets sets_of(const ReferenceCall& call) {
   const Shape& shape = call.input_shape(0);
-  if (call.node.op->name.starts_with("batchnorm")) return {split_at(shape, 1), true};
+  if (call.node.is(OpKind::batchnorm, OpKind::batchnorm_training, OpKind::batchnorm_backward))
+    return {split_at(shape, 1), true};
+  if (call.node.is(OpKind::groupnorm, OpKind::groupnorm_backward)) {
+    const auto [images, channels, pixels] = split_at(shape, 1);
+    const int64_t groups = call.node.params.integer("groups");
+    return {{1, images * groups, channels / groups * pixels}, false, groups, pixels};
+  }
   return {{1, element_count(shape) / shape.back(), shape.back()}, false};
 }
 
@@ -102,7 +113,7 @@ class NormGradients {
         moments_[set].inverse_deviation = call.inputs[3]->at(set).value;
       }
       largest_moment_error_ = std::max(largest_moment_error_, moments_[set].error);
-      sums_.push_back(sums_over(walk_across(sets_.split, set), set));
+      sums_.push_back(sums_over(walk_across(sets_.split, set), set, 0));
     }
   }
 
@@ -117,11 +128,11 @@ class NormGradients {
     Sum weighted;  ///< by the normalised x
   };
 
-  /// Of dy over a set, times the scale where that differs within the set. With no set, over one column of all rows.
-  Sums sums_over(const Walk& walk, std::optional<int64_t> set) const {
+  /// Of dy over a set, times the scale where that differs within the set. With no set, over one channel of `group`.
+  Sums sums_over(const Walk& walk, std::optional<int64_t> set, int64_t group) const {
     const auto plain = [&](int64_t first, std::span<double> terms) {
       walk.gather(dy_, first, terms);
-      for (size_t i = 0; set && !sets_.scale_follows_set && i < terms.size(); ++i) terms[i] *= scale_[first + i];
+      if (set) apply_scales(*set, first, terms);
     };
     const auto weighted = [&](int64_t first, std::span<double> terms) {
       plain(first, terms);
@@ -131,17 +142,26 @@ class NormGradients {
         const Moments moments = moments_[*set];
         for (size_t i = 0; i < terms.size(); ++i) terms[i] *= moments.normalised(x[i]);
       } else {
-        for (size_t i = 0; i < terms.size(); ++i) terms[i] *= moments_[first + i].normalised(x[i]);
+        for (size_t i = 0; i < terms.size(); ++i)
+          terms[i] *= moments_[(first + i) / sets_.pixels * sets_.groups + group].normalised(x[i]);
       }
     };
     return {sum_of(walk.count(), std::ref(plain)), sum_of(walk.count(), std::ref(weighted))};
   }
 
+  void apply_scales(int64_t set, int64_t place, std::span<double> values) const {
+    if (sets_.scale_follows_set) return;
+    Room scales;
+    sets_.spread(scale_, set, place, std::span(scales).first(values.size()));
+    for (size_t i = 0; i < values.size(); ++i) values[i] *= scales[i];
+  }
+
   Estimate of_parameter(int output, int64_t index) const {
     const bool of_set = sets_.scale_follows_set;
-    const Walk column{index, sets_.split.length, sets_.split.inner};
+    const Walk column = walk_across({sets_.split.length / sets_.groups, sets_.channels(), sets_.pixels}, index);
     if (output == 2) return (of_set ? sums_[index].plain : sum_of(dy_, column)).estimate(precision_);
-    const auto [plain, weighted] = of_set ? sums_[index] : sums_over(column, std::nullopt);
+    const auto [plain, weighted] =
+        of_set ? sums_[index] : sums_over(column, std::nullopt, index * sets_.groups / sets_.channels());
     const double moment_error = of_set ? moments_[index].error : largest_moment_error_;
     const Estimate sum = weighted.estimate(precision_);
     const double drift = plain.drift(precision_) * plain.peak;
@@ -159,7 +179,7 @@ class NormGradients {
         (moments.error * (plain.magnitude() + 3 * weighted.magnitude()) + drift) / sets_.size() + Precision::kFlushed;
     const Room x = gathered(x_, piece);
     Room g = gathered(dy_, piece);
-    for (int64_t i = 0; !sets_.scale_follows_set && i < piece.count; ++i) g[i] *= scale_[place + i];
+    apply_scales(set, place, std::span(g).first(piece.count));
     with_widest_vectors([=, &x, &g](auto) {
       for (int64_t i = 0; i < piece.count; ++i) {
         const double n = moments.normalised(x[i]);

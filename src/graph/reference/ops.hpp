@@ -27,6 +27,10 @@ Evaluator loss_backward_reference(const ReferenceCall& call);
 Evaluator attention_reference(const ReferenceCall& call);
 Evaluator attention_backward_reference(const ReferenceCall& call);
 
+Evaluator embedding_reference(const ReferenceCall& call);
+Evaluator embedding_backward_reference(const ReferenceCall& call);
+Evaluator rope_reference(const ReferenceCall& call);
+
 Evaluator sum_reference(const ReferenceCall& call);
 Evaluator amax_reference(const ReferenceCall& call);
 
@@ -34,6 +38,7 @@ Evaluator amax_reference(const ReferenceCall& call);
 Evaluator strided_reference(const ReferenceCall& call, const Shape& strides, int64_t first = 0);
 Evaluator broadcast_reference(const ReferenceCall& call);
 Evaluator concat_reference(const ReferenceCall& call);
+Evaluator resampling_reference(const ReferenceCall& call);
 
 Evaluator program_reference(const ReferenceCall& call);
 

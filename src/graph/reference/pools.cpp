@@ -1,28 +1,47 @@
 // Pools, a plane of an image at a time.
 #include <algorithm>
+#include <array>
 
-#include "graph/ops/taps.hpp"
 #include "graph/reference/ops.hpp"
 #include "graph/reference/sum.hpp"
+#include "graph/window.hpp"
 
 namespace tbench::ops {
 namespace {
 
 /// Calls `visit(output, places)` for each output of a plane, with the places in the input's plane that it pools.
 void for_each_window(const Window& window, const auto& visit) {
-  const auto inside = [&](int axis, int64_t output) {
-    const int64_t first = output * window.stride[axis] - window.pad_before[axis];
-    return std::pair(std::max<int64_t>(first, 0), std::min(first + window.kernel[axis], window.input[2 + axis]));
-  };
-  std::vector<int64_t> places(std::min(tap_count(window), plane_size(window.input)));
-  for (int64_t output = 0; output < plane_size(window.output); ++output) {
-    const auto [top, bottom] = inside(0, output / window.output[3]);
-    const auto [left, right] = inside(1, output % window.output[3]);
-    size_t count = 0;
-    for (int64_t row = top; row < bottom; ++row) {
-      for (int64_t column = left; column < right; ++column) places[count++] = row * window.input[3] + column;
+  // Along each of three axes, for each output, its first place and how many there are. Missing axes come first.
+  std::array<std::vector<std::pair<int64_t, int64_t>>, 3> reach;
+  std::array<int64_t, 3> steps{};
+  const Shape strides = row_major_strides(window.input);
+  for (size_t slot = 0; slot < 3; ++slot) {
+    if (slot + window.axes() < 3) {
+      reach[slot] = {{0, 1}};
+      continue;
     }
-    visit(output, std::span<const int64_t>(places.data(), count));
+    const size_t axis = slot + window.axes() - 3;
+    steps[slot] = window.dilation[axis] * strides[2 + axis];
+    for (int64_t position = 0; position < window.output[2 + axis]; ++position) {
+      const auto [first, end] = window.taps_inside(axis, position);
+      reach[slot].emplace_back(window.start(axis, position) * strides[2 + axis] + first * steps[slot], end - first);
+    }
+  }
+  std::vector<int64_t> places(std::min(window.taps(), plane_size(window.input)));
+  int64_t output = 0;
+  for (const auto& [front, layers] : reach[0]) {
+    for (const auto& [top, rows] : reach[1]) {
+      for (const auto& [left, columns] : reach[2]) {
+        size_t count = 0;
+        for (int64_t layer = 0; layer < layers; ++layer) {
+          for (int64_t row = 0; row < rows; ++row) {
+            const int64_t start = front + layer * steps[0] + top + row * steps[1] + left;
+            for (int64_t column = 0; column < columns; ++column) places[count++] = start + column * steps[2];
+          }
+        }
+        visit(output++, std::span<const int64_t>(places.data(), count));
+      }
+    }
   }
 }
 
@@ -52,7 +71,7 @@ int64_t place_of_largest(const Values& x, int64_t start, std::span<const int64_t
 }
 
 double divisor(const Window& window, std::span<const int64_t> places) {
-  return window.counts_padding ? tap_count(window) : places.size();
+  return window.counts_padding ? window.taps() : places.size();
 }
 
 }  // namespace
@@ -69,13 +88,14 @@ Evaluator maxpool_reference(const ReferenceCall& call) {
 
 Evaluator maxpool_backward_reference(const ReferenceCall& call) {
   const Window window = window_of(call.graph, call.node);
-  const double relative = call.precision.of_sum(tap_count(window));
+  const double relative = call.precision.of_sum(window.taps());
   return plane_by_plane(call, [=, x = call.inputs[0]->all(), dy = call.inputs[1]->all()](int64_t plane,
                                                                                          std::span<Estimate> dx) {
     const int64_t start = plane * plane_size(window.input);
+    const int64_t first_output = plane * plane_size(window.output);
     std::ranges::fill(dx, Estimate{});
     for_each_window(window, [&](int64_t output, std::span<const int64_t> places) {
-      const double gradient = dy[plane * plane_size(window.output) + output];
+      const double gradient = dy[first_output + output];
       const int64_t best = place_of_largest(x, start, places);
       const double largest = x[start + best];
       dx[best].value += gradient;

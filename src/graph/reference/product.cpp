@@ -112,8 +112,8 @@ class ScreenedProduct {
  public:
   ScreenedProduct(const ReferenceCall& call, const Factor& a, const Factor& b, std::vector<Contraction> parts,
                   Bias bias)
-      : a_(as_floats(a)),
-        b_(as_floats(b)),
+      : a_(a.values),
+        b_(b.values),
         error_of_nan_(a.padded || b.padded ? kOpen : 0),
         parts_(std::move(parts)),
         bias_(std::move(bias)),
@@ -135,13 +135,6 @@ class ScreenedProduct {
   }
 
  private:
-  static Values as_floats(const Factor& factor) {
-    if (factor.values.floats != nullptr) return factor.values;
-    const auto copy = std::make_shared<float[]>(factor.elements);
-    std::copy_n(factor.values.doubles, factor.elements, copy.get());
-    return {.floats = copy.get(), .owner = copy};
-  }
-
   void compute_slab_of(int64_t index) {
     if (index < first_) slab_size_ = elements_;  // a reader that jumps about would compute each slab many times
     first_ = index / slab_size_ * slab_size_;
@@ -154,7 +147,7 @@ class ScreenedProduct {
         part.start.a += first_ / outer.c * outer.a;
         part.start.b += first_ / outer.c * outer.b;
       }
-      contract(part, a_.floats, b_.floats, values_.data(), squares_.data());
+      contract(part, a_, b_, values_.data(), squares_.data());
     }
     for (int64_t place = 0; bias_.values && place < std::ssize(values_);) {
       const float term = bias_.at(first_ + place);
@@ -193,9 +186,7 @@ class ScreenedProduct {
 
 }  // namespace
 
-Factor factor_of(const ReferenceCall& call, size_t input) {
-  return {call.inputs[input]->all(), element_count(call.input_shape(input))};
-}
+Factor factor_of(const ReferenceCall& call, size_t input) { return {call.inputs[input]->all()}; }
 
 Evaluator product_reference(const ReferenceCall& call, const Factor& a, const Factor& b, std::vector<Contraction> parts,
                             std::optional<int64_t> bias_axis) {

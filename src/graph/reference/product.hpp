@@ -11,7 +11,6 @@ namespace tbench {
 
 struct Factor {
   Values values;
-  int64_t elements;
   /// Whether it holds zeros that a kernel may skip, and so need not multiply by infinity.
   bool padded = false;
 };

@@ -10,6 +10,7 @@
 
 #include "base/ranks.hpp"
 #include "graph/graph.hpp"
+#include "graph/reference/values.hpp"
 
 namespace tbench {
 
@@ -56,17 +57,6 @@ Evaluator element_by_element(Element element) {
     for (int64_t i = 0; i < stretch.count; ++i) stretch.set(i, element(output, stretch.first + i));
   };
 }
-
-/// All elements of a tensor, row-major. A backend's stay floats, which halves the memory of a check.
-struct Values {
-  const float* floats = nullptr;
-  const double* doubles = nullptr;
-  std::shared_ptr<const void> owner;  ///< set where the values are a copy
-
-  double operator[](int64_t index) const { return floats != nullptr ? floats[index] : doubles[index]; }
-  /// Calls `work` with whichever pointer is set.
-  auto visit(const auto& work) const { return floats != nullptr ? work(floats) : work(doubles); }
-};
 
 /// An input of a reference. It is computed on demand, so that a fused group needs no room for what stays inside it.
 class Operand {

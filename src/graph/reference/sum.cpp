@@ -86,10 +86,10 @@ Sum sum_of(int64_t count, const Terms& terms) {
 }
 
 void Walk::gather(const Values& values, int64_t first, std::span<double> terms) const {
-  values.visit([&](const auto* all) {
+  values.visit([&](auto all) {
     int64_t run = first / length;
     for (int64_t place = first % length; !terms.empty(); place = 0, ++run) {
-      const auto* from = all + start + run * run_stride + place * stride;
+      const auto from = all + (start + run * run_stride + place * stride);
       const int64_t count = std::min(length - place, std::ssize(terms));
       for (int64_t i = 0; i < count; ++i) terms[i] = from[i * stride];
       terms = terms.subspan(count);

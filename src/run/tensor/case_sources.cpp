@@ -8,7 +8,7 @@ CaseSources::CaseSources(const Workload& workload, const Params& params, int ran
       rank_(rank),
       rank_count_(rank_count) {}
 
-std::vector<float> CaseSources::values(const Tensor& source, int64_t batch) const {
+HostTensor CaseSources::values(const Tensor& source, int64_t batch) const {
   if (const auto set = data_sets_.find(source.name); set != data_sets_.end())
     return set->second.batch(batch * rank_count_ + rank_);
   if (const auto computed = computed_.find(source.name); computed != computed_.end()) return computed->second;

@@ -19,18 +19,18 @@ class CaseSources {
   CaseSources(const Workload& workload, const Params& params, int rank, int rank_count);
 
   /// The values for iteration `batch`.
-  std::vector<float> values(const Tensor& source, int64_t batch = 0) const;
+  HostTensor values(const Tensor& source, int64_t batch = 0) const;
   /// Binds `graph`, which must outlive the result.
   SourceValues of(const Graph& graph) const;
 
   /// The inputs whose file has more than one batch.
   std::vector<TensorId> walking_inputs(const Graph& graph) const;
 
-  void set_computed(const std::string& name, std::vector<float> values) { computed_[name] = std::move(values); }
+  void set_computed(const std::string& name, HostTensor values) { computed_[name] = std::move(values); }
 
  private:
   std::map<std::string, DataSet> data_sets_;
-  std::map<std::string, std::vector<float>> computed_;
+  std::map<std::string, HostTensor> computed_;
   uint64_t seed_;
   int rank_;
   int rank_count_;

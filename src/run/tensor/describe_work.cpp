@@ -25,6 +25,7 @@ Work describe_work(const Workload& workload, const Plan& plan, int threads) {
   int64_t group = 0;
   for (const Step& step : plan.steps) {
     if (!step.timed) continue;
+    *work.needed_flops -= step.saved_flops;
     if (step.nodes.empty()) work.placement.push_back({step.label, plan.device, step.kernel, group, true});
     for (const NodeId id : step.nodes) {
       if (graph.nodes[id].timed) work.placement.push_back({graph.nodes[id].name, plan.device, step.kernel, group});

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "check/check.hpp"
 #include "run/tensor/gather.hpp"
 
 namespace tbench {
@@ -19,6 +18,7 @@ GraphRunnable::GraphRunnable(const Graph& graph, Executable& executable, const C
                              Ranks* ranks)
     : graph_(graph),
       executable_(executable),
+      steps_(executable),
       sources_(sources),
       cold_cache_(cold_cache),
       ranks_(ranks),
@@ -38,11 +38,11 @@ void GraphRunnable::restart() {
 }
 
 bool GraphRunnable::has_diverged() {
-  return diverged_ || (steps_trained_ > 0 && !std::isfinite(read_output(graph_, executable_, graph_.outputs[0])[0]));
+  return diverged_ || (steps_trained_ > 0 && !std::isfinite(executable_.output(graph_.outputs[0])[0]));
 }
 
 void GraphRunnable::run_untimed_steps() {
-  for (size_t step = 0; step < timed_steps_.front(); ++step) executable_.run_step(step);
+  for (size_t step = 0; step < timed_steps_.front(); ++step) steps_.run_step(step);
 }
 
 int64_t GraphRunnable::begin_iterations(int64_t wanted) {
@@ -62,9 +62,7 @@ int64_t GraphRunnable::begin_iterations(int64_t wanted) {
     ++batch_;
     run_untimed_steps();
   }
-  if (!std::exchange(started_, true)) {
-    for (const size_t step : timed_steps_) executable_.poison(step);
-  }
+  if (!std::exchange(started_, true)) executable_.poison_outputs();
   if (cold_cache_) executable_.evict_caches();
   // A barrier: a rank that was done with all this early would time its wait for the others.
   if (ranks_ != nullptr) gather_values(*ranks_, 0);
@@ -83,7 +81,7 @@ double GraphRunnable::run(int64_t iterations) {
 
 double GraphRunnable::run_timed_step(size_t index) {
   if (index == 0) begin_iterations(1);
-  return executable_.run_step(timed_steps_[index]);
+  return steps_.run_step(timed_steps_[index]);
 }
 
 }  // namespace tbench

@@ -16,7 +16,7 @@ class GraphRunnable : public Runnable {
   /// Back to the seeded weights and the first batch. The first iteration starts on outputs that are NaN.
   void restart();
   /// Whether each iteration computes the same as the first.
-  bool repeats_itself() const { return graph_.pass != Pass::train && walking_inputs_.empty(); }
+  bool repeats_itself() const { return !graph_.has_state() && walking_inputs_.empty(); }
 
   double run(int64_t iterations) override;
   size_t segments() const override { return runs_on_host() ? timed_steps_.size() : 1; }
@@ -39,6 +39,7 @@ class GraphRunnable : public Runnable {
 
   const Graph& graph_;
   Executable& executable_;
+  Steps steps_;
   const CaseSources& sources_;
   bool cold_cache_;
   Ranks* ranks_;

@@ -22,10 +22,10 @@ namespace {
 std::string gigabytes(int64_t bytes) { return fmt::format("{:.2f} GB", bytes / 1e9); }
 
 /// How far `values` are from `expected`, as a share of the latter's length.
-double relative_distance(std::span<const float> values, std::span<const float> expected) {
+double relative_distance(const HostTensor& values, const HostTensor& expected) {
   double distance = 0;
   double length = 0;
-  for (size_t index = 0; index < values.size(); ++index) {
+  for (int64_t index = 0; index < values.elements(); ++index) {
     if (!std::isfinite(expected[index])) continue;
     distance += std::pow(values[index] - expected[index], 2.0);
     length += std::pow(expected[index], 2.0);
@@ -66,7 +66,7 @@ struct TensorCase::State {
     before->load(sources.of(lead_in));
     before->run(1);
     for (const TensorId output : lead_in.outputs)
-      sources.set_computed(lead_in.tensors[output].name, read_output(lead_in, *before, output));
+      sources.set_computed(lead_in.tensors[output].name, before->output(output));
   }
 
   CheckOptions check_options() const {
@@ -85,7 +85,7 @@ struct TensorCase::State {
 
   bool on_any_rank(bool mine) const { return std::ranges::count(on_all_ranks(mine), 1) != 0; }
 
-  std::vector<float> output(TensorId tensor) const { return read_output(graph, *executable, tensor); }
+  HostTensor output(TensorId tensor) const { return executable->output(tensor); }
 
   std::optional<std::string> check_trained_weights() const {
     size_t combined = 0;
@@ -110,12 +110,12 @@ struct TensorCase::State {
   std::optional<std::string> check_changed_outputs() {
     // A training step magnifies such differences in its weights beyond any bound, so only its loss is compared.
     const std::span compared(graph.outputs.data(), graph.pass == Pass::train ? 1 : graph.outputs.size());
-    std::vector<std::vector<float>> timed;
+    std::vector<HostTensor> timed;
     for (const TensorId tensor : compared) timed.push_back(output(tensor));
     if (const auto failure = run_check()) return "after timing, " + *failure;
     for (size_t index = 0; index < compared.size(); ++index) {
-      if (relative_distance(timed[index], output(compared[index])) <= (graph.dtype == DType::f32 ? 1e-3 : 5e-2))
-        continue;
+      const double allowed = !is_float(timed[index].dtype()) ? 0 : (graph.dtype == DType::f32 ? 1e-3 : 5e-2);
+      if (relative_distance(timed[index], output(compared[index])) <= allowed) continue;
       return fmt::format("{} is right when the kernels run one by one, and differs when they run as they are timed",
                          graph.tensors[compared[index]].name);
     }
@@ -143,8 +143,8 @@ std::optional<std::string> TensorCase::prepare() {
   State& state = *state_;
   const bool checks = state.params.flag("check");
   const Plan& plan = state.executable->plan();
-  // With no check, one tensor at a time still passes through floats.
-  const int64_t largest = std::ranges::max(state.graph.tensors, {}, &Tensor::elements).elements() * sizeof(float);
+  // With no check, one tensor at a time still passes through the host.
+  const int64_t largest = std::ranges::max(state.graph.tensors, {}, &Tensor::bytes).bytes();
   state.require_memory(plan.host_bytes + (checks ? check_memory(state.graph, plan) : largest));
   if (state.workload.lead_in) state.run_lead_in();
   state.executable->allocate();
@@ -164,7 +164,7 @@ void TensorCase::save_tensors(const std::filesystem::path& folder) {
   const auto save = [&](std::string_view prefix, const std::vector<TensorId>& tensors, const SourceValues& values) {
     size_t index = 0;
     const auto next_file = [&] { return folder / fmt::format("{}{}.npy", prefix, index++); };
-    for (const TensorId tensor : tensors) write_npy(next_file(), graph.tensors[tensor].shape, values(tensor));
+    for (const TensorId tensor : tensors) write_npy(next_file(), values(tensor));
     while (std::filesystem::remove(next_file())) continue;  // an earlier case's would pass for this one's
   };
   save("in", graph.sources(), state_->sources.of(graph));

@@ -104,7 +104,7 @@ class SweepMaker {
       const KeyTable::Row* row = table.find(written_key.name());
       if (written_key.name() == "each") {
         sweep.order[position] = written_case.row;
-      } else if (!row) {
+      } else if (!row || (row->key->only_own && !written_key.is_own() && written_key.replaces < WrittenKey::kCase)) {
         refuse(written_key, table, "");
       } else if (row->key == subject.key && written_case.winner(written_key.name()) == &written_key) {
         sweep.order[position] = subject_index;

@@ -27,19 +27,29 @@ void add_lines(std::vector<KeyLine>& lines, const Key& key, const std::string& p
   if (key.type == KeyType::data) {
     for (const Key& field : data_fields()) add_lines(lines, field, name + ".INPUT.");
   }
+  if (key.type == KeyType::inputs) {
+    for (const Key& field : input_fields()) add_lines(lines, field, name + ".INPUT.");
+  }
   if (key.type == KeyType::nodes) {
     for (const Key& field : node_fields("copy")) add_lines(lines, field, name + ".N.");
   }
 }
 
 /// Values that suit one another in every op and model.
-std::string_view sample_of(const Key& key) {
-  if (key.type == KeyType::shape) return "2x16x8x8";
+std::string_view sample_of(const Key& key, int spatial_axes) {
+  if (key.type == KeyType::shape) return std::array{"2x16x8x8", "2x16x8", "2x16x8x8", "2x16x8x8x8"}[spatial_axes];
   if (key.type == KeyType::sizes) return "2x1024";
-  if (key.type == KeyType::axes) return "[0, 2, 3, 1]";
-  if (key.type == KeyType::pair) return "3";
+  if (key.type == KeyType::axes) return key.is_required() ? "[0, 2, 3, 1]" : "[1, 1]";
+  if (key.type == KeyType::window) return "3";
   if (key.type == KeyType::flag) return "true";
-  return key.name == "heads" ? "2" : "32";
+  if (key.type == KeyType::choice) return key.choices[1];
+  return key.name == "heads" || key.name == "groups" || key.name == "scale" || key.name == "max" ? "2" : "32";
+}
+
+/// With its bias, an op shows all the inputs that it can have. Some do nothing without a key that may be absent.
+bool is_in_example(const KeyTable& table, const Key& key) {
+  return key.is_required() || key.name == "bias" || key.name == "shape" || key.name == "before" || key.name == "max" ||
+         (key.name == "scale" && table.find("size") != nullptr);
 }
 
 /// Markdown would take `*` for emphasis and `|` for the end of a cell.
@@ -129,8 +139,8 @@ std::string example_of(const KeyTable& table) {
   std::string example =
       fmt::format("{{{}: {}", kind_key(table.kind).name, table.kind == Kind::expr ? "sigmoid(x) * y" : table.subject);
   for (const Key& key : table.own_keys) {
-    // With its bias, an op shows all the inputs that it can have.
-    if (key.is_required() || key.name == "bias") example += fmt::format(", {}: {}", key.name, sample_of(key));
+    const int spatial_axes = table.kind == Kind::op ? find_op(table.subject)->spatial_axes : 0;
+    if (is_in_example(table, key)) example += fmt::format(", {}: {}", key.name, sample_of(key, spatial_axes));
   }
   return example + "}";
 }
@@ -147,7 +157,8 @@ std::string reference_page() {
       "Every key, op and model. [Suites](suites.md) explains sweeps, defaults and how values are written.\n"
       "This page is the output of `tbench ops --markdown`; to change it, change the key tables.\n\n"
       "## What a case runs\n\n"
-      "A case has exactly one of `op`, `expr`, `graph`, `model` and `command`. An `expr` also needs a `shape`.\n\n{}",
+      "A case has exactly one of `op`, `expr`, `graph`, `model` and `command`. An `expr` also needs a `shape`, or "
+      "`inputs`.\n\n{}",
       markdown_table(kinds));
   for (const KeyGroup& group : run_key_groups(nullptr)) {
     page += fmt::format("\n## {}\n\n{}", group.title, markdown_table(group.lines));

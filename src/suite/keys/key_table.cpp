@@ -21,8 +21,16 @@ std::vector<KeyTable> make_tables() {
     std::ranges::copy(find_op(name)->keys, std::back_inserter(table.own_keys));
   }
   for (const Model& model : all_models()) tables.emplace_back(Kind::model, model.name, model.keys);
-  const Key shape{.name = "shape", .type = KeyType::shape, .help = "The shape of every input"};
-  tables.emplace_back(Kind::expr, "expr", std::vector{shape});
+  tables.emplace_back(Kind::expr, "expr",
+                      std::vector<Key>{{.name = "shape",
+                                        .type = KeyType::shape,
+                                        .help = "The shape of every input that `inputs` does not name",
+                                        .may_be_absent = true},
+                                       {.name = "inputs",
+                                        .type = KeyType::inputs,
+                                        .help = "Shapes and dtypes of single inputs; they broadcast together",
+                                        .may_be_absent = true,
+                                        .only_own = true}});
   tables.emplace_back(Kind::graph, "graph");
   tables.emplace_back(Kind::command, "command");
 

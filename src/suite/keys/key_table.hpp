@@ -31,6 +31,8 @@ std::span<const RunKey> run_keys();
 
 /// The keys of one input of `data`.
 std::span<const Key> data_fields();
+/// Of one entry of `inputs`, in its long form.
+std::span<const Key> input_fields();
 /// The keys of a graph's node of this public op.
 std::span<const Key> node_fields(std::string_view op);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/suppliers.hpp"
 #include "graph/op.hpp"
 #include "suite/keys/key_table.hpp"
 #include "suite/keys/limit_key.hpp"
@@ -15,6 +16,18 @@ Key mapping(std::string_view name, KeyType type, std::string_view help, std::vec
   Key key = optional_key(name, type, "", help, {}, "off");
   key.fields = std::move(fields);
   return key;
+}
+
+std::vector<std::string_view> dtype_names() {
+  std::vector<std::string_view> names;
+  for (const DTypeTraits& traits : all_dtypes()) names.push_back(traits.name);
+  return names;
+}
+
+std::vector<std::string_view> impl_names() {
+  std::vector<std::string_view> names{"auto"};
+  for (const SupplierInfo& info : kSuppliers) names.push_back(info.name);
+  return names;
 }
 
 std::vector<Key> metric_fields() {
@@ -43,7 +56,7 @@ std::vector<RunKey> make_run_keys() {
         "Where it runs; auto is a GPU if one works, and cuda:each a case for each GPU",
         {"cpu", "cuda", "cuda:each", "auto"})},
     {tensors, graph, optional_key("dtype", choice, "f32",
-        "The activations' type, which weights follow; f32 never means TF32", {"f32", "tf32", "bf16", "f16"})},
+        "The activations' type, which weights follow; f32 never means TF32", dtype_names())},
     {tensors, graph, optional_key("pass", choice, "forward",
         "backward times the gradients alone; train is forward, loss, backward and SGD",
         {"forward", "backward", "train"})},
@@ -53,8 +66,7 @@ std::vector<RunKey> make_run_keys() {
     {networks, graph, optional_key("part", text, "",
         "A..B times only the nodes from A to B; a name also stands for all nodes below it")},
     {tensors, id, optional_key("impl", impl, "auto",
-        "Who supplies the kernel; a library of your own is for an op or expr",
-        {"auto", "onednn", "simd", "libm", "cudnn", "cublas", "nvrtc"})},
+        "Who supplies the kernel; a library of your own is for an op or expr", impl_names())},
     {tensors, id, optional_key("fuse", flag, "true", "false runs every node as its own kernel")},
     {tensors, id, optional_key("threads", small_count, "auto",
         "Thread count; auto honours affinity and the cgroup's quota", {}, "auto")},
@@ -122,13 +134,16 @@ std::vector<Key> make_kind_keys() {
   }
   Key model{"model", KeyType::choice, "", "A built-in network"};
   for (const Model& each : all_models()) model.choices.push_back(each.name);
-  const Key graph{.name = "graph",
-                  .type = KeyType::fields,
-                  .help = "A network of your own; its outputs are the nodes that nothing reads",
-                  .fields = {{"inputs", KeyType::inputs, "", "Each input's shape, such as {x: 8x64}"},
-                             {"nodes", KeyType::nodes, "", "Ops with their keys, without the input's shape"}}};
+  const Key graph{
+      .name = "graph",
+      .type = KeyType::fields,
+      .help = "A network of your own; its outputs are the nodes that nothing reads",
+      .fields = {{"inputs", KeyType::inputs, "",
+                  "Each input's shape, and perhaps dtype: {x: 8x64, ids: {shape: 8, dtype: i64}}"},
+                 {"nodes", KeyType::nodes, "", "Ops with their keys, without the input's shape; or expressions"}}};
   return {op,
-          {"expr", KeyType::expression, "", "Elementwise ops, + - * /, numbers and brackets; free names are inputs"},
+          {"expr", KeyType::expression, "",
+           "Elementwise ops, + - * /, comparisons, numbers and brackets; free names are inputs"},
           graph,
           model,
           {"command", KeyType::command, "", "An external program; one run of it is one repeat"}};
@@ -154,15 +169,24 @@ std::span<const Key> data_fields() {
   return fields;
 }
 
+std::span<const Key> input_fields() {
+  static const std::vector<Key> fields = {
+      {"shape", KeyType::shape, "", "Its sizes"},
+      optional_key("dtype", KeyType::choice, "", "Its type, in place of the case's", dtype_names()),
+  };
+  return fields;
+}
+
 std::span<const Key> node_fields(std::string_view op) {
   static const auto fields_of_ops = [] {
     std::map<std::string_view, std::vector<Key>> all;
+    const Key node_name = optional_key("name", KeyType::text, "", "What `in`, `part` and reports call the node");
+    const Key in = optional_key(
+        "in", KeyType::names, "",
+        "The inputs, nodes or weights that it reads; by default the node before, or an expression's names");
+    all["expr"] = {kind_key(Kind::expr), node_name, in};
     for (const std::string_view name : kind_key(Kind::op).choices) {
-      std::vector<Key>& fields = all[name] = {
-          kind_key(Kind::op),
-          optional_key("name", KeyType::text, "", "What `in`, `part` and reports call the node"),
-          optional_key("in", KeyType::names, "", "The inputs or nodes that it reads; by default the node before"),
-      };
+      std::vector<Key>& fields = all[name] = {kind_key(Kind::op), node_name, in};
       std::ranges::copy(find_op(name)->keys, std::back_inserter(fields));
     }
     return all;

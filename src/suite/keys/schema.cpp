@@ -65,7 +65,8 @@ Json node_schema() {
       if (field.name != "op") add_property(schema["properties"], field, false);
     }
   }
-  schema["required"] = {"op"};
+  add_property(schema["properties"], kind_key(Kind::expr), false);
+  schema["oneOf"] = Json::parse(R"([{"required": ["op"]}, {"required": ["expr"]}])");
   return schema;
 }
 
@@ -102,6 +103,7 @@ Json definitions() {
   all["number"] = {{"type", Json::array({"number", "string"})}, {"pattern", "^[-+]?[0-9.]+[eE][-+]?[0-9]+$"}};
   all["shape"] = any_of(forms_of({"shape", KeyType::shape}));
   all["data"] = mapping_schema(data_fields());
+  all["input"] = mapping_schema(input_fields());
   all["node"] = node_schema();
   all["common_key"]["enum"] = {"each", "<<"};
   for (const RunKey& each : run_keys()) all["common_key"]["enum"].push_back(each.key.name);

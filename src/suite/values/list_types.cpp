@@ -26,7 +26,7 @@ bool is_one_size(const Yaml* item) {
 
 bool is_sweep_of_shapes(const Yaml& list) { return !std::ranges::all_of(list.items, is_one_size); }
 
-bool is_sweep_of_pairs(const Yaml& list) {
+bool is_sweep_of_windows(const Yaml& list) {
   if (is_sweep_of_shapes(list)) return true;
   std::vector<int64_t> sizes;
   std::vector<std::string> squares;
@@ -84,16 +84,19 @@ Json read_sizes(const Yaml& value, const Key&, const Reading& reading) {
 }
 
 template <int64_t minimum>
-Json read_pair(const Yaml& value, const Key&, const Reading& reading) {
+Json read_window(const Yaml& value, const Key& key, const Reading& reading) {
   const Json sizes = read_integers(value, minimum, reading);
-  if (sizes.size() > 2) throw UsageError("this has {} sizes; give one, or height and width as in 3x5", sizes.size());
-  return Json::array({sizes.front(), sizes.back()});
+  if (sizes.size() == 1) return Json(key.axes, sizes[0]);
+  if (sizes.size() == key.axes) return sizes;
+  constexpr std::string_view kEach[] = {"", ", or height and width as in 3x5",
+                                        ", or depth, height and width as in 1x3x3"};
+  throw UsageError("this has {} sizes; give one{}", sizes.size(), kEach[key.axes - 1]);
 }
 
 Json read_padding(const Yaml& value, const Key& key, const Reading& reading) {
-  if (value.is_list() || std::ranges::any_of(text_of(value), is_digit)) return read_pair<0>(value, key, reading);
+  if (value.is_list() || std::ranges::any_of(text_of(value), is_digit)) return read_window<0>(value, key, reading);
   const std::string_view word = parse_choice(text_of(value), kPaddingWords);
-  return reading.for_id && word == "valid" ? Json::array({0, 0}) : Json(word);
+  return reading.for_id && word == "valid" ? Json(key.axes, 0) : Json(word);
 }
 
 Json read_axes(const Yaml& value, const Key&, const Reading& reading) {
@@ -144,11 +147,20 @@ const ValueType kShape{"a shape such as 8x64",
                        read_shape, is_sweep_of_shapes, ValueType::sizes};
 const ValueType kSizes{"a shape in which one size may be -1", kSizesSchema, read_sizes, is_sweep_of_shapes,
                        ValueType::sizes};
-const ValueType kPair{"3 or 3x5", kSizesSchema, read_pair<1>, is_sweep_of_pairs, ValueType::sizes};
+const ValueType kWindow{"3, or one for each axis as in 3x5", kSizesSchema, read_window<1>, is_sweep_of_windows,
+                        ValueType::sizes};
+const ValueType kMargins{"1, or one for each axis as in 0x1", kSizesSchema, read_window<0>, is_sweep_of_windows,
+                         ValueType::sizes};
+/// Along a single axis, a list can only be a sweep.
+const ValueType kLength{"an integer from 1", kSizesSchema, read_window<1>, nullptr, ValueType::sizes};
+const ValueType kMargin{"an integer from 0", kSizesSchema, read_window<0>, nullptr, ValueType::sizes};
+const ValueType kLinePadding{"an integer from 0, same or valid",
+                             R"({"anyOf": [{"enum": ["same", "valid"]}, {"type": "integer", "minimum": 0}]})",
+                             read_padding, nullptr, ValueType::sizes};
 const ValueType kPadding{"1, 1x2, same or valid",
                          R"({"anyOf": [{"enum": ["same", "valid"]}, {"type": ["string", "integer", "array"],
                              "pattern": "^[0-9 xX×*,()]+$", "minimum": 0, "items": {"type": "integer"}}]})",
-                         read_padding, is_sweep_of_pairs, ValueType::sizes};
+                         read_padding, is_sweep_of_windows, ValueType::sizes};
 const ValueType kAxes{"a list of integers", R"({"type": ["integer", "array"], "items": {"type": "integer"}})",
                       read_axes, holds_a_list};
 const ValueType kCpus{"a list of CPUs, or ranges such as 0-3",

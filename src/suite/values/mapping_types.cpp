@@ -78,8 +78,12 @@ Json read_inputs(const Yaml& value, const Key&, const Reading& reading) {
   static const Key kInput{"inputs", KeyType::shape};
   Json inputs = Json::object();
   for (const auto& [name, shape] : value.entries) {
+    if (shape->is_mapping()) {
+      append(inputs, name->text, read_fields(*shape, input_fields(), "an input", reading));
+      continue;
+    }
     if (sweep_values(*shape, kInput).front() != shape) {
-      throw Mistake(shape->place, "an input cannot be swept; give one shape, or give `graph` a list of graphs");
+      throw Mistake(shape->place, "an input cannot be swept; give one shape, or give `graph` or `inputs` a list");
     }
     append(inputs, name->text, read_value(*shape, kInput, reading).value_or(Json()));
   }
@@ -88,8 +92,10 @@ Json read_inputs(const Yaml& value, const Key&, const Reading& reading) {
 
 Json read_node(const Yaml& node, const Reading& reading) {
   const Yaml* op = node.find("op");
+  if (!op && node.find("expr")) return read_fields(node, node_fields("expr"), "an expr node", reading);
   if (!op) {
-    reading.mistakes.add(node.place, "nodes", "a node is a mapping with an `op`; write it as in {op: relu}");
+    reading.mistakes.add(node.place, "nodes",
+                         "a node is a mapping with an `op` or an `expr`; write it as in {op: relu}");
     return nullptr;
   }
   const auto name = read_value(*op, kind_key(Kind::op), {reading.mistakes});
@@ -120,9 +126,10 @@ const ValueType kData{"a mapping of inputs to .npy files",
                       read_data, nullptr, ValueType::paths};
 const ValueType kVersus{"a mapping of keys to the control's values", R"({"type": "object"})", read_versus,
                         never_a_sweep};
-const ValueType kInputs{"a mapping of names to shapes",
-                        R"({"type": "object", "additionalProperties": {"$ref": "#/$defs/shape"}})", read_inputs,
-                        never_a_sweep};
+const ValueType kInputs{
+    "a mapping of names to shapes",
+    R"({"type": "object", "additionalProperties": {"anyOf": [{"$ref": "#/$defs/shape"}, {"$ref": "#/$defs/input"}]}})",
+    read_inputs};
 const ValueType kNodes{"a list of nodes", R"({"type": "array", "minItems": 1, "items": {"$ref": "#/$defs/node"}})",
                        read_nodes, never_a_sweep};
 

@@ -15,8 +15,9 @@ const ValueType& type_of(const Key& key) {
     case KeyType::choice: return kChoice;
     case KeyType::shape: return kShape;
     case KeyType::sizes: return kSizes;
-    case KeyType::pair: return kPair;
-    case KeyType::padding: return kPadding;
+    case KeyType::window: return key.axes == 1 ? kLength : kWindow;
+    case KeyType::margins: return key.axes == 1 ? kMargin : kMargins;
+    case KeyType::padding: return key.axes == 1 ? kLinePadding : kPadding;
     case KeyType::axes: return kAxes;
     case KeyType::small_count: return kSmallCount;
     case KeyType::non_negative: return kNonNegative;

@@ -11,7 +11,8 @@ extern const ValueType kFlag, kCount, kSmallCount, kWhole, kInteger, kNumber, kN
     kLatencyBound;
 
 // list_types.cpp
-extern const ValueType kShape, kSizes, kPair, kPadding, kAxes, kCpus, kCommand, kNames;
+extern const ValueType kShape, kSizes, kWindow, kMargins, kLength, kMargin, kLinePadding, kPadding, kAxes, kCpus,
+    kCommand, kNames;
 
 // mapping_types.cpp
 extern const ValueType kFields, kMetric, kEnvironment, kData, kVersus, kInputs, kNodes;

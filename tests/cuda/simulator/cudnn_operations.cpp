@@ -186,27 +186,37 @@ class Operation {
     for (int index = 0; index < 3; ++index)
       all[index] = index == written ? filled(shape(ports[index]), 0) : factor(ports[index]);
     auto& [x, w, y] = all;
-    for (const int axis : {0, 1}) {
+    const int64_t axes = window.sizes(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS).at(0);
+    if (axes < 2 || x.shape.size() != 2 + axes || step.size() != axes)
+      throw std::logic_error("a convolution's axes do not fit");
+    for (int64_t axis = 0; axis < axes; ++axis) {
       const int64_t room =
           x.shape[2 + axis] + before[axis] + after[axis] - (w.shape[2 + axis] - 1) * dilation[axis] - 1;
       if (y.shape[2 + axis] != room / step[axis] + 1) throw std::logic_error("a convolution's sizes do not fit");
     }
     const int64_t filters_in_group = w.shape[0] / (x.shape[1] / w.shape[1]);
-    const int64_t apart[] = {x.shape[2] * x.shape[3], w.shape[2] * w.shape[3], 0};
-    each_place(y.shape, [&](const Place& out) {
-      each_place({1, 1, w.shape[2], w.shape[3]}, [&](const Place& tap) {
-        const int64_t row = out[2] * step[0] - before[0] + tap[2] * dilation[0];
-        const int64_t column = out[3] * step[1] - before[1] + tap[3] * dilation[1];
-        if (row < 0 || row >= x.shape[2] || column < 0 || column >= x.shape[3]) return;
-        double* first[] = {&x[{out[0], out[1] / filters_in_group * w.shape[1], row, column}],
-                           &w[{out[1], 0, tap[2], tap[3]}], &y[out]};
+    const Shape in_x = row_major_strides(x.shape), in_w = row_major_strides(w.shape), in_y = row_major_strides(y.shape);
+    const int64_t apart[] = {in_x[1], in_w[1], 0};
+    for (int64_t out = 0; out < std::ssize(y.values); ++out) {
+      const int64_t filter = out / in_y[1] % y.shape[1];
+      for (int64_t tap = 0; tap < in_w[1]; ++tap) {
+        int64_t pixel = out / in_y[0] * in_x[0] + filter / filters_in_group * w.shape[1] * in_x[1];
+        bool is_inside = true;
+        for (int64_t axis = 2; axis < 2 + axes; ++axis) {
+          const int64_t place = out / in_y[axis] % y.shape[axis] * step[axis - 2] - before[axis - 2] +
+                                tap / in_w[axis] % w.shape[axis] * dilation[axis - 2];
+          is_inside &= place >= 0 && place < x.shape[axis];
+          pixel += place * in_x[axis];
+        }
+        if (!is_inside) continue;
+        double* first[] = {&x.values[pixel], &w.values[filter * in_w[0] + tap], &y.values[out]};
         const int a = (written + 1) % 3;
         const int b = (written + 2) % 3;
         for (int64_t channel = 0; channel < w.shape[1]; ++channel) {
           first[written][channel * apart[written]] += first[a][channel * apart[a]] * first[b][channel * apart[b]];
         }
-      });
-    });
+      }
+    }
     write(ports[written], std::move(all[written]));
   }
 
@@ -243,11 +253,16 @@ class Operation {
     Array x = read(PORT(POINTWISE_XDESC));
     Array b = read(PORT(POINTWISE_BDESC));
     Array t = read(PORT(POINTWISE_TDESC));
+    const Shape shape = x.shape;
+    for (Array* array : {&x, &b, &t}) {
+      if (array->shape.size() == 5)
+        array->shape = {array->shape[0], array->shape[1], array->shape[2], array->shape[3] * array->shape[4]};
+    }
     each_place(x.shape, [&](const Place& at) {
       x[at] = mode == CUDNN_POINTWISE_GEN_INDEX ? at[settings.one<int64_t>(CUDNN_ATTR_POINTWISE_AXIS)]
                                                 : apply(mode, x[at], b.within(x.shape, at), t.within(x.shape, at));
     });
-    write(PORT(POINTWISE_YDESC), x);
+    write(PORT(POINTWISE_YDESC), {shape, x.values});
   }
 
   void matmul() {

@@ -104,14 +104,11 @@ bool is_on_device(const void* first, int64_t bytes) {
 }
 
 double load_element(const void* tensor, DType dtype, int64_t index) {
-  float value = 0;
-  unpack(dtype, static_cast<const char*>(tensor) + index * size_of(dtype), {&value, 1});
-  return value;
+  return traits_of(dtype).load(static_cast<const char*>(tensor) + index * size_of(dtype));
 }
 
 void store_element(void* tensor, DType dtype, int64_t index, double value) {
-  const auto single = static_cast<float>(value);
-  pack(dtype, {&single, 1}, static_cast<char*>(tensor) + index * size_of(dtype));
+  traits_of(dtype).store(value, static_cast<char*>(tensor) + index * size_of(dtype));
 }
 
 double as_tf32(double value) {

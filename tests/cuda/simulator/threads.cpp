@@ -88,11 +88,11 @@ extern "C" float __shfl_xor_sync(unsigned /*mask*/, float value, int distance) {
   return all_threads[threadIdx ^ distance].offered[slot];
 }
 
-extern "C" float host_f16_to_float(uint16_t bits) { return f16_to_float(bits); }
+extern "C" float host_f16_to_float(uint16_t bits) { return traits_of(DType::f16).load(&bits); }
 
 extern "C" uint16_t host_float_to_f16(float value) {
   uint16_t bits = 0;
-  pack(DType::f16, {&value, 1}, &bits);
+  traits_of(DType::f16).store(value, &bits);
   return bits;
 }
 

@@ -22,7 +22,7 @@ const float* Array::widened(int64_t first, int64_t count, int slot) const {
 }
 
 void Array::commit(int64_t first, int64_t count, const float* values) const {
-  if (is_half(dtype)) return row_math().narrow(dtype, values, from(first).data, count);
+  if (!is_stored_as_float(dtype)) return row_math().narrow(dtype, values, from(first).data, count);
   if (values != floats() + first) std::copy_n(values, count, floats() + first);
 }
 

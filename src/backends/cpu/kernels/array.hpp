@@ -14,7 +14,8 @@ namespace tbench::cpu {
 using Kernel = std::function<void()>;
 
 /// A tensor's memory; null for a tensor that a kernel may do without.
-/// Half types pass through a per-thread buffer, so two runs that are in use at once need different `slot`s, 0 to 3.
+/// Any type but f32 passes through a per-thread buffer, so two runs that are in use at once need different `slot`s, 0
+/// to 3.
 struct Array {
   std::byte* data = nullptr;
   DType dtype = DType::f32;
@@ -25,11 +26,11 @@ struct Array {
 
   const float* read(int64_t first, int64_t count, int slot) const {
     if (data == nullptr) return nullptr;
-    return is_half(dtype) ? widened(first, count, slot) : floats() + first;
+    return is_stored_as_float(dtype) ? floats() + first : widened(first, count, slot);
   }
   /// Where to compute a run, which `commit` then stores.
   float* target(int64_t first, int64_t count, int slot) const {
-    return is_half(dtype) ? buffer(count, slot) : floats() + first;
+    return is_stored_as_float(dtype) ? floats() + first : buffer(count, slot);
   }
   /// Also takes values from anywhere else.
   void commit(int64_t first, int64_t count, const float* values) const;

@@ -3,6 +3,7 @@
 #include "backends/cpu/kernels/row_math.hpp"
 #include "backends/cpu/kernels/softmax.hpp"
 #include "backends/cpu/simd/targets.hpp"
+#include "base/strided.hpp"
 
 namespace tbench::cpu {
 namespace {
@@ -10,7 +11,6 @@ namespace {
 /// The fastest on each set. Under a causal mask it is also the step of the products' widths.
 int64_t queries_per_block() { return simd::current_isa() == "avx512" ? 64 : 96; }
 
-enum TensorIndex { kQ, kK, kV, kY, kDy, kDq, kDk, kDv };
 enum ProductIndex {
   kScores,      // queries x keys, from two tensors of rows
   kMixValues,   // queries x head_dim, from scores
@@ -34,7 +34,11 @@ struct AttentionKernel::Scratch {
 };
 
 AttentionKernel::AttentionKernel(const Attention& sizes, DType dtype, bool backward)
-    : sizes_(sizes), dtype_(dtype), backward_(backward) {
+    : sizes_(sizes),
+      score_shape_{sizes.batch, sizes.heads, sizes.seq, sizes.kv_seq},
+      mask_strides_(broadcast_strides(sizes.mask)),
+      dtype_(dtype),
+      backward_(backward) {
   // Short sequences share a block across heads; long ones are cut alike in each head, which keeps the shapes few.
   const int64_t queries = sizes.heads / sizes.kv_heads * sizes.seq;
   const int64_t most = queries_per_block();
@@ -101,14 +105,34 @@ int64_t AttentionKernel::query_start(int64_t kv_head, const Block& block) const 
   return (kv_head * (sizes_.heads / sizes_.kv_heads) * sizes_.seq + block.first) * sizes_.head_dim;
 }
 
+void AttentionKernel::add_mask(int64_t row, float* scores, int64_t keys) const {
+  const Array mask = tensors_[kMask].from(offset_of(row * sizes_.kv_seq, score_shape_, mask_strides_));
+  const bool hides = mask.dtype == DType::boolean;
+  if (mask_strides_[3] == 0) {
+    const float value = *mask.read(0, 1, 0);
+    for (float& score : std::span(scores, keys)) score += hides ? (value != 0 ? 0 : -INFINITY) : value;
+  } else if (hides) {
+    row_math().hide(reinterpret_cast<const uint8_t*>(mask.data), scores, keys);
+  } else {
+    row_math().add_to(mask.read(0, keys, 0), scores, keys);
+  }
+}
+
 void AttentionKernel::take_probabilities(const Scratch& scratch, int64_t kv_head, const Block& block) const {
   (*block.products)[kScores].run(scratch.part, tensors_[kQ].from(query_start(kv_head, block)).data,
                                  tensors_[kK].from(key_start(kv_head)).data, scratch.probabilities,
                                  scratch.for_products);
   for (int64_t query = 0; query < block.queries; ++query) {
     float* row = scratch.probabilities + query * block.keys;
-    const int64_t visible = sizes_.visible_keys((block.first + query) % sizes_.seq);
-    softmax_row(row, sizes_.scale(), 1, row, visible);
+    int64_t visible = sizes_.visible_keys((block.first + query) % sizes_.seq);
+    if (sizes_.mask.empty()) {
+      softmax_row(row, sizes_.scale, 1, row, visible);
+    } else {
+      row_math().scale(row, sizes_.scale, row, visible);
+      add_mask(query_start(kv_head, block) / sizes_.head_dim + query, row, visible);
+      if (row_math().max(row, visible) == -INFINITY) visible = 0;
+      if (visible > 0) softmax_row(row, 1, 1, row, visible);
+    }
     row_math().fill(0, row + visible, block.keys - visible);
     scratch.narrow_probabilities.commit(query * block.keys, block.keys, row);
   }
@@ -136,9 +160,13 @@ void AttentionKernel::add_gradients(const Scratch& scratch, int64_t kv_head, con
     const float expected =
         row_math().dot(tensors_[kDy].read(first, width, 0), tensors_[kY].read(first, width, 1), width);
     float* row = scratch.score_gradients + query * block.keys;
-    row_math().softmax_gradient(scratch.probabilities + query * block.keys, row, expected, sizes_.scale(), row,
+    row_math().softmax_gradient(scratch.probabilities + query * block.keys, row, expected, sizes_.scale, row,
                                 block.keys);
     scratch.narrow_score_gradients.commit(query * block.keys, block.keys, row);
+    if (tensors_[kDscores].data == nullptr) continue;
+    float* of_mask = tensors_[kDscores].floats() + first / width * sizes_.kv_seq;
+    row_math().scale(row, 1 / sizes_.scale, of_mask, block.keys);
+    row_math().fill(0, of_mask + block.keys, sizes_.kv_seq - block.keys);
   }
   multiply(kMixValues, scratch.narrow_score_gradients.data, tensors_[kK].from(key_start(kv_head)).data,
            tensors_[kDq].from(start).data);

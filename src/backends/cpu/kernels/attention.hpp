@@ -15,13 +15,15 @@ namespace tbench::cpu {
 /// skipped, and the heads that share a kv head are multiplied with it together.
 class AttentionKernel {
  public:
+  enum TensorIndex { kQ, kK, kV, kY, kDy, kDq, kDk, kDv, kDscores, kMask };
+
   AttentionKernel(const Attention& sizes, DType dtype, bool backward);
 
   int64_t scratch_bytes() const { return parts_ * part_bytes_; }
   /// Of oneDNN's kernels.
   std::set<std::string> product_names() const;
 
-  /// `tensors` are the node's inputs, then its outputs.
+  /// `tensors` are by TensorIndex, and null where the node has none.
   void bind(std::vector<Array> tensors, std::byte* scratch);
   void run() const;
 
@@ -35,6 +37,7 @@ class AttentionKernel {
 
   std::vector<Gemm> make_products(int64_t queries, int64_t keys) const;
   Scratch scratch_of(int part) const;
+  void add_mask(int64_t row, float* scores, int64_t keys) const;
   void take_probabilities(const Scratch& scratch, int64_t kv_head, const Block& block) const;
   void forward(const Scratch& scratch, int64_t kv_head, const Block& block) const;
   void backward(const Scratch& scratch, int64_t kv_head) const;
@@ -44,6 +47,7 @@ class AttentionKernel {
   int64_t key_start(int64_t kv_head) const { return kv_head * sizes_.kv_seq * sizes_.head_dim; }
 
   Attention sizes_;
+  Shape score_shape_, mask_strides_;
   DType dtype_;
   bool backward_;
   std::vector<Block> blocks_;

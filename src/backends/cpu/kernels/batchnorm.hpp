@@ -1,14 +1,8 @@
 #pragma once
 
-#include "backends/cpu/kernels/array.hpp"
+#include "backends/cpu/kernels/channel_walk.hpp"
 
 namespace tbench::cpu {
-
-/// Memory as images x blocks x pixels x width, where a channel is block * width + its place in the width.
-/// NCHW has a width of 1, NHWC is one block, and oneDNN's blocked layouts lie between.
-struct ChannelLayout {
-  int64_t images, blocks, pixels, width;
-};
 
 struct BatchNorm {
   ChannelLayout layout;

@@ -3,14 +3,9 @@
 #include <vector>
 
 #include "backends/cpu/kernels/array.hpp"
+#include "backends/cpu/simd/repeat.hpp"
 
 namespace tbench::cpu {
-
-/// Neighbouring axes of a large tensor that a small one either has (`kept`) or lacks. Runs stand outermost first.
-struct Run {
-  int64_t size;
-  bool kept;
-};
 
 enum class Reduction { sum, mean, max };
 

@@ -87,12 +87,14 @@ void convert(const From* x, To* y, int64_t n) {
 
 void widen(DType dtype, const void* halves, float* y, int64_t n) {
   if (dtype == DType::bf16) return convert(static_cast<const hwy::bfloat16_t*>(halves), y, n);
-  convert(static_cast<const hwy::float16_t*>(halves), y, n);
+  if (dtype == DType::f16) return convert(static_cast<const hwy::float16_t*>(halves), y, n);
+  traits_of(dtype).to_floats(halves, std::span(y, n));
 }
 
 void narrow(DType dtype, In x, void* halves, int64_t n) {
   if (dtype == DType::bf16) return convert(x, static_cast<hwy::bfloat16_t*>(halves), n);
-  convert(x, static_cast<hwy::float16_t*>(halves), n);
+  if (dtype == DType::f16) return convert(x, static_cast<hwy::float16_t*>(halves), n);
+  traits_of(dtype).from_floats(std::span(x, n), halves);
 }
 
 float sum(In x, int64_t n) {
@@ -127,6 +129,36 @@ void scale(In x, float factor, float* y, int64_t n) {
 
 void add_to(In x, float* total, int64_t n) {
   for_vectors(n, [&](auto v) HWY_ATTR { v.put(v.get(total) + v.get(x), total); });
+}
+
+void add_scaled(In x, float factor, float* total, int64_t n) {
+  for_vectors(n, [&](auto v) HWY_ATTR { v.put(hn::MulAdd(v.get(x), splat(factor), v.get(total)), total); });
+}
+
+void hide(const uint8_t* shown, float* y, int64_t n) {
+  for_vectors(n, [&](auto v) HWY_ATTR {
+    v.put(v.get(y) - hn::IfThenElseZero(hn::Eq(v.get(shown), splat(0)), splat(INFINITY)), y);
+  });
+}
+
+void rotate_halves(In x, In cosines, In sines, float sign, float* y, int64_t n) {
+  for_vectors(n, [&](auto v) HWY_ATTR {
+    const Floats first = v.get(x), second = v.get(x + n), cosine = v.get(cosines), sine = v.get(sines) * splat(sign);
+    v.put(hn::NegMulAdd(second, sine, first * cosine), y);
+    v.put(hn::MulAdd(first, sine, second * cosine), y + n);
+  });
+}
+
+void rotate_neighbours(In x, In cosines, In sines, float sign, float* y, int64_t n) {
+  int64_t at = 0;
+  for (; at + kStep <= n; at += kStep) {
+    Floats first, second;
+    hn::LoadInterleaved2(kFloats, x + 2 * at, first, second);
+    const Floats cosine = load(cosines + at), sine = load(sines + at) * splat(sign);
+    hn::StoreInterleaved2(hn::NegMulAdd(second, sine, first * cosine), hn::MulAdd(first, sine, second * cosine),
+                          kFloats, y + 2 * at);
+  }
+  for (; at < n; ++at) rotate_halves(x + 2 * at, cosines + at, sines + at, sign, y + 2 * at, 1);
 }
 
 void max_to(In x, float* total, int64_t n) {
@@ -205,6 +237,10 @@ const RowMath* table() {
                                   scale,
                                   add_to,
                                   max_to,
+                                  add_scaled,
+                                  hide,
+                                  rotate_halves,
+                                  rotate_neighbours,
                                   exponentials,
                                   softmax_gradient,
                                   normalise,

@@ -27,6 +27,14 @@ struct RowMath {
   /// total += x, and total = max(total, x)
   void (*add_to)(In x, float* total, int64_t n);
   void (*max_to)(In x, float* total, int64_t n);
+  /// total += x * factor
+  void (*add_scaled)(In x, float factor, float* total, int64_t n);
+  /// y -= infinity where `shown` is 0
+  void (*hide)(const uint8_t* shown, float* y, int64_t n);
+
+  /// Turns each of n pairs by its angle, or with a `sign` of -1 back. A pair is x[i] and x[n + i], or neighbours.
+  void (*rotate_halves)(In x, In cosines, In sines, float sign, float* y, int64_t n);
+  void (*rotate_neighbours)(In x, In cosines, In sines, float sign, float* y, int64_t n);
 
   /// y = exp((x - largest) * factor); returns the sum of y.
   float (*exponentials)(In x, float largest, float factor, float* y, int64_t n);

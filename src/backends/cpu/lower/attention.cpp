@@ -3,16 +3,20 @@
 #include "backends/cpu/lower/lowerings.hpp"
 
 namespace tbench::cpu {
-namespace {
 
-void lower_attention(Lowering& lowering, bool backward) {
+void simd_attention(Lowering& lowering) {
+  using enum AttentionKernel::TensorIndex;
   const Node& node = lowering.node();
-  const auto plan = std::make_shared<AttentionKernel>(attention_of(lowering.graph, node),
-                                                      lowering.graph.input(node, 0).dtype, backward);
-  std::vector<Buffer> buffers;
-  buffers.reserve(node.inputs.size() + node.outputs.size());
-  for (const TensorId input : node.inputs) buffers.push_back(lowering.read_row_major(input));
-  for (const TensorId output : node.outputs) buffers.push_back(lowering.write_row_major(output));
+  const Attention sizes = attention_of(lowering.graph, node);
+  const bool backward = node.is(OpKind::attention_backward);
+  const auto plan = std::make_shared<AttentionKernel>(sizes, lowering.graph.input(node, 0).dtype, backward);
+  std::vector<Buffer> buffers(kMask + 1);
+  for (size_t input = 0; input < node.inputs.size(); ++input) {
+    const bool is_mask = !sizes.mask.empty() && input + 1 == node.inputs.size();
+    buffers[is_mask ? size_t{kMask} : input] = lowering.read_row_major(node.inputs[input]);
+  }
+  for (size_t output = 0; output < node.outputs.size(); ++output)
+    buffers[(backward ? kDq : kY) + output] = lowering.write_row_major(node.outputs[output]);
   const Buffer scratch = lowering.scratch(plan->scratch_bytes());
   lowering.emit(simd_name(), [=](const Addresses& at) -> Kernel {
     std::vector<Array> tensors;
@@ -23,10 +27,5 @@ void lower_attention(Lowering& lowering, bool backward) {
   });
   for (const std::string& name : plan->product_names()) lowering.emit(name, nullptr);
 }
-
-}  // namespace
-
-void simd_attention(Lowering& lowering) { lower_attention(lowering, false); }
-void simd_attention_backward(Lowering& lowering) { lower_attention(lowering, true); }
 
 }  // namespace tbench::cpu

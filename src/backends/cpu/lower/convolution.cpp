@@ -5,6 +5,7 @@
 #include "backends/cpu/simd/targets.hpp"
 #include "backends/folding.hpp"
 #include "graph/geometry.hpp"
+#include "graph/window.hpp"
 
 namespace tbench::cpu {
 namespace {
@@ -15,38 +16,50 @@ struct Layouts {
   Desc x, y;
 };
 
+/// The images of the ordinary convolution that a node belongs to.
+struct Sides {
+  TensorId x, y;
+};
+
+Sides sides_of(const Node& forward) {
+  const Sides sides{forward.inputs[0], forward.outputs[0]};
+  return forward.is(OpKind::convolution) ? sides : Sides{sides.y, sides.x};
+}
+
 /// The layouts of a convolution's images, the best first.
-std::vector<Layouts> layouts_to_try(const Lowering& lowering, const Node& node) {
-  using Tag = dnnl::memory::format_tag;
-  const Graph& graph = lowering.graph;
-  const Tensor& x = graph.input(node, 0);
-  const Tensor& y = graph.output(node);
-  const auto tagged = [&](Tag of_x, Tag of_y) {
-    return Layouts{{x.shape, data_type(x.dtype), of_x}, {y.shape, data_type(y.dtype), of_y}};
-  };
+std::vector<Layouts> layouts_to_try(const Lowering& lowering, Sides sides) {
+  const Tensor& x = lowering.tensor(sides.x);
+  const Tensor& y = lowering.tensor(sides.y);
   std::vector<Layouts> all;
   // A convolution by itself is timed in the layout that was asked for.
-  if (std::ranges::count_if(graph.nodes, [](const Node& other) { return other.is("conv2d"); }) == 1) {
-    all.push_back({lowering.outer_layout(node.inputs[0]), lowering.outer_layout(node.outputs[0])});
-  }
+  const auto convolves = [](const Node& node) {
+    return node.forward == kNone && node.is(OpKind::convolution, OpKind::convolution_backward_data);
+  };
+  if (std::ranges::count_if(lowering.graph.nodes, convolves) == 1)
+    all.push_back({lowering.outer_layout(sides.x), lowering.outer_layout(sides.y)});
   // On AVX2, oneDNN would choose NHWC, where its kernels are slower than on blocks of 8 channels.
   if (simd::current_isa() == "avx2" && !is_half(x.dtype) && y.shape[1] % 8 == 0) {
-    if (x.shape[1] % 8 == 0) all.push_back(tagged(Tag::nChw8c, Tag::nChw8c));
-    if (x.shape[1] < 8) all.push_back(tagged(Tag::nchw, Tag::nChw8c));
+    if (x.shape[1] % 8 == 0) all.push_back({blocked_layout(x, 8), blocked_layout(y, 8)});
+    if (x.shape[1] < 8) all.push_back({row_major_layout(x), blocked_layout(y, 8)});
   }
-  for (const Tag tag : {Tag::any, Tag::nhwc, Tag::nchw}) all.push_back(tagged(tag, tag));
+  all.push_back({any_layout(x), any_layout(y)});
+  all.push_back({strided_layout(x, channels_last_strides(x.shape)), strided_layout(y, channels_last_strides(y.shape))});
+  all.push_back({row_major_layout(x), row_major_layout(y)});
   return all;
 }
 
-/// A `conv2d` node as oneDNN takes it.
+/// The current node's convolution as oneDNN takes it.
 struct Convolution {
-  Convolution(const Lowering& lowering, const Node& node) : choices(layouts_to_try(lowering, node)) {
+  explicit Convolution(const Lowering& lowering) {
     const Graph& graph = lowering.graph;
+    const Node& node = defining_node(graph, lowering.node());
     const Window window = window_of(graph, node);
-    stride = {window.stride[0], window.stride[1]};
-    gaps = {window.dilation[0] - 1, window.dilation[1] - 1};
-    before = {window.pad_before[0], window.pad_before[1]};
-    after = {window.pad_after[0], window.pad_after[1]};
+    choices = layouts_to_try(lowering, sides_of(node));
+    stride = window.stride;
+    gaps = window.dilation;
+    for (int64_t& gap : gaps) --gap;
+    before = window.pad_before;
+    after = window.pad_after;
 
     weight = graph.input(node, 1);
     if (window.groups > 1) {
@@ -84,9 +97,9 @@ struct Convolution {
 
 /// In oneDNN 3.13, this kernel gives wrong gradients for groups in NHWC whose rows are dilated.
 bool is_faulty(const Convolution& convolution, const dnnl::convolution_backward_weights::primitive_desc& primitive) {
-  const bool grouped = convolution.weight.shape.size() > 4;
-  return grouped && convolution.gaps[0] > 0 && !is_blocked(primitive.src_desc()) &&
-         std::string_view(primitive.impl_info_str()).starts_with("jit_bf16:");
+  const bool grouped = convolution.weight.shape.size() > 2 + convolution.gaps.size();
+  return grouped && std::any_of(convolution.gaps.begin(), convolution.gaps.end() - 1, std::identity()) &&
+         !is_blocked(primitive.src_desc()) && std::string_view(primitive.impl_info_str()).starts_with("jit_bf16:");
 }
 
 }  // namespace
@@ -95,7 +108,7 @@ void onednn_convolution(Lowering& lowering) {
   const Node& node = lowering.node();
   const Node* norm = folded_norm(lowering.graph, lowering.group());
   const dnnl::prop_kind kind = forward_kind(lowering.graph);
-  Convolution convolution(lowering, node);
+  Convolution convolution(lowering);
   if (norm != nullptr) convolution.bias = row_major_layout(lowering.graph.input(*norm, 2));
   // The post-ops need the result's layout, so let oneDNN choose without them first.
   const auto bare = convolution.best([&](const Layouts& images) { return convolution.forward(images, kind); });
@@ -105,10 +118,10 @@ void onednn_convolution(Lowering& lowering) {
   const PostOps post_ops(lowering, images.y, images.y.get_dims());
   const auto primitive = convolution.forward(images, kind, post_ops.attributes());
   if (norm != nullptr) {
-    arguments[DNNL_ARG_WEIGHTS] =
-        lowering.constant(convolution.weight, primitive.weights_desc(), std::bind_front(folded_weight, node, *norm));
+    arguments[DNNL_ARG_WEIGHTS] = lowering.constant(convolution.weight.dtype, primitive.weights_desc(),
+                                                    std::bind_front(folded_weight, node, *norm));
     arguments[DNNL_ARG_BIAS] =
-        lowering.constant(lowering.graph.input(*norm, 2), convolution.bias, std::bind_front(folded_bias, node, *norm));
+        lowering.constant(DType::f32, convolution.bias, std::bind_front(folded_bias, node, *norm, DType::f32));
   } else {
     arguments[DNNL_ARG_WEIGHTS] = lowering.read(node.inputs[1], primitive.weights_desc());
     if (node.inputs.size() > 2) arguments[DNNL_ARG_BIAS] = lowering.read(node.inputs[2], convolution.bias);
@@ -119,7 +132,7 @@ void onednn_convolution(Lowering& lowering) {
 
 void onednn_convolution_data(Lowering& lowering) {
   const Node& node = lowering.node();
-  const Convolution c(lowering, lowering.graph.nodes[node.forward]);
+  const Convolution c(lowering);
   const auto primitive = c.best([&](const Layouts& images) {
     return dnnl::convolution_backward_data::primitive_desc(engine(), kDirect, images.x, any_layout(c.weight), images.y,
                                                            c.stride, c.gaps, c.before, c.after, c.forward(images),
@@ -132,7 +145,7 @@ void onednn_convolution_data(Lowering& lowering) {
 
 void onednn_convolution_weights(Lowering& lowering) {
   const Node& node = lowering.node();
-  const Convolution c(lowering, lowering.graph.nodes[node.forward]);
+  const Convolution c(lowering);
   const auto primitive = c.best([&](const Layouts& images) {
     dnnl::convolution_backward_weights::primitive_desc found(engine(), kDirect, images.x, any_layout(c.weight), c.bias,
                                                              images.y, c.stride, c.gaps, c.before, c.after,

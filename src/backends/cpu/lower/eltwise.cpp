@@ -36,7 +36,8 @@ bool lower_gradient(Lowering& lowering, const Desc& layout) {
   const Node& node = lowering.node();
   const Node& forward = lowering.graph.nodes[node.forward];
   const std::optional<Eltwise> function = eltwise_of(forward);
-  if (!function || node.inputs.size() != 2) return false;
+  // At a bound, oneDNN's gradient of clamp is 0, and PyTorch's is not.
+  if (!function || node.inputs.size() != 2 || forward.applies(Function::clamp)) return false;
   const std::optional<Algorithm> result_form = from_result(function->algorithm);
   const TensorId primal = result_form ? forward.outputs[0] : forward.inputs[0];
   if (std::ranges::count(node.inputs, primal) == 0) return false;
@@ -57,8 +58,8 @@ bool lower_gradient(Lowering& lowering, const Desc& layout) {
 
 std::optional<Eltwise> eltwise_of(const Node& node) {
   if (node.program.instructions.size() != 1) return std::nullopt;
-  const auto& [function, a, b] = node.program.instructions[0];
-  if (!is_constant(a) && !is_constant(b)) return std::nullopt;
+  const auto& [function, a, b, c] = node.program.instructions[0];
+  if ((!is_constant(a) && !is_constant(b)) || !is_constant(c)) return std::nullopt;
   const bool leads = is_constant(a);
   const auto constant = static_cast<float>(leads ? a.constant : b.constant);
   switch (function) {
@@ -98,6 +99,23 @@ std::optional<Eltwise> eltwise_of(const Node& node) {
       return Eltwise{Algorithm::eltwise_linear, constant};
     case Function::div:
       return leads ? Eltwise{Algorithm::eltwise_pow, constant, -1} : Eltwise{Algorithm::eltwise_linear, 1 / constant};
+    case Function::relu6:
+      return Eltwise{Algorithm::eltwise_clip_v2, 0, 6};
+    case Function::hardsigmoid:
+      return Eltwise{Algorithm::eltwise_hardsigmoid, 1.0F / 6, 0.5F};
+    case Function::softplus:
+      return Eltwise{Algorithm::eltwise_soft_relu, 1};
+    case Function::mish:
+      return Eltwise{Algorithm::eltwise_mish};
+    case Function::gelu_tanh:
+      return Eltwise{Algorithm::eltwise_gelu_tanh};
+    case Function::leaky_relu:
+      return leads ? std::nullopt : std::optional(Eltwise{Algorithm::eltwise_relu, constant});
+    case Function::elu:
+      return leads ? std::nullopt : std::optional(Eltwise{Algorithm::eltwise_elu, constant});
+    case Function::clamp:
+      if (leads || constant > c.constant) return std::nullopt;
+      return Eltwise{Algorithm::eltwise_clip_v2, constant, static_cast<float>(c.constant)};
     case Function::pow:
       return leads ? std::nullopt : std::optional(Eltwise{Algorithm::eltwise_pow, 1, constant});
     default:
@@ -107,7 +125,7 @@ std::optional<Eltwise> eltwise_of(const Node& node) {
 
 std::optional<dnnl::algorithm> binary_of(const Node& node) {
   if (node.program.instructions.size() != 1) return std::nullopt;
-  const auto& [function, a, b] = node.program.instructions[0];
+  const auto& [function, a, b, c] = node.program.instructions[0];
   if (is_constant(a) || is_constant(b)) return std::nullopt;
   switch (function) {
     case Function::add:
@@ -122,7 +140,7 @@ std::optional<dnnl::algorithm> binary_of(const Node& node) {
       return Algorithm::binary_min;
     case Function::maximum:
       return Algorithm::binary_max;
-    case Function::equal:
+    case Function::eq:
       return Algorithm::binary_eq;
     default:
       return std::nullopt;
@@ -131,6 +149,9 @@ std::optional<dnnl::algorithm> binary_of(const Node& node) {
 
 void onednn_elementwise(Lowering& lowering) {
   const Node& node = lowering.node();
+  const auto holds_floats = [&](TensorId id) { return is_float(lowering.tensor(id).dtype); };
+  if (!std::ranges::all_of(node.inputs, holds_floats) || !holds_floats(node.outputs[0]))
+    throw Unsupported("oneDNN has no kernel for {}, which has integers or booleans; use `impl: auto`", node.name);
   const Desc layout = lowering.layout_of(node.inputs[0]);
   const Desc result = layout_like(layout, lowering.tensor(node.outputs[0]));
   if (const auto function = eltwise_of(node); function && result == layout) {

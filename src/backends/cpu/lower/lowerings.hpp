@@ -1,54 +1,28 @@
 #pragma once
 
-// Each function turns the current group of a Lowering into kernels.
+// What the CPU's lowerings share. `candidates.hpp` declares them.
 
+#include "backends/candidates.hpp"
 #include "backends/cpu/lowering.hpp"
+#include "backends/cpu/simd/repeat.hpp"
+#include "backends/epilogue.hpp"
 
 namespace tbench::cpu {
 
-/// Whether oneDNN can do `node` at the end of the convolution or product that `group` starts with.
-bool joins_as_post_op(const Graph& graph, const Group& group, NodeId node);
+/// An EpilogueRule, for oneDNN.
+bool is_post_op(const Node& head, std::span<const EpilogueStep> so_far, const EpilogueStep& next);
 /// Whether `node` fits in one SIMD kernel with the batch norm in `group`, or is a batch norm that `group` fits before.
 bool joins_batchnorm(const Graph& graph, const Group& group, NodeId node);
 
-void onednn_matmul(Lowering& lowering);
-void onednn_linear(Lowering& lowering);
-void onednn_linear_data(Lowering& lowering);
-void onednn_linear_weights(Lowering& lowering);
-void onednn_convolution(Lowering& lowering);
-void onednn_convolution_data(Lowering& lowering);
-void onednn_convolution_weights(Lowering& lowering);
-void onednn_pool(Lowering& lowering);
-void onednn_pool_backward(Lowering& lowering);
-void onednn_batchnorm(Lowering& lowering);
-void onednn_batchnorm_backward(Lowering& lowering);
-void onednn_row_norm(Lowering& lowering);
-void onednn_layernorm_backward(Lowering& lowering);
-void onednn_softmax(Lowering& lowering);
-void onednn_softmax_backward(Lowering& lowering);
-void onednn_reduction(Lowering& lowering);
-void onednn_elementwise(Lowering& lowering);
+/// A large tensor and a small one that lacks some of its axes, with their other axes lying in the same order.
+struct Pairing {
+  Desc large;
+  Desc small;
+  std::vector<Run> runs;
+};
 
-void simd_batchnorm(Lowering& lowering);
-void simd_batchnorm_backward(Lowering& lowering);
-void simd_row_norm(Lowering& lowering);
-void simd_row_norm_backward(Lowering& lowering);
-void simd_softmax(Lowering& lowering);
-void simd_softmax_backward(Lowering& lowering);
-void simd_cross_entropy(Lowering& lowering);
-void simd_cross_entropy_backward(Lowering& lowering);
-void simd_attention(Lowering& lowering);
-void simd_attention_backward(Lowering& lowering);
-void simd_reduction(Lowering& lowering);
-
-/// A group of elementwise nodes as one SIMD or libm kernel.
-void lower_program(Lowering& lowering);
-void lower_broadcast(Lowering& lowering);
-void lower_reshape(Lowering& lowering);
-void lower_permute(Lowering& lowering);
-void lower_concat(Lowering& lowering);
-void lower_slice(Lowering& lowering);
-void lower_allreduce(Lowering& lowering);
+/// `large` is unblocked. `kept` is its shape with 1 on each axis that the small tensor lacks.
+Pairing pair_up(const Desc& large, const Shape& kept, const Tensor& small);
 
 /// The name of this backend's own kernels, such as "simd:avx2".
 std::string simd_name();

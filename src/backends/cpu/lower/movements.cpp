@@ -1,5 +1,8 @@
 #include <algorithm>
 
+#include <numeric>
+
+#include "backends/cpu/kernels/resample.hpp"
 #include "backends/cpu/lower/lowerings.hpp"
 #include "graph/geometry.hpp"
 
@@ -14,11 +17,6 @@ bool view_in_place(Lowering& lowering, const Buffer& x, const Desc& layout) {
   return true;
 }
 
-Desc unblocked_layout(const Lowering& lowering, TensorId tensor) {
-  const Desc now = lowering.layout_of(tensor);
-  return is_blocked(now) ? lowering.outer_layout(tensor) : now;
-}
-
 }  // namespace
 
 void lower_reshape(Lowering& lowering) {
@@ -30,7 +28,7 @@ void lower_reshape(Lowering& lowering) {
 
 void lower_permute(Lowering& lowering) {
   const Node& node = lowering.node();
-  const Buffer x = lowering.read(node.inputs[0], unblocked_layout(lowering, node.inputs[0]));
+  const Buffer x = lowering.read(node.inputs[0], lowering.unblocked_layout_of(node.inputs[0]));
   Shape strides;
   for (const int64_t axis : permutation_of(lowering.graph, node)) strides.push_back(x.layout.get_strides()[axis]);
   const Desc view = strided_layout(lowering.graph.output(node), strides);
@@ -42,13 +40,13 @@ void lower_permute(Lowering& lowering) {
 void lower_concat(Lowering& lowering) {
   const Node& node = lowering.node();
   const Desc layout = lowering.outer_layout(node.outputs[0]);
-  const Shape order =
-      lowering.tensor(node.outputs[0]).image && lowering.graph.layout == Layout::nhwc ? Shape{0, 2, 3, 1} : Shape{};
+  const bool channels_last = lowering.tensor(node.outputs[0]).image && lowering.graph.layout == Layout::nhwc;
   Arguments arguments;
   std::vector<Desc> layouts;
   for (const TensorId input : node.inputs) {
     const Tensor& tensor = lowering.tensor(input);
-    const Buffer x = lowering.read(input, order.empty() ? row_major_layout(tensor) : ordered_layout(tensor, order));
+    const Buffer x = lowering.read(
+        input, channels_last ? strided_layout(tensor, channels_last_strides(tensor.shape)) : row_major_layout(tensor));
     arguments[DNNL_ARG_MULTIPLE_SRC + layouts.size()] = x;
     layouts.push_back(layout_to_copy(x.layout));
   }
@@ -60,12 +58,33 @@ void lower_concat(Lowering& lowering) {
 
 void lower_slice(Lowering& lowering) {
   const Node& node = lowering.node();
-  const Buffer x = lowering.read(node.inputs[0], unblocked_layout(lowering, node.inputs[0]));
+  const Slice slice = slice_of(lowering.graph, node);
+  if (slice.step > 1) return simd_resample(lowering);  // oneDNN has no layout for that
+  const Buffer x = lowering.read(node.inputs[0], lowering.unblocked_layout_of(node.inputs[0]));
   const Buffer y = lowering.write(node.outputs[0], lowering.outer_layout(node.outputs[0]));
   const Desc part = layout_to_copy(y.layout);
   Shape start(part.get_ndims(), 0);
-  start[axis_of(lowering.graph, node)] = node.params.integer("start");
+  start[slice.axis] = slice.start;
   lowering.emit_copy(x.seen_as(layout_to_copy(x.layout).submemory_desc(part.get_dims(), start)), y.seen_as(part));
+}
+
+void simd_resample(Lowering& lowering) {
+  const Node& node = lowering.node();
+  const Tensor& input = lowering.graph.input(node, 0);
+  const Tensor& output = lowering.graph.output(node);
+  Shape order(output.shape.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (output.image && lowering.graph.layout == Layout::nhwc)
+    std::rotate(order.begin() + 1, order.begin() + 2, order.end());
+  const Buffer x = lowering.read(node.inputs[0], ordered_layout(input, order));
+  const Buffer y = lowering.write(node.outputs[0], ordered_layout(output, order));
+  lowering.emit(simd_name(), [=, &graph = lowering.graph, &node, &input, &output](const Addresses& at) {
+    Resampling resampling = resampling_of(graph, node);
+    std::vector<ResampledAxis> axes;
+    for (const int64_t axis : order) axes.push_back({input.shape[axis], output.shape[axis], resampling.axes[axis]});
+    return resampling.only_selects() ? selection_kernel(axes, resampling.fill, at[x], at[y])
+                                     : blend_kernel(axes, at[x], at[y]);
+  });
 }
 
 void lower_allreduce(Lowering& lowering) {
@@ -88,11 +107,11 @@ void lower_allreduce(Lowering& lowering) {
       const std::span values(at[direct ? pairs[0].first : bucket].floats(), starts.back());
       const std::span sums(at[direct ? pairs[0].second : bucket].floats(), starts.back());
       for (size_t index = 0; !direct && index < pairs.size(); ++index)
-        unpack(pairs[index].first.dtype, at.of(pairs[index].first), part(index));
+        traits_of(pairs[index].first.dtype).to_floats(at.of(pairs[index].first), part(index));
       if (ranks != nullptr) ranks->sum(values, sums);
       if (ranks == nullptr && direct) std::ranges::copy(values, sums.begin());
       for (size_t index = 0; !direct && index < pairs.size(); ++index)
-        pack(pairs[index].second.dtype, part(index), at.of(pairs[index].second));
+        traits_of(pairs[index].second.dtype).from_floats(part(index), at.of(pairs[index].second));
     };
   });
 }

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "backends/cpu/lower/lowerings.hpp"
+#include "graph/geometry.hpp"
 #include "graph/op.hpp"
 
 namespace tbench::cpu {
@@ -16,13 +17,11 @@ float epsilon_of(const Node& node) { return node.params.number("epsilon"); }
 dnnl::batch_normalization_forward::primitive_desc batchnorm_of(const Lowering& lowering, const Node& node) {
   const Desc layout = lowering.layout_of(node.inputs[0]);
   const Flags flags =
-      Flags::use_scale | Flags::use_shift | (node.is("batchnorm") ? Flags::use_global_stats : Flags::none);
+      Flags::use_scale | Flags::use_shift | (node.is(OpKind::batchnorm) ? Flags::use_global_stats : Flags::none);
   return {engine(), forward_kind(lowering.graph), layout, layout, epsilon_of(node), flags, arena_attributes()};
 }
 
-Flags row_flags(const Node& node) {
-  return Flags::use_scale | (node.op->name.starts_with("rmsnorm") ? Flags::rms_norm : Flags::use_shift);
-}
+Flags row_flags(const Node& node) { return Flags::use_scale | (is_centred(node) ? Flags::use_shift : Flags::rms_norm); }
 
 dnnl::layer_normalization_forward::primitive_desc row_primitive_of(const Graph& graph, const Node& node) {
   const Tensor& x = graph.input(node, 0);
@@ -35,7 +34,7 @@ dnnl::layer_normalization_forward::primitive_desc row_primitive_of(const Graph& 
 void onednn_batchnorm(Lowering& lowering) {
   const Node& node = lowering.node();
   const auto primitive = batchnorm_of(lowering, node);
-  const bool stored = node.is("batchnorm");
+  const bool stored = node.is(OpKind::batchnorm);
   const Buffer variance =
       stored ? lowering.read_row_major(node.inputs[4]) : lowering.save(kVariance, primitive.variance_desc());
   lowering.emit(primitive, {{DNNL_ARG_SRC, lowering.read(node.inputs[0], primitive.src_desc())},
@@ -79,9 +78,9 @@ void onednn_row_norm(Lowering& lowering) {
   Arguments arguments{{DNNL_ARG_SRC, lowering.read_row_major(node.inputs[0])},
                       {DNNL_ARG_SCALE, lowering.read_row_major(node.inputs[1])},
                       {DNNL_ARG_DST, lowering.write_row_major(node.outputs[0])}};
-  if (node.is("layernorm")) arguments[DNNL_ARG_SHIFT] = lowering.read_row_major(node.inputs[2]);
+  if (node.is(OpKind::layernorm)) arguments[DNNL_ARG_SHIFT] = lowering.read_row_major(node.inputs[2]);
   if (lowering.graph.pass != Pass::forward) {
-    if (node.is("layernorm")) arguments[DNNL_ARG_MEAN] = lowering.save(kMean, primitive.mean_desc());
+    if (node.is(OpKind::layernorm)) arguments[DNNL_ARG_MEAN] = lowering.save(kMean, primitive.mean_desc());
     arguments[DNNL_ARG_VARIANCE] = lowering.save(kVariance, primitive.variance_desc());
   }
   lowering.emit(primitive, arguments);

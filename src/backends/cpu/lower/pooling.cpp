@@ -1,5 +1,5 @@
 #include "backends/cpu/lower/lowerings.hpp"
-#include "graph/geometry.hpp"
+#include "graph/window.hpp"
 
 namespace tbench::cpu {
 namespace {
@@ -12,14 +12,17 @@ struct Pool {
     const Window window = window_of(lowering.graph, node);
     algorithm = window.counts_padding ? dnnl::algorithm::pooling_avg_include_padding
                                       : dnnl::algorithm::pooling_avg_exclude_padding;
-    if (node.is("maxpool2d")) algorithm = dnnl::algorithm::pooling_max;
-    kernel = {window.kernel[0], window.kernel[1]};
-    stride = {window.stride[0], window.stride[1]};
-    before = {window.pad_before[0], window.pad_before[1]};
-    after = {window.pad_after[0], window.pad_after[1]};
+    if (node.is(OpKind::maxpool)) algorithm = dnnl::algorithm::pooling_max;
+    kernel = window.kernel;
+    stride = window.stride;
+    gaps = window.dilation;
+    for (int64_t& gap : gaps) --gap;
+    before = window.pad_before;
+    after = window.pad_after;
+    for (size_t axis = 0; axis < window.axes(); ++axis) overlaps |= stride[axis] < window.span(axis);
     const auto describe = [&] {
       return dnnl::pooling_forward::primitive_desc(engine(), forward_kind(lowering.graph), algorithm, x,
-                                                   any_layout(lowering.graph.output(node)), stride, kernel, {0, 0},
+                                                   any_layout(lowering.graph.output(node)), stride, kernel, gaps,
                                                    before, after, arena_attributes());
     };
     forward = describe();
@@ -30,15 +33,15 @@ struct Pool {
   }
 
   bool keeps_indices() const { return forward.workspace_desc().get_size() > 0; }
-  bool overlaps() const { return stride[0] < kernel[0] || stride[1] < kernel[1]; }
 
   dnnl::pooling_backward::primitive_desc backward(const Desc& dx, const Desc& dy) const {
-    return {engine(), algorithm, dx, dy, stride, kernel, {0, 0}, before, after, forward, arena_attributes()};
+    return {engine(), algorithm, dx, dy, stride, kernel, gaps, before, after, forward, arena_attributes()};
   }
 
   Desc x;
   dnnl::algorithm algorithm;
-  Shape kernel, stride, before, after;
+  Shape kernel, stride, gaps, before, after;
+  bool overlaps = false;
   dnnl::pooling_forward::primitive_desc forward;
 };
 
@@ -72,7 +75,7 @@ void onednn_pool_backward(Lowering& lowering) {
   const Pool pool(lowering, lowering.graph.nodes[node.forward]);
   const Buffer dy = lowering.read(node.inputs.back(), pool.forward.dst_desc());
   const Buffer dx = lowering.write(node.outputs[0], pool.x);
-  if (node.is("avgpool2d_backward") && is_half(dx.dtype) && pool.overlaps())
+  if (node.is(OpKind::avgpool_backward) && is_half(dx.dtype) && pool.overlaps)
     return emit_gradient_in_f32(lowering, pool, dy, dx);
   Arguments arguments{{DNNL_ARG_DIFF_DST, dy}, {DNNL_ARG_DIFF_SRC, dx}};
   if (pool.keeps_indices()) {

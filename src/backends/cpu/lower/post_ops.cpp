@@ -4,7 +4,6 @@
 
 #include "backends/cpu/lower/eltwise.hpp"
 #include "backends/cpu/lower/lowerings.hpp"
-#include "backends/folding.hpp"
 
 namespace tbench::cpu {
 namespace {
@@ -17,31 +16,27 @@ bool fuses_well(const Node& node) {
   return function && function->algorithm != dnnl::algorithm::eltwise_pow;
 }
 
-bool commutes(const Node& node) { return node.inputs.size() == 2 && (node.is("add") || node.is("mul")); }
-
 }  // namespace
 
-bool joins_as_post_op(const Graph& graph, const Group& group, NodeId id) {
-  const Node& head = graph.nodes[group[0]];
-  const Node& node = graph.nodes[id];
-  if (!head.is("conv2d") && !head.is("linear") && !head.is("matmul")) return false;
-  if (group.size() > kMostPostOps || graph.output(node).dtype != graph.output(head).dtype) return false;
-  if (folds_into(graph, group, node) || fuses_well(node)) return true;
-  return commutes(node) && std::ranges::none_of(group, [&](NodeId member) { return commutes(graph.nodes[member]); });
+bool is_post_op(const Node& /*head*/, std::span<const EpilogueStep> so_far, const EpilogueStep& next) {
+  if (so_far.size() == kMostPostOps) return false;
+  if (next.operand == kNone) return fuses_well(*next.node);
+  const bool commutes = next.node->applies(Function::add) || next.node->applies(Function::mul);
+  return commutes && std::ranges::all_of(so_far, [](const EpilogueStep& step) { return step.operand == kNone; });
 }
 
 PostOps::PostOps(Lowering& lowering, const Desc& layout, const Shape& seen_as) : lowering_(lowering), layout_(layout) {
   dnnl::post_ops chain;
-  for (size_t member = 1; member < lowering.group().size(); ++member) {
-    const Node& node = lowering.node(member);
-    if (const auto function = eltwise_of(node))
-      chain.append_eltwise(function->algorithm, function->alpha, function->beta);
-    if (!commutes(node)) continue;
-
-    const TensorId other = node.inputs[node.inputs[0] == lowering.node(member - 1).outputs[0]];
+  for (const auto& [step, other] : epilogue_of(lowering.graph, lowering.group())) {
+    const Node& node = *step;
+    if (other == kNone) {
+      const Eltwise function = eltwise_of(node).value();
+      chain.append_eltwise(function.algorithm, function.alpha, function.beta);
+      continue;
+    }
     operand_ = lowering.read(other, layout_like(layout, lowering.tensor(other)));
     const auto shares_operand = [&](TensorId input) { return lowering.is_in_block(input, operand_.block); };
-    if (node.is("add") && operand_.layout == layout && lowering.may_overwrite(operand_) &&
+    if (node.applies(Function::add) && operand_.layout == layout && lowering.may_overwrite(operand_) &&
         std::ranges::none_of(lowering.node().inputs, shares_operand)) {
       chain.append_sum();
       operand_role_ = DNNL_ARG_DST;

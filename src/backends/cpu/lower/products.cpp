@@ -6,13 +6,11 @@ namespace tbench::cpu {
 namespace {
 
 /// The batch of matrices in a row-major tensor, as rows x columns after any transposition.
-Desc matrices(const Tensor& tensor, int64_t batch, int64_t rows, int64_t columns, bool transposed = false) {
-  Shape shape{rows, columns};
-  Shape strides = transposed ? Shape{1, rows} : Shape{columns, 1};
-  if (batch > 1) {
-    shape.insert(shape.begin(), batch);
-    strides.insert(strides.begin(), rows * columns);
-  }
+Desc matrices(const Tensor& tensor, Shape batch, int64_t rows, int64_t columns, bool transposed = false) {
+  Shape shape = std::move(batch);
+  shape.insert(shape.end(), {rows, columns});
+  Shape strides = row_major_strides(shape);
+  if (transposed) std::ranges::copy(Shape{1, rows}, strides.end() - 2);
   return {shape, data_type(tensor.dtype), strides};
 }
 
@@ -20,8 +18,8 @@ Desc matrices(const Tensor& tensor, int64_t batch, int64_t rows, int64_t columns
 struct InnerProduct {
   InnerProduct(const Graph& graph, const Node& forward) {
     const Product product = product_of(graph, forward);
-    x = matrices(graph.input(forward, 0), 1, product.m, product.k);
-    y = matrices(graph.output(forward), 1, product.m, product.n);
+    x = matrices(graph.input(forward, 0), {}, product.m, product.k);
+    y = matrices(graph.output(forward), {}, product.m, product.n);
     // Training changes the weight in every step, so a packed form would have to be made anew for each direction.
     weight =
         graph.pass == Pass::train ? row_major_layout(graph.input(forward, 1)) : any_layout(graph.input(forward, 1));
@@ -41,14 +39,15 @@ struct InnerProduct {
 void onednn_matmul(Lowering& lowering) {
   const Graph& graph = lowering.graph;
   const Node& node = lowering.node();
-  const auto [batch, m, n, k, transpose_a, transpose_b] = product_of(graph, node);
-  const Desc product = matrices(graph.output(node), batch, m, n);
+  auto [batch, m, n, k, transpose_a, transpose_b, of_a, of_b] = product_of(graph, node);
+  if (batch == 1) of_a = of_b = {};
+  const Desc product = matrices(graph.output(node), broadcast_shape(of_a, of_b).value(), m, n);
   const PostOps post_ops(lowering, row_major_layout(graph.output(node)), product.get_dims());
   Arguments arguments{{DNNL_ARG_SRC, lowering.read_row_major(node.inputs[0])},
                       {DNNL_ARG_WEIGHTS, lowering.read_row_major(node.inputs[1])}};
   post_ops.add_arguments(arguments);
-  lowering.emit(dnnl::matmul::primitive_desc(engine(), matrices(graph.input(node, 0), batch, m, k, transpose_a),
-                                             matrices(graph.input(node, 1), batch, k, n, transpose_b), product,
+  lowering.emit(dnnl::matmul::primitive_desc(engine(), matrices(graph.input(node, 0), of_a, m, k, transpose_a),
+                                             matrices(graph.input(node, 1), of_b, k, n, transpose_b), product,
                                              post_ops.attributes()),
                 arguments);
 }

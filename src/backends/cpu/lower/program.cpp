@@ -7,6 +7,21 @@
 namespace tbench::cpu {
 namespace {
 
+/// A group's elementwise nodes, and the border of those. A broadcast in the group gives some of their inputs.
+struct ProgramNodes {
+  explicit ProgramNodes(const Lowering& lowering) : nodes(lowering.group()) {
+    std::erase_if(nodes, [&](NodeId id) { return !lowering.graph.nodes[id].is_elementwise(); });
+    border = border_of(lowering.graph, lowering.readers(), nodes);
+  }
+
+  Group nodes;
+  Border border;
+};
+
+bool is_repeated(const Lowering& lowering, TensorId input) {
+  return std::ranges::count(lowering.group(), lowering.tensor(input).producer) > 0;
+}
+
 /// The layout that all operands will share: that of the tensor which would be dearest or impossible to reorder.
 Desc common_layout(const Lowering& lowering, const Border& border, const Program& program) {
   for (const TensorId output : border.outputs) {
@@ -16,6 +31,13 @@ Desc common_layout(const Lowering& lowering, const Border& border, const Program
   for (const TensorId output : border.outputs) {
     if (lowering.graph.is_output(output)) return lowering.outer_layout(output);
   }
+  const auto can_be_blocked = [&](TensorId id) {
+    return is_float(lowering.tensor(id).dtype) && !is_repeated(lowering, id);
+  };
+  const auto whole = std::ranges::find_if(border.inputs, [&](TensorId id) { return !is_repeated(lowering, id); });
+  if (whole == border.inputs.end()) return lowering.outer_layout(border.outputs[0]);
+  if (!std::ranges::all_of(border.inputs, can_be_blocked) || !std::ranges::all_of(border.outputs, can_be_blocked))
+    return lowering.unblocked_layout_of(*whole);
   Desc layout = lowering.layout_of(border.inputs[0]);
   // oneDNN counts on padding being zero.
   const bool keeps_zeros = program.outputs.size() == 1 && evaluate(program, std::vector<double>(program.inputs)) == 0;
@@ -28,6 +50,7 @@ Buffer place_output(Lowering& lowering, TensorId output, const Desc& layout, con
   for (size_t index = 0; index < inputs.size(); ++index) {
     const Buffer& input = inputs[index];
     const bool is_free = lowering.may_overwrite(input) && input.layout == layout &&
+                         !is_repeated(lowering, border.inputs[index]) &&
                          std::ranges::count(placed, input.block, &Buffer::block) == 0;
     const TensorId replaced = lowering.tensor(output).overwrites;
     if (replaced != kNone ? replaced == border.inputs[index] : is_free && lowering.options.fuse) {
@@ -37,19 +60,22 @@ Buffer place_output(Lowering& lowering, TensorId output, const Desc& layout, con
   return lowering.write(output, layout);
 }
 
-}  // namespace
-
-std::string simd_name() { return "simd:" + simd::current_isa(); }
-
-void lower_program(Lowering& lowering) {
-  const Border border = lowering.border();
-  simd::ElementwiseTask task{fused_program(lowering.graph, lowering.group(), border)};
+void emit_program(Lowering& lowering, simd::ElementwiseKernel (*make_kernel)(const simd::ElementwiseTask&)) {
+  const auto [nodes, border] = ProgramNodes(lowering);
+  simd::ElementwiseTask task{fused_program(lowering.graph, nodes, border)};
   const Desc layout = common_layout(lowering, border, task.program);
   task.elements = element_count(layout.get_padded_dims());
   std::vector<Buffer> inputs;
   std::vector<Buffer> outputs;
   for (const TensorId input : border.inputs) {
-    inputs.push_back(lowering.read(input, layout_like(layout, lowering.tensor(input))));
+    if (is_repeated(lowering, input)) {
+      const Node& broadcast = lowering.graph.nodes[lowering.tensor(input).producer];
+      const Pairing pairing = pair_up(layout, broadcast.params.integers("from"), lowering.graph.input(broadcast, 0));
+      task.repeats[inputs.size()] = pairing.runs;
+      inputs.push_back(lowering.read(broadcast.inputs[0], pairing.small));
+    } else {
+      inputs.push_back(lowering.read(input, layout_like(layout, lowering.tensor(input))));
+    }
     task.input_dtypes.push_back(inputs.back().dtype);
   }
   for (const TensorId output : border.outputs) {
@@ -58,8 +84,7 @@ void lower_program(Lowering& lowering) {
     task.output_dtypes.push_back(outputs.back().dtype);
   }
 
-  const simd::ElementwiseKernel kernel =
-      lowering.options.impl == "libm" ? simd::libm_kernel(task) : simd::vector_kernel(task);
+  const simd::ElementwiseKernel kernel = make_kernel(task);
   lowering.emit(kernel.name, [=](const Addresses& at) {
     const auto addresses_of = [&](const std::vector<Buffer>& buffers) {
       std::vector<void*> all(buffers.size());
@@ -69,5 +94,13 @@ void lower_program(Lowering& lowering) {
     return [run = kernel.run, from = addresses_of(inputs), to = addresses_of(outputs)] { run(from.data(), to.data()); };
   });
 }
+
+}  // namespace
+
+std::string simd_name() { return "simd:" + simd::current_isa(); }
+
+void simd_program(Lowering& lowering) { emit_program(lowering, simd::vector_kernel); }
+void libm_program(Lowering& lowering) { emit_program(lowering, simd::libm_kernel); }
+void integer_program(Lowering& lowering) { emit_program(lowering, simd::integer_kernel); }
 
 }  // namespace tbench::cpu

@@ -4,16 +4,7 @@
 #include "graph/geometry.hpp"
 
 namespace tbench::cpu {
-namespace {
 
-/// A large tensor and a small one that lacks some of its axes, with their other axes lying in the same order.
-struct Pairing {
-  Desc large;
-  Desc small;
-  std::vector<Run> runs;
-};
-
-/// `kept` is the large shape with 1 on each axis that the small tensor lacks.
 Pairing pair_up(const Desc& large, const Shape& kept, const Tensor& small) {
   const Shape shape = large.get_dims();
   const Shape order = axis_order(large);
@@ -37,10 +28,11 @@ Pairing pair_up(const Desc& large, const Shape& kept, const Tensor& small) {
   return pairing;
 }
 
+namespace {
+
 Pairing pair_with_input(const Lowering& lowering) {
   const Node& node = lowering.node();
-  const Desc now = lowering.layout_of(node.inputs[0]);
-  return pair_up(is_blocked(now) ? lowering.outer_layout(node.inputs[0]) : now, reduced_shape_of(lowering.graph, node),
+  return pair_up(lowering.unblocked_layout_of(node.inputs[0]), reduced_shape_of(lowering.graph, node),
                  lowering.graph.output(node));
 }
 
@@ -51,7 +43,8 @@ void simd_reduction(Lowering& lowering) {
   const Pairing pairing = pair_with_input(lowering);
   const Buffer x = lowering.read(node.inputs[0], pairing.large);
   const Buffer y = lowering.write(node.outputs[0], pairing.small);
-  const Reduction kind = node.is("amax") ? Reduction::max : (node.is("sum") ? Reduction::sum : Reduction::mean);
+  const Reduction kind =
+      node.is(OpKind::amax) ? Reduction::max : (node.is(OpKind::sum) ? Reduction::sum : Reduction::mean);
   lowering.emit(simd_name(), [=](const Addresses& at) { return reduction_kernel(kind, pairing.runs, at[x], at[y]); });
 }
 
@@ -62,8 +55,9 @@ void onednn_reduction(Lowering& lowering) {
   const Desc kept =
       ordered_layout({.shape = reduced_shape_of(lowering.graph, node), .dtype = lowering.graph.output(node).dtype},
                      axis_order(pairing.large));
-  const Algorithm algorithm = node.is("amax") ? Algorithm::reduction_max
-                                              : (node.is("sum") ? Algorithm::reduction_sum : Algorithm::reduction_mean);
+  const Algorithm algorithm = node.is(OpKind::amax)
+                                  ? Algorithm::reduction_max
+                                  : (node.is(OpKind::sum) ? Algorithm::reduction_sum : Algorithm::reduction_mean);
   const Buffer x = lowering.read(node.inputs[0], pairing.large);
   const Buffer y = lowering.write(node.outputs[0], pairing.small);
   // oneDNN refuses a reduction whose axes all have the size 1.
@@ -78,6 +72,11 @@ void lower_broadcast(Lowering& lowering) {
       pair_up(lowering.outer_layout(node.outputs[0]), node.params.integers("from"), lowering.graph.input(node, 0));
   const Buffer x = lowering.read(node.inputs[0], pairing.small);
   const Buffer y = lowering.write(node.outputs[0], pairing.large);
+  if (!is_float(x.dtype)) {
+    return lowering.emit("memcpy", [=, count = lowering.graph.output(node).elements()](const Addresses& at) -> Kernel {
+      return [=, from = at.of(x), to = at.of(y)] { copy_repeated(pairing.runs, from, size_of(x.dtype), 0, count, to); };
+    });
+  }
   const auto scale = static_cast<float>(node.params.number("scale"));
   lowering.emit(simd_name(), [=](const Addresses& at) { return broadcast_kernel(pairing.runs, scale, at[x], at[y]); });
 }

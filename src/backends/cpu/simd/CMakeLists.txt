@@ -1,5 +1,5 @@
 tbench_library(simd LINKS tbench_graph hwy::hwy sleef::sleef)
-tbench_hot_files(elementwise.cpp libm_loops.cpp vector_loops.cpp)
+tbench_hot_files(elementwise.cpp integers.cpp libm_loops.cpp repeat.cpp vector_loops.cpp)
 
 # The instruction sets of all code that uses Highway. Each one more adds a third to the time that it takes to compile.
 target_compile_definitions(tbench_simd PUBLIC

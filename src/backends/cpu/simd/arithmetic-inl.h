@@ -33,6 +33,8 @@ HWY_INLINE Floats minimum(Floats a, Floats b) { return hn::IfThenElse(hn::Or(hn:
 HWY_INLINE Floats maximum(Floats a, Floats b) { return hn::IfThenElse(hn::Or(hn::Gt(a, b), hn::IsNaN(a)), a, b); }
 HWY_INLINE Floats greater(Floats a, Floats b) { return one_if(hn::Gt(a, b)); }
 HWY_INLINE Floats equal(Floats a, Floats b) { return one_if(hn::Eq(a, b)); }
+HWY_INLINE Floats where(Floats a, Floats b, Floats c) { return hn::IfThenElse(hn::Eq(a, splat(0)), c, b); }
+HWY_INLINE Floats clamp(Floats a, Floats b, Floats c) { return minimum(maximum(a, b), c); }
 HWY_INLINE Floats gate(Floats a, Floats b) { return hn::IfThenElseZero(hn::Gt(b, splat(0)), a); }
 
 HWY_INLINE Floats plus_product(Floats a, Floats b, Floats c) { return hn::MulAdd(a, b, c); }

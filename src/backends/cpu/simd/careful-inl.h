@@ -54,7 +54,7 @@ HWY_INLINE Floats pow(Floats a, Floats b) { return Floats{TBENCH_SLEEF_NAME(pow,
 HWY_INLINE Floats in_float64(Function function, Floats x) {
   HWY_ALIGN float lanes[kLanes];
   store(x, lanes);
-  for (float& lane : lanes) lane = static_cast<float>(info_of(function).reference(lane, 0));
+  for (float& lane : lanes) lane = static_cast<float>(info_of(function).reference(lane, 0, 0));
   return load(lanes);
 }
 

@@ -15,9 +15,6 @@ namespace {
 
 /// Long enough to pay for a call of each loop; short enough that all stages overlap one another's cache misses.
 constexpr size_t kBlockElements = 256;
-/// Below this, waking the team costs more than it saves. It is all threads or one, since libgomp ends the threads
-/// that a smaller team leaves out, and the next kernel would pay for starting them again.
-constexpr size_t kElementsForTeam = 16384;
 
 struct alignas(64) Block {
   std::array<float, kBlockElements> values;
@@ -35,11 +32,19 @@ struct BoundStage {
   Loop loop;
   Place a, b, c, result;
   Affine affine;
+  DType dtype;
+};
+
+struct RepeatedInput {
+  size_t input;
+  int element_bytes;
+  std::vector<Run> runs;
 };
 
 /// One thread's own.
 struct Workspace {
   std::vector<Block> scratch;
+  std::vector<std::array<Block, 2>> repeated;  ///< room for elements of up to 8 bytes
   std::vector<Array> arrays;
 };
 
@@ -54,8 +59,10 @@ class Runner {
     for (const Stage& stage : schedule.stages) {
       std::vector<Place> operands = stage.operands;
       operands.resize(3, stage.operands.front());
-      stages_.push_back({loop_of(stage.kind), operands[0], operands[1], operands[2], stage.result, stage.affine});
+      stages_.push_back(
+          {loop_of(stage.kind), operands[0], operands[1], operands[2], stage.result, stage.affine, stage.kind.dtype});
     }
+    for (const auto& [input, runs] : task.repeats) repeats_.push_back({input, size_of(task.input_dtypes[input]), runs});
     workspaces_.resize(elements_ >= kElementsForTeam ? omp_get_max_threads() : 1);
     for (Workspace& workspace : workspaces_) furnish(workspace, task, schedule);
   }
@@ -68,7 +75,8 @@ class Runner {
         workspace.arrays[i].start =
             static_cast<std::byte*>(i < inputs_ ? const_cast<void*>(inputs[i]) : outputs[i - inputs_]);
       }
-      run_range(workspace, groups * thread / threads * kLoopMultiple, groups * (thread + 1) / threads * kLoopMultiple);
+      run_range(workspace, inputs, groups * thread / threads * kLoopMultiple,
+                groups * (thread + 1) / threads * kLoopMultiple);
     };
     if (workspaces_.size() == 1) {
       run_share(0, 1);
@@ -83,6 +91,8 @@ class Runner {
   static void furnish(Workspace& workspace, const ElementwiseTask& task, const Schedule& schedule) {
     for (const DType dtype : task.input_dtypes) workspace.arrays.push_back({nullptr, size_t(size_of(dtype))});
     for (const DType dtype : task.output_dtypes) workspace.arrays.push_back({nullptr, size_t(size_of(dtype))});
+    for (const auto& [input, runs] : task.repeats) workspace.arrays[input].element_bytes = 0;
+    workspace.repeated.resize(task.repeats.size());
     workspace.scratch.resize(schedule.scratch.size());
     for (size_t i = 0; i < schedule.scratch.size(); ++i) {
       workspace.scratch[i].values.fill(schedule.scratch[i]);
@@ -90,14 +100,23 @@ class Runner {
     }
   }
 
-  void run_range(const Workspace& workspace, size_t first, size_t end) const {
-    const size_t block = workspace.scratch.empty() ? end - first : kBlockElements;
+  void run_stages(const Workspace& workspace, size_t at, size_t count) const {
     const std::vector<Array>& arrays = workspace.arrays;
+    for (const auto& [loop, a, b, c, result, affine, dtype] : stages_)
+      loop({arrays[a].at(at), arrays[b].at(at), arrays[c].at(at), arrays[result].at(at), affine, dtype}, count);
+  }
+
+  void run_range(Workspace& workspace, const void* const* inputs, size_t first, size_t end) const {
+    const size_t block = workspace.scratch.empty() && repeats_.empty() ? end - first : kBlockElements;
     for (size_t at = first; at < end; at += block) {
-      for (const auto& [loop, a, b, c, result, affine] : stages_) {
-        loop({arrays[a].at(at), arrays[b].at(at), arrays[c].at(at), arrays[result].at(at), affine},
-             std::min(block, end - at));
+      const size_t count = std::min(block, end - at);
+      for (size_t index = 0; index < repeats_.size(); ++index) {
+        const auto& [input, bytes, runs] = repeats_[index];
+        auto* room = reinterpret_cast<std::byte*>(&workspace.repeated[index]);
+        workspace.arrays[input].start = const_cast<std::byte*>(
+            view_repeated(runs, static_cast<const std::byte*>(inputs[input]), bytes, at, count, room));
       }
+      run_stages(workspace, at, count);
     }
   }
 
@@ -108,13 +127,19 @@ class Runner {
     std::vector<Array>& arrays = workspaces_[0].arrays;
     for (size_t i = 0; i < tensors_; ++i) arrays[i].start = reinterpret_cast<std::byte*>(&staging_[i]);
     for (size_t i = 0; i < inputs_; ++i) {
-      const size_t bytes = arrays[i].element_bytes;
-      std::memcpy(arrays[i].start, static_cast<const std::byte*>(inputs[i]) + first * bytes, count * bytes);
-      for (size_t filled = count; filled < kLoopMultiple; filled *= 2) {
-        std::memcpy(arrays[i].at(filled), arrays[i].start, filled * bytes);
+      const auto repeat = std::ranges::find(repeats_, i, &RepeatedInput::input);
+      const size_t bytes = repeat != repeats_.end() ? repeat->element_bytes : arrays[i].element_bytes;
+      const auto* from = static_cast<const std::byte*>(inputs[i]);
+      std::byte* copy = arrays[i].start;
+      if (repeat != repeats_.end()) {
+        copy_repeated(repeat->runs, from, bytes, first, count, copy);
+      } else {
+        std::memcpy(copy, from + first * bytes, count * bytes);
       }
+      for (size_t filled = count; filled < kLoopMultiple; filled *= 2)
+        std::memcpy(copy + filled * bytes, copy, filled * bytes);
     }
-    run_range(workspaces_[0], 0, kLoopMultiple);
+    run_stages(workspaces_[0], 0, kLoopMultiple);
     for (size_t i = inputs_; i < tensors_; ++i) {
       const size_t bytes = arrays[i].element_bytes;
       std::memcpy(static_cast<std::byte*>(outputs[i - inputs_]) + first * bytes, arrays[i].start, count * bytes);
@@ -126,6 +151,7 @@ class Runner {
   size_t tensors_;  ///< inputs and outputs
   std::vector<Block> staging_;
   std::vector<BoundStage> stages_;
+  std::vector<RepeatedInput> repeats_;
   std::vector<Workspace> workspaces_;
 };
 

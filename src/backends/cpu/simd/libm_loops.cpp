@@ -19,14 +19,12 @@ void each_element(const LoopArguments& arguments, size_t count) {
   for (size_t i = 0; i < count; ++i) result[i] = Formula(a[i], b[i], c[i]) * scale + shift;
 }
 
-template <DType Half>
 void widen(const LoopArguments& arguments, size_t count) {
-  unpack(Half, arguments.a, {static_cast<float*>(arguments.result), count});
+  traits_of(arguments.dtype).to_floats(arguments.a, {static_cast<float*>(arguments.result), count});
 }
 
-template <DType Half>
 void narrow(const LoopArguments& arguments, size_t count) {
-  pack(Half, {static_cast<const float*>(arguments.a), count}, arguments.result);
+  traits_of(arguments.dtype).from_floats({static_cast<const float*>(arguments.a), count}, arguments.result);
 }
 
 #define LOOP(formula) \
@@ -74,20 +72,21 @@ Loop function_loop(Function function) {
     case minimum: return LOOP(a < b || std::isnan(a) ? a : b);
     case maximum: return LOOP(a > b || std::isnan(a) ? a : b);
     case pow: return LOOP(std::pow(a, b));
-    case greater: return LOOP(a > b);
-    case equal: return LOOP(a == b);
+    case gt: return LOOP(a > b);
+    case eq: return LOOP(a == b);
+    case where: return LOOP(a != 0 ? b : c);
+    case clamp: return LOOP(std::isnan(b) || std::isnan(c) ? NAN : std::min(std::max(a, b), c));
     case gate: return LOOP(b > 0 ? a : 0);
+    default: throw Error("no libm loop for {}", info_of(function).name);
   }
   // clang-format on
-  throw Error("no libm loop for {}", info_of(function).name);
 }
 
 }  // namespace
 
 Loop libm_loop(const LoopKind& kind) {
-  const bool bf16 = kind.dtype == DType::bf16;
-  if (kind.form == LoopKind::widen) return bf16 ? widen<DType::bf16> : widen<DType::f16>;
-  if (kind.form == LoopKind::narrow) return bf16 ? narrow<DType::bf16> : narrow<DType::f16>;
+  if (kind.form == LoopKind::widen) return widen;
+  if (kind.form == LoopKind::narrow) return narrow;
   if (kind.form == LoopKind::plus_product) return LOOP(c + a * b);
   if (kind.form == LoopKind::minus_product) return LOOP(c - a * b);
   return function_loop(kind.function);

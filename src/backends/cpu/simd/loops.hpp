@@ -26,17 +26,18 @@ struct LoopArguments {
   const void* c;
   void* result;
   Affine affine;
+  DType dtype = DType::f32;  ///< of a conversion's far side
 };
 
 using Loop = void (*)(const LoopArguments& arguments, size_t count);
 
 struct LoopKind {
   enum Form {
-    apply,          ///< function(a, b)
+    apply,          ///< function(a, b, c)
     plus_product,   ///< c + a * b
     minus_product,  ///< c - a * b
-    widen,          ///< from the half type `dtype`; this and the next ignore `affine`
-    narrow,         ///< to the half type `dtype`
+    widen,          ///< from `dtype`; this and the next ignore `affine`
+    narrow,         ///< to `dtype`
   };
   Form form = apply;
   Function function = Function::copy;

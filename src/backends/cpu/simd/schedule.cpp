@@ -6,8 +6,6 @@
 #include <map>
 #include <optional>
 
-#include "base/error.hpp"
-
 namespace tbench::simd {
 namespace {
 
@@ -21,7 +19,7 @@ struct AffineOf {
 
 /// An instruction that only scales or shifts one value.
 std::optional<AffineOf> as_affine(const Instruction& instruction) {
-  const auto& [function, a, b] = instruction;
+  const auto& [function, a, b, c] = instruction;
   if (function == Function::copy) return AffineOf{a, {}};
   if (function == Function::neg) return AffineOf{a, {.scale = -1}};
   if (!is_constant(a) && !is_constant(b)) return std::nullopt;
@@ -55,7 +53,7 @@ class Folder {
   explicit Folder(const Program& program) : readers_(program.instructions.size()) {
     for (const int output : program.outputs) ++readers_[output];
     for (const Instruction& instruction : program.instructions) {
-      for (const Argument& argument : {instruction.a, instruction.b}) {
+      for (const Argument& argument : {instruction.a, instruction.b, instruction.c}) {
         if (argument.kind == Argument::Kind::result) ++readers_[argument.index];
       }
     }
@@ -66,7 +64,7 @@ class Folder {
 
  private:
   Work fold(const Instruction& instruction) {
-    const auto& [function, a, b] = instruction;
+    const auto& [function, a, b, c] = instruction;
     if (const auto step = as_affine(instruction)) return fold_affine(*step);
     if (function == Function::add || function == Function::sub) {
       const LoopKind kind{function == Function::add ? LoopKind::plus_product : LoopKind::minus_product};
@@ -74,7 +72,9 @@ class Folder {
       if (is_product(a) && function == Function::add) return fold_product(kind, a, b);
     }
     if (function == Function::pow && b == Argument::number(2)) return {{.function = Function::mul}, {a, a}};
-    return {{.function = function}, info_of(function).arity == 2 ? std::vector{a, b} : std::vector{a}};
+    std::vector operands{a, b, c};
+    operands.resize(info_of(function).arity);
+    return {{.function = function}, operands};
   }
 
   Work fold_affine(const AffineOf& step) {
@@ -149,7 +149,7 @@ class Placer {
     const DType dtype = task_.output_dtypes[output];
     if (from == to) return;
     schedule_.stages.push_back(
-        {{.form = is_half(dtype) ? LoopKind::narrow : LoopKind::apply, .dtype = dtype}, {from}, to});
+        {{.form = is_stored_as_float(dtype) ? LoopKind::apply : LoopKind::narrow, .dtype = dtype}, {from}, to});
   }
 
   /// Only the last instruction may write straight to an output, which an earlier one could not know to be unread.
@@ -157,7 +157,7 @@ class Placer {
     const Program& program = task_.program;
     const size_t output = std::ranges::find(program.outputs, instruction) - program.outputs.begin();
     const bool direct = instruction + 1 == program.instructions.size() && output < program.outputs.size() &&
-                        !is_half(task_.output_dtypes[output]);
+                        is_stored_as_float(task_.output_dtypes[output]);
     return direct ? first_output_ + output : free_block();
   }
 
@@ -169,7 +169,7 @@ class Placer {
 
   Place load(int input) {
     const DType dtype = task_.input_dtypes[input];
-    if (!is_half(dtype)) return input;
+    if (is_stored_as_float(dtype)) return input;
     schedule_.stages.push_back({{.form = LoopKind::widen, .dtype = dtype}, {input}, free_block()});
     return schedule_.stages.back().result;
   }
@@ -202,11 +202,6 @@ class Placer {
 
 }  // namespace
 
-Schedule schedule_of(const ElementwiseTask& task) {
-  if (std::ranges::count(task.input_dtypes, DType::i32) + std::ranges::count(task.output_dtypes, DType::i32) > 0) {
-    throw Unsupported("elementwise ops take floating-point tensors, and not class labels");
-  }
-  return Placer(task, Folder(task.program).work()).schedule();
-}
+Schedule schedule_of(const ElementwiseTask& task) { return Placer(task, Folder(task.program).work()).schedule(); }
 
 }  // namespace tbench::simd

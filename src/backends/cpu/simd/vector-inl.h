@@ -27,7 +27,7 @@ HWY_INLINE Ints bits_of(Floats x) { return hn::BitCast(kInts, x); }
 HWY_INLINE Floats from_bits(Ints bits) { return hn::BitCast(kFloats, bits); }
 HWY_INLINE Floats sign_bit(Floats x) { return hn::And(x, hn::SignBit(kFloats)); }
 
-/// As many elements as Floats has lanes. Element is float, hwy::bfloat16_t or hwy::float16_t.
+/// As many elements as Floats has lanes. Element is float, hwy::bfloat16_t, hwy::float16_t, int32_t or uint8_t.
 template <class Element>
 using Elements = hn::Rebind<Element, hn::DFromV<Floats>>;
 
@@ -35,6 +35,10 @@ template <class Element>
 HWY_INLINE Floats widen(hn::Vec<Elements<Element>> elements) {
   if constexpr (hwy::IsSame<Element, float>()) {
     return elements;
+  } else if constexpr (hwy::IsSame<Element, int32_t>()) {
+    return hn::ConvertTo(kFloats, elements);
+  } else if constexpr (hwy::IsSame<Element, uint8_t>()) {
+    return hn::ConvertTo(kFloats, hn::PromoteTo(kInts, elements));
   } else if constexpr (hwy::IsSame<Element, hwy::float16_t>() && HWY_TARGET == HWY_SSE2) {
     // Highway's emulation takes the exponent of infinity and NaN for 2^16.
     const Floats x = hn::PromoteTo(kFloats, elements);
@@ -44,11 +48,15 @@ HWY_INLINE Floats widen(hn::Vec<Elements<Element>> elements) {
   }
 }
 
-/// To the nearest, ties to even.
+/// To the nearest float, ties to even; or to the whole part.
 template <class Element>
 HWY_INLINE hn::Vec<Elements<Element>> narrow(Floats values) {
   if constexpr (hwy::IsSame<Element, float>()) {
     return values;
+  } else if constexpr (hwy::IsSame<Element, int32_t>()) {
+    return hn::ConvertTo(kInts, values);
+  } else if constexpr (hwy::IsSame<Element, uint8_t>()) {
+    return hn::DemoteTo(Elements<Element>(), hn::ConvertTo(kInts, values));
   } else {
     return hn::DemoteTo(Elements<Element>(), values);
   }

@@ -160,18 +160,42 @@ Loop function_loop(Function function) {
     case Function::minimum: return plain<minimum>;
     case Function::maximum: return plain<maximum>;
     case Function::pow: return guarded<Pow>;
-    case Function::greater: return plain<greater>;
-    case Function::equal: return plain<equal>;
+    case Function::gt: return plain<greater>;
+    case Function::eq: return plain<equal>;
+    case Function::where: return plain<where>;
+    case Function::clamp: return plain<clamp>;
     case Function::gate: return plain<gate>;
+    default: throw Error("no vector loop for {}", info_of(function).name);
   }
   // clang-format on
-  throw Error("no vector loop for {}", info_of(function).name);
+}
+
+template <class Element>
+Loop conversion_of(const LoopKind& kind) {
+  return kind.form == LoopKind::widen ? convert<Element, float> : convert<float, Element>;
+}
+
+Loop conversion_loop(const LoopKind& kind) {
+  switch (kind.dtype) {
+    case DType::bf16:
+      return conversion_of<hwy::bfloat16_t>(kind);
+    case DType::f16:
+      return conversion_of<hwy::float16_t>(kind);
+    case DType::i32:
+      return conversion_of<int32_t>(kind);
+    case DType::u8:
+    case DType::boolean:
+      return conversion_of<uint8_t>(kind);
+    case DType::f32:
+    case DType::tf32:
+    case DType::i64:
+      break;
+  }
+  return libm_loop(kind);  // which converts an element at a time
 }
 
 Loop loop_of(const LoopKind& kind) {
-  const bool bf16 = kind.dtype == DType::bf16;
-  if (kind.form == LoopKind::widen) return bf16 ? convert<hwy::bfloat16_t, float> : convert<hwy::float16_t, float>;
-  if (kind.form == LoopKind::narrow) return bf16 ? convert<float, hwy::bfloat16_t> : convert<float, hwy::float16_t>;
+  if (kind.form == LoopKind::widen || kind.form == LoopKind::narrow) return conversion_loop(kind);
   if (kind.form == LoopKind::plus_product) return plain<plus_product>;
   if (kind.form == LoopKind::minus_product) return plain<minus_product>;
   return function_loop(kind.function);

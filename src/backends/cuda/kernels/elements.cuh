@@ -16,6 +16,7 @@ struct bf16 {
 using f32 = float;
 using tf32 = float;
 using i32 = int;
+using i64 = long long;
 using u8 = unsigned char;
 
 DEVICE float infinity() { return __uint_as_float(0x7f800000U); }
@@ -113,8 +114,10 @@ DEVICE float mulf(float a, float b) { return a * b; }
 DEVICE float divf(float a, float b) { return a / b; }
 DEVICE float minimumf(float a, float b) { return a < b || a != a ? a : b; }
 DEVICE float maximumf(float a, float b) { return a > b || a != a ? a : b; }
-DEVICE float greaterf(float a, float b) { return a > b ? 1.F : 0.F; }
-DEVICE float equalf(float a, float b) { return a == b ? 1.F : 0.F; }
+DEVICE float gtf(float a, float b) { return a > b ? 1.F : 0.F; }
+DEVICE float eqf(float a, float b) { return a == b ? 1.F : 0.F; }
+DEVICE float wheref(float a, float b, float c) { return a != 0.F ? b : c; }
+DEVICE float clampf(float a, float b, float c) { return minimumf(maximumf(a, b), c); }
 DEVICE float gatef(float a, float b) { return b > 0.F ? a : 0.F; }
 
 struct Sum {

@@ -22,13 +22,9 @@ std::string map_words(const std::string& text, const std::function<std::string(c
   return result;
 }
 
-int64_t extent_of(const Computation& computation, const Nest& nest) {
+int64_t largest_extent(const Computation& computation, const Nest& nest) {
   int64_t extent = std::max(element_count(computation.shape), element_count(computation.rows) * nest.splits);
-  for (const View& view : nest.operands) {
-    int64_t last = view.offset;
-    for (size_t axis = 0; axis < view.shape.size(); ++axis) last += (view.shape[axis] - 1) * view.strides[axis];
-    extent = std::max(extent, last);
-  }
+  for (const View& view : nest.operands) extent = std::max(extent, extent_of(view));
   return extent;
 }
 
@@ -55,7 +51,7 @@ class Emitter {
         "using Index = {};\nconstexpr int V = {};\nconst Index lane = threadIdx.x {} {};\nconst Index split = {};\n"
         "const Index place = Index({}) * {} + threadIdx.x {} {};\n"
         "const bool live = place < count;\nconst Index row = live ? place : 0;\n",
-        index_type(extent_of(computation_, nest_)), nest_.vector, by_row ? '%' : '/', width,
+        index_type(largest_extent(computation_, nest_)), nest_.vector, by_row ? '%' : '/', width,
         split ? fmt::format("blockIdx.x / {}", nest_.row_blocks()) : "0",
         split ? fmt::format("blockIdx.x % {}", nest_.row_blocks()) : "blockIdx.x", nest_.rows_in_block(),
         by_row ? '/' : '%', width);

@@ -33,6 +33,10 @@ struct Kernel {
 
   /// The name of the pointer to the start of `buffer`.
   std::string pointer(BufferId buffer, bool written);
+  /// The same as a pointer to `view`'s first element.
+  std::string elements(const View& view, bool written);
+  /// Makes it a thread for each of `items`, which runs `statements` with its number in `item`.
+  void run_for_each(int64_t items, int64_t extent, const std::string& statements);
   /// The parameter list and the body.
   std::string definition() const;
 };
@@ -44,5 +48,7 @@ std::string_view index_type(int64_t extent);
 
 /// `value` as an `f32` in device code.
 std::string literal(double value);
+/// The same as an `i64`; infinity is its largest value.
+std::string integer_literal(double value);
 
 }  // namespace tbench::cuda

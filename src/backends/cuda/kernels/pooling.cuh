@@ -1,73 +1,97 @@
-// Pooling over NHWC tensors. A thread has `W::vector` channels of one pixel; W also holds the window's sizes.
+// Pooling over NDHWC tensors. A thread has `W::vector` channels of one pixel; W also holds a PoolAxis for each axis.
 
-// A thread's place in a tensor of `Height` x `Width` pixels.
-template <class W, int Height, int Width>
+template <int Inputs, int Outputs, int Taps, int Stride, int Dilation, int Padding>
+struct PoolAxis {
+  enum : int { inputs = Inputs, outputs = Outputs, taps = Taps };
+
+  // Calls `visit(input, tap)` for each tap of an output that is inside.
+  template <class Visit>
+  static DEVICE void each_tap(int output, Visit visit) {
+    for (int tap = 0; tap < Taps; ++tap) {
+      const int input = output * Stride - Padding + tap * Dilation;
+      if (input >= 0 && input < Inputs) visit(input, tap);
+    }
+  }
+
+  // Calls `visit(output, tap)` for each output that has a tap on an input.
+  template <class Visit>
+  static DEVICE void each_window(int input, Visit visit) {
+    for (int tap = Dilation == 1 ? (input + Padding) % Stride : 0; tap < Taps; tap += Dilation == 1 ? Stride : 1) {
+      const int start = input + Padding - tap * Dilation;
+      if (start >= 0 && start % Stride == 0 && start / Stride < Outputs) visit(start / Stride, tap);
+    }
+  }
+
+  static DEVICE int taps_inside(int output) {
+    int inside = 0;
+    each_tap(output, [&](int, int) { ++inside; });
+    return inside;
+  }
+};
+
+// A thread's place in x, or with `InOutput` in y.
+template <class W, bool InOutput>
 struct Pixel {
   using Index = typename W::Index;
   static constexpr Index kVectors = W::channels / W::vector;
+  static constexpr Index kDepth = InOutput ? W::Depth::outputs : W::Depth::inputs;
+  static constexpr Index kHeight = InOutput ? W::Height::outputs : W::Height::inputs;
+  static constexpr Index kWidth = InOutput ? W::Width::outputs : W::Width::inputs;
 
   DEVICE explicit Pixel(Index item)
-      : image(item / kVectors / Width / Height),
-        row(item / kVectors / Width % Height),
-        column(item / kVectors % Width),
+      : image(item / kVectors / kWidth / kHeight / kDepth),
+        layer(item / kVectors / kWidth / kHeight % kDepth),
+        row(item / kVectors / kWidth % kHeight),
+        column(item / kVectors % kWidth),
         channel(item % kVectors * W::vector) {}
 
-  DEVICE Index in_input(int at_row, int at_column) const {
-    return ((image * W::height + at_row) * W::width + at_column) * W::channels + channel;
-  }
-  DEVICE Index in_output(int at_row, int at_column) const {
-    return ((image * W::out_height + at_row) * W::out_width + at_column) * W::channels + channel;
+  // The offset of the same image and channels, at a pixel of the other tensor.
+  DEVICE Index across(int at_layer, int at_row, int at_column) const {
+    using Other = Pixel<W, !InOutput>;
+    return (((image * Other::kDepth + at_layer) * Other::kHeight + at_row) * Other::kWidth + at_column) * W::channels + channel;
   }
 
   Index image;
-  int row, column;
+  int layer, row, column;
   Index channel;
 };
 
 // Calls `visit(offset in x, tap)` for each pixel in the window of an output.
 template <class W, class Visit>
 DEVICE void each_tap(typename W::Index item, Visit visit) {
-  const Pixel<W, W::out_height, W::out_width> out(item);
-  for (int down = 0; down < W::kernel_height; ++down) {
-    for (int across = 0; across < W::kernel_width; ++across) {
-      const int row = out.row * W::stride_height - W::pad_top + down;
-      const int column = out.column * W::stride_width - W::pad_left + across;
-      if (row < 0 || row >= W::height || column < 0 || column >= W::width) continue;
-      visit(out.in_input(row, column), down * W::kernel_width + across);
-    }
-  }
-}
-
-// Calls `visit(offset in y, tap, row, column)` for each output whose window holds an input pixel.
-template <class W, class Visit>
-DEVICE void each_window(typename W::Index item, Visit visit) {
-  const Pixel<W, W::height, W::width> in(item);
-  for (int down = (in.row + W::pad_top) % W::stride_height; down < W::kernel_height; down += W::stride_height) {
-    for (int across = (in.column + W::pad_left) % W::stride_width; across < W::kernel_width;
-         across += W::stride_width) {
-      const int row = (in.row + W::pad_top - down) / W::stride_height;
-      const int column = (in.column + W::pad_left - across) / W::stride_width;
-      if (row < 0 || row >= W::out_height || column < 0 || column >= W::out_width) continue;
-      visit(in.in_output(row, column), down * W::kernel_width + across, row, column);
-    }
-  }
-}
-
-DEVICE int overlap(int first, int length, int size) {
-  return (first + length < size ? first + length : size) - (first > 0 ? first : 0);
+  const Pixel<W, true> out(item);
+  W::Depth::each_tap(out.layer, [&](int layer, int deep) {
+    W::Height::each_tap(out.row, [&](int row, int down) {
+      W::Width::each_tap(out.column, [&](int column, int along) {
+        visit(out.across(layer, row, column), (deep * W::Height::taps + down) * W::Width::taps + along);
+      });
+    });
+  });
 }
 
 // The weight of each pixel in the average of an output.
 template <class W>
-DEVICE float share(int row, int column) {
-  if (W::counts_padding) return 1.F / (W::kernel_height * W::kernel_width);
-  return 1.F / (overlap(row * W::stride_height - W::pad_top, W::kernel_height, W::height) *
-                overlap(column * W::stride_width - W::pad_left, W::kernel_width, W::width));
+DEVICE float share(int layer, int row, int column) {
+  if (W::counts_padding) return 1.F / (1.F * W::Depth::taps * W::Height::taps * W::Width::taps);
+  return 1.F / (W::Depth::taps_inside(layer) * W::Height::taps_inside(row) * W::Width::taps_inside(column));
+}
+
+// Calls `visit(offset in y, tap, share)` for each output whose window holds an input pixel.
+template <class W, class Visit>
+DEVICE void each_window(typename W::Index item, Visit visit) {
+  const Pixel<W, false> in(item);
+  W::Depth::each_window(in.layer, [&](int layer, int deep) {
+    W::Height::each_window(in.row, [&](int row, int down) {
+      W::Width::each_window(in.column, [&](int column, int along) {
+        visit(in.across(layer, row, column), (deep * W::Height::taps + down) * W::Width::taps + along, share<W>(layer, row, column));
+      });
+    });
+  });
 }
 
 // Of equal values the first wins, as in PyTorch. `taps` may be null.
 template <class W>
-DEVICE void maxpool2d(typename W::Index item, const void* x, void* y, void* taps = nullptr) {
+DEVICE void maxpool(typename W::Index item, const void* x, void* y, void* taps = nullptr) {
   float best[W::vector], winner[W::vector];
   EACH(W::vector) best[v] = winner[v] = -1.F;
   each_tap<W>(item, [&](typename W::Index offset, int tap) {
@@ -84,9 +108,9 @@ DEVICE void maxpool2d(typename W::Index item, const void* x, void* y, void* taps
 }
 
 template <class W>
-DEVICE void maxpool2d_backward(typename W::Index item, const void* dy, void* dx, const void* taps) {
+DEVICE void maxpool_backward(typename W::Index item, const void* dy, void* dx, const void* taps) {
   float sum[W::vector] = {};
-  each_window<W>(item, [&](typename W::Index offset, int tap, int, int) {
+  each_window<W>(item, [&](typename W::Index offset, int tap, float) {
     float gradient[W::vector], winner[W::vector];
     load<typename W::Element, 1>(gradient, dy, offset);
     load<typename W::Tap, 1>(winner, taps, offset);
@@ -96,25 +120,25 @@ DEVICE void maxpool2d_backward(typename W::Index item, const void* dy, void* dx,
 }
 
 template <class W>
-DEVICE void avgpool2d(typename W::Index item, const void* x, void* y) {
+DEVICE void avgpool(typename W::Index item, const void* x, void* y) {
   float sum[W::vector] = {};
   each_tap<W>(item, [&](typename W::Index offset, int) {
     float value[W::vector];
     load<typename W::Element, 1>(value, x, offset);
     EACH(W::vector) sum[v] += value[v];
   });
-  const Pixel<W, W::out_height, W::out_width> out(item);
-  EACH(W::vector) sum[v] *= share<W>(out.row, out.column);
+  const Pixel<W, true> out(item);
+  EACH(W::vector) sum[v] *= share<W>(out.layer, out.row, out.column);
   store<typename W::Element, 1>(sum, y, item * W::vector);
 }
 
 template <class W>
-DEVICE void avgpool2d_backward(typename W::Index item, const void* dy, void* dx) {
+DEVICE void avgpool_backward(typename W::Index item, const void* dy, void* dx) {
   float sum[W::vector] = {};
-  each_window<W>(item, [&](typename W::Index offset, int, int row, int column) {
+  each_window<W>(item, [&](typename W::Index offset, int, float weight) {
     float gradient[W::vector];
     load<typename W::Element, 1>(gradient, dy, offset);
-    EACH(W::vector) sum[v] += gradient[v] * share<W>(row, column);
+    EACH(W::vector) sum[v] += gradient[v] * weight;
   });
   store<typename W::Element, 1>(sum, dx, item * W::vector);
 }

@@ -11,6 +11,12 @@ bool has_strides(const View& view, const Shape& strides) {
   return true;
 }
 
+int64_t extent_of(const View& view) {
+  int64_t last = view.offset;
+  for (size_t axis = 0; axis < view.shape.size(); ++axis) last += (view.shape[axis] - 1) * view.strides[axis];
+  return last + 1;
+}
+
 Shape strides_like(const Shape& shape, const View& model) {
   Shape strides(shape.size(), 1);
   for (size_t axis = 0; axis < shape.size(); ++axis) {

@@ -24,8 +24,12 @@ struct View {
   int64_t offset = 0;
 };
 
+inline BufferId block_of(const View& view) { return view.buffer; }
+
 /// Axes of size 1 don't count.
 bool has_strides(const View& view, const Shape& strides);
+/// The elements from the start of its buffer to its own last.
+int64_t extent_of(const View& view);
 /// Strides without gaps for `shape`, with the axes in the order in which `model` stores them.
 Shape strides_like(const Shape& shape, const View& model);
 

@@ -1,4 +1,4 @@
-// conv2d with what fuses into it, and its gradients.
+// A convolution with what fuses into it, and its gradients.
 #include "backends/cuda/lower/rules.hpp"
 #include "backends/folding.hpp"
 
@@ -20,11 +20,20 @@ View image_output(Lowering& lowering, const View& view) {
   return lowering.arranged_output(view, lowering.image_strides(view.shape));
 }
 
+/// cuDNN has no convolution along one axis, so a line becomes an image of one row.
+CudnnGraph::Tensor memory_of(CudnnGraph& graph, View view) {
+  if (view.shape.size() == 3) {
+    view.strides.insert(view.strides.begin() + 2, view.shape[2] * view.strides[2]);
+    view.shape.insert(view.shape.begin() + 2, 1);
+  }
+  return graph.memory(view);
+}
+
 bool convolve_as_given(Lowering& lowering, const Node& node, const Convolution& convolution, Engines engines) {
   return lowering.add(lowering.device.cudnn.plan(node.op->name, engines, [&](CudnnGraph& graph) {
-    const auto x = graph.memory(convolution.x);
-    const auto w = graph.memory(convolution.w);
-    graph.convolution(convolution.direction, convolution.window, x, w, graph.memory(convolution.y));
+    const auto x = memory_of(graph, convolution.x);
+    const auto w = memory_of(graph, convolution.w);
+    graph.convolution(convolution.direction, convolution.window, x, w, memory_of(graph, convolution.y));
   }));
 }
 
@@ -32,12 +41,13 @@ bool convolve_as_given(Lowering& lowering, const Node& node, const Convolution& 
 bool convolve_padded(Lowering& lowering, const Node& node, const Convolution& given) {
   const Window& window = given.window;
   Shape shape = window.input;
-  for (const int axis : {0, 1}) shape[2 + axis] += window.pad_before[axis] + window.pad_after[axis];
+  for (size_t axis = 0; axis < window.axes(); ++axis)
+    shape[2 + axis] += window.pad_before[axis] + window.pad_after[axis];
   Convolution padded = given;
-  padded.window.pad_before = padded.window.pad_after = {0, 0};
-  padded.x = lowering.scratch(given.x.dtype, shape, lowering.image_strides(shape));
-  const View inside =
-      sliced(sliced(padded.x, 2, window.pad_before[0], window.input[2]), 3, window.pad_before[1], window.input[3]);
+  padded.window.pad_before = padded.window.pad_after = Shape(window.axes(), 0);
+  View inside = padded.x = lowering.scratch(given.x.dtype, shape, lowering.image_strides(shape));
+  for (size_t axis = 0; axis < window.axes(); ++axis)
+    inside = sliced(inside, 2 + axis, window.pad_before[axis], window.input[2 + axis]);
   const bool writes_x = given.direction == Direction::backward_data;
   if (!writes_x) {
     lowering.compute({"pad", shape, shape, {}, {{.elements = {{"zero", "0.F", padded.x}}}}, true});
@@ -57,14 +67,15 @@ bool convolve(Lowering& lowering, const Node& node, const Convolution& convoluti
 bool convolve_fused(Lowering& lowering, const std::string& label, const Convolution& convolution,
                     const std::vector<View>& addends, const Epilogue& epilogue) {
   return lowering.add(lowering.device.cudnn.plan(label, Engines::tuned, [&](CudnnGraph& graph) {
-    const auto x = graph.memory(convolution.x);
-    const auto w = graph.memory(convolution.w);
-    const auto y = graph.memory(convolution.y);
+    const auto x = memory_of(graph, convolution.x);
+    const auto w = memory_of(graph, convolution.w);
+    const auto y = memory_of(graph, convolution.y);
     auto value = graph.inner_like(y);
     graph.convolution(Direction::forward, convolution.window, x, w, value);
     for (const View& addend : addends) {
       const bool is_last = &addend == &addends.back() && !epilogue.activation;
-      value = graph.pointwise(CUDNN_POINTWISE_ADD, {value, graph.memory(addend)}, is_last ? y : graph.inner_like(y));
+      value =
+          graph.pointwise(CUDNN_POINTWISE_ADD, {value, memory_of(graph, addend)}, is_last ? y : graph.inner_like(y));
     }
     if (epilogue.activation) graph.pointwise(*cudnn_activation(*epilogue.activation), {value}, y);
   }));
@@ -74,7 +85,7 @@ bool convolve_with_epilogue(Lowering& lowering, const Node& node, Convolution co
                             const std::optional<View>& bias, const Epilogue& epilogue) {
   // This order is the one for which cuDNN has precompiled kernels.
   std::vector<View> addends;
-  std::string label = "conv2d";
+  std::string label = node.op->name;
   if (epilogue.addend != kNone) {
     addends.push_back(image(lowering, lowering.view(epilogue.addend)));
     label += "+add";
@@ -99,7 +110,7 @@ bool convolve_with_epilogue(Lowering& lowering, const Node& node, Convolution co
 bool cudnn_convolution(Lowering& lowering, const Task& task) {
   const Graph& graph = lowering.graph;
   const Node& node = lowering.main(task);
-  const Epilogue epilogue = epilogue_of(graph, task);
+  const Epilogue epilogue = library_epilogue(graph, task);
   Convolution convolution{Direction::forward, window_of(graph, node), image(lowering, lowering.input(node, 0)),
                           image(lowering, lowering.input(node, 1)),
                           image_output(lowering, lowering.view(epilogue.output))};
@@ -108,7 +119,7 @@ bool cudnn_convolution(Lowering& lowering, const Task& task) {
   if (const Node* norm = folded_norm(graph, task.nodes)) {
     const View w = convolution.w;
     convolution.w = lowering.constant(w.dtype, w.shape, w.strides, std::bind_front(folded_weight, node, *norm));
-    bias = lowering.constant(w.dtype, {w.shape[0]}, {1}, std::bind_front(folded_bias, node, *norm));
+    bias = lowering.constant(w.dtype, {w.shape[0]}, {1}, std::bind_front(folded_bias, node, *norm, w.dtype));
   }
   if (!bias && task.nodes.size() == 1) return convolve(lowering, node, convolution);
   return convolve_with_epilogue(lowering, node, convolution, bias, epilogue);

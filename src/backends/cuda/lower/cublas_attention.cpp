@@ -19,7 +19,7 @@ class UnfusedAttention {
         p_(per_score(q_.dtype)) {}
 
   bool forward() {
-    if (!multiply(q_, transposed(k_), scores_, sizes_.scale())) return false;
+    if (!multiply(q_, transposed(k_), scores_, sizes_.scale)) return false;
     lowering_.compute(softmax("softmax"));
     return multiply(p_, v_, output(0));
   }
@@ -28,13 +28,15 @@ class UnfusedAttention {
     const View dy = input(4);
     const View dp = per_score(DType::f32);
     const View ds = per_score(q_.dtype);
-    if (!multiply(q_, transposed(k_), scores_, sizes_.scale()) || !multiply(dy, transposed(v_), dp)) return false;
+    if (!multiply(q_, transposed(k_), scores_, sizes_.scale) || !multiply(dy, transposed(v_), dp)) return false;
     Computation gradient = softmax("softmax_backward");
     gradient.inputs.push_back({"dp", by_head(dp)});
     gradient.inputs.push_back({"dot", dots()});
     gradient.sweeps.back().elements.push_back({"ds", "p * (dp - dot)", by_head(ds)});
+    if (node_.outputs.size() > 3)
+      gradient.sweeps.back().elements.push_back({"dmask", "ds", lowering_.output(node_, 3)});
     lowering_.compute(gradient);
-    return multiply(ds, k_, output(0), sizes_.scale()) && multiply(transposed(ds), q_, output(1), sizes_.scale()) &&
+    return multiply(ds, k_, output(0), sizes_.scale) && multiply(transposed(ds), q_, output(1), sizes_.scale) &&
            multiply(transposed(p_), dy, output(2));
   }
 
@@ -61,16 +63,22 @@ class UnfusedAttention {
   }
 
   Computation softmax(const std::string& label) const {
-    const std::string masked =
-        fmt::format("key <= query + {} ? score : -infinity()", literal(sizes_.kv_seq - sizes_.seq));
-    const Formula x{"x", sizes_.causal ? masked : "score"};
     Computation computation{label, shape_, without_axis(shape_, 3), {{"score", by_head(scores_)}}};
+    Formula x{"x", "score"};
+    if (!sizes_.mask.empty()) {
+      const View mask = reshaped(lowering_.view(node_.inputs.back()), sizes_.mask).value();
+      computation.inputs.push_back({"mask", mask});
+      x.expression = is_float(mask.dtype) ? "score + mask" : "score - (mask != 0.F ? 0.F : infinity())";
+    }
     if (sizes_.causal) {
+      x.expression =
+          fmt::format("key <= query + {} ? {} : -infinity()", literal(sizes_.kv_seq - sizes_.seq), x.expression);
       computation.inputs.push_back({"query", positions(shape_, 2)});
       computation.inputs.push_back({"key", positions(shape_, 3)});
     }
-    computation.sweeps = {{{x}, {{"largest", "x", "Max"}}, {{"top", "largest"}}},
-                          {{x}, {{"sum", "expf(x - top)"}}, {{"inverse", "1.F / sum"}}},
+    // A query that sees no key gives 0.
+    computation.sweeps = {{{x}, {{"largest", "x", "Max"}}, {{"top", "largest == -infinity() ? 0.F : largest"}}},
+                          {{x}, {{"sum", "expf(x - top)"}}, {{"inverse", "sum == 0.F ? 0.F : 1.F / sum"}}},
                           {{x, {"p", "expf(x - top) * inverse", by_head(p_)}}}};
     return computation;
   }

@@ -19,6 +19,7 @@ View transposed(const View& view) { return permuted(view, {0, 1, 3, 2}); }
 
 /// Limits that cuDNN documents, and that its heuristics do not all enforce.
 bool is_supported(const Lowering& lowering, const Attention& sizes) {
+  if (!sizes.mask.empty()) return false;
   const int architecture = lowering.device.gpu.architecture;
   const bool fits = sizes.head_dim <= 128 || (sizes.head_dim == 256 && architecture == 90);
   return is_half(lowering.graph.dtype) && architecture >= 80 && sizes.head_dim % 8 == 0 && fits && sizes.kv_seq > 1;
@@ -71,7 +72,7 @@ bool cudnn_attention(Lowering& lowering, const Task& task) {
   auto call = lowering.device.cudnn.plan(node.op->name, Engines::compiled, [&](CudnnGraph& graph) {
     const Tensor queries = graph.memory(q);
     const Tensor keys = graph.memory(transposed(k));
-    const Tensor scores = masked(graph, sizes, scaled_scores(graph, sizes, queries, keys, graph.scalar(sizes.scale())));
+    const Tensor scores = masked(graph, sizes, scaled_scores(graph, sizes, queries, keys, graph.scalar(sizes.scale)));
     const Tensor top = graph.reduce(CUDNN_REDUCE_TENSOR_MAX, scores, graph.inner(log_sums.shape));
     const Tensor weights = graph.pointwise(CUDNN_POINTWISE_EXP, {graph.pointwise(CUDNN_POINTWISE_SUB, {scores, top})});
     const Tensor sum = graph.reduce(CUDNN_REDUCE_TENSOR_ADD, weights, graph.inner(log_sums.shape));
@@ -112,7 +113,7 @@ bool cudnn_attention_backward(Lowering& lowering, const Task& task) {
     const Tensor v = graph.memory(transposed(in[2]));
     const Tensor y = graph.memory(in[3]);
     const Tensor dy = graph.memory(in[4]);
-    const Tensor scale = graph.scalar(sizes.scale());
+    const Tensor scale = graph.scalar(sizes.scale);
 
     const Tensor sum = graph.reduce(CUDNN_REDUCE_TENSOR_ADD, times(dy, y), graph.inner(dots.shape));
     const Tensor dot = graph.pointwise(CUDNN_POINTWISE_MUL, {sum, graph.scalar(1)}, graph.memory(dots));

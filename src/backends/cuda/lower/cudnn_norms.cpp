@@ -17,8 +17,8 @@ View as_matrix(const View& dense, int64_t rows, int64_t width) {
 View as_row(const View& vector) { return as_matrix(vector, 1, vector.shape[0]); }
 
 cudnnBackendNormMode_t mode_of(const Node& node) {
-  if (node.op->name.starts_with("batchnorm")) return CUDNN_BATCH_NORM;
-  return node.op->name.starts_with("layernorm") ? CUDNN_LAYER_NORM : CUDNN_RMS_NORM;
+  if (node.is(OpKind::batchnorm_training, OpKind::batchnorm_backward)) return CUDNN_BATCH_NORM;
+  return is_centred(node) ? CUDNN_LAYER_NORM : CUDNN_RMS_NORM;
 }
 
 std::vector<CudnnGraph::Port> ports_of(CudnnGraph& graph, const std::vector<Binding>& bindings) {
@@ -97,7 +97,7 @@ bool cudnn_row_norm(Lowering& lowering, const Task& task) {
   };
   if (lowering.has_gradient(task.main)) {
     keep(CUDNN_ATTR_OPERATION_NORM_FWD_INV_VARIANCE_DESC);
-    if (node.is("layernorm")) keep(CUDNN_ATTR_OPERATION_NORM_FWD_MEAN_DESC);
+    if (node.is(OpKind::layernorm)) keep(CUDNN_ATTR_OPERATION_NORM_FWD_MEAN_DESC);
   }
   if (!normalise(lowering, node, !statistics.empty(), bindings)) return false;
   lowering.saved[task.main] = statistics;

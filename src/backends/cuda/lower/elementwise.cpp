@@ -1,6 +1,7 @@
 // Elementwise nodes, alone or around another op.
 #include <algorithm>
 
+#include "backends/cuda/kernels/integers.hpp"
 #include "backends/cuda/lower/rules.hpp"
 
 namespace tbench::cuda {
@@ -13,8 +14,9 @@ std::string name_of(const Argument& argument) {
 
 std::string expression_of(const Instruction& instruction) {
   const FunctionInfo& function = info_of(instruction.function);
-  if (function.arity == 1) return fmt::format("{}f({})", function.name, name_of(instruction.a));
-  return fmt::format("{}f({}, {})", function.name, name_of(instruction.a), name_of(instruction.b));
+  std::vector<std::string> arguments(function.arity);
+  for (int side = 0; side < function.arity; ++side) arguments[side] = name_of(*instruction.arguments()[side]);
+  return fmt::format("{}f({})", function.name, fmt::join(arguments, ", "));
 }
 
 }  // namespace
@@ -50,6 +52,14 @@ bool generate_elementwise(Lowering& lowering, const Task& task) {
   Computation computation{"elementwise", shape, shape, {}, {{}}, true};
   add_elementwise(lowering, task, task.nodes, computation, {});
   lowering.compute(computation);
+  return true;
+}
+
+bool generate_integers(Lowering& lowering, const Task& task) {
+  std::vector<View> inputs(task.border.inputs.size());
+  std::ranges::transform(task.border.inputs, inputs.begin(), [&](TensorId input) { return lowering.view(input); });
+  lowering.launch(generate_integer_kernel("integers", fused_program(lowering.graph, task.nodes, task.border), inputs,
+                                          lowering.output(lowering.main(task))));
   return true;
 }
 

@@ -3,16 +3,21 @@
 
 namespace tbench::cuda {
 
-Epilogue epilogue_of(const Graph& graph, const Task& task) {
-  Epilogue epilogue;
-  for (const NodeId id : task.nodes) {
-    const Node& node = graph.nodes[id];
-    if (node.is_elementwise() && node.inputs.size() == 2) {
-      epilogue.addend = node.inputs[node.inputs[0] == epilogue.output ? 1 : 0];
-    } else if (node.is_elementwise()) {
-      epilogue.activation = node.program.instructions[0].function;
+bool library_can_fuse(const Node& head, std::span<const EpilogueStep> so_far, const EpilogueStep& next) {
+  if (next.operand != kNone) return so_far.empty() && next.node->applies(Function::add);
+  if (!so_far.empty() && so_far.back().operand == kNone) return false;
+  const Function function = next.node->program.instructions[0].function;
+  return head.is(OpKind::convolution) ? cudnn_activation(function).has_value() : function == Function::relu;
+}
+
+Epilogue library_epilogue(const Graph& graph, const Task& task) {
+  Epilogue epilogue{graph.nodes[task.nodes.back()].outputs[0]};
+  for (const auto& [node, operand] : epilogue_of(graph, task.nodes)) {
+    if (operand != kNone) {
+      epilogue.addend = operand;
+    } else {
+      epilogue.activation = node->program.instructions[0].function;
     }
-    epilogue.output = node.outputs[0];
   }
   return epilogue;
 }

@@ -14,24 +14,44 @@ std::string row_length(const Computation& computation) {
   return literal(length);
 }
 
-/// Over the node's first input `x`, with its next inputs named by `vectors` and laid along `axis`.
-Computation norm_over(Lowering& lowering, const Node& node, const Shape& rows, int64_t axis,
-                      const std::vector<const char*>& vectors) {
+/// Over the node's first input `x`, with its next inputs named by `vectors` and laid along the channels.
+Computation over_channels(Lowering& lowering, const Node& node, const std::vector<const char*>& vectors) {
   const View x = lowering.input(node, 0);
-  Computation computation{node.op->name, x.shape, rows, {{"x", x}}};
+  Computation computation{node.op->name, x.shape, only_axis(x.shape, 1), {{"x", x}}};
   for (size_t index = 0; index < vectors.size(); ++index) {
-    computation.inputs.push_back({vectors[index], along(lowering.input(node, index + 1), x.shape, axis)});
+    computation.inputs.push_back({vectors[index], along(lowering.input(node, index + 1), x.shape, 1)});
   }
   return computation;
 }
 
-Computation over_channels(Lowering& lowering, const Node& node, const std::vector<const char*>& vectors) {
-  return norm_over(lowering, node, only_axis(lowering.graph.input(node, 0).shape, 1), 1, vectors);
-}
+/// How a norm with each sample's own statistics sees its tensors. A group norm's channels become two axes.
+struct SampleNorm {
+  SampleNorm(const Graph& graph, const Node& node) : shape(graph.input(node, 0).shape) {
+    const size_t last = shape.size() - 1;
+    rows = without_axis(shape, last);
+    columns = only_axis(shape, last);
+    if (!node.is(OpKind::groupnorm, OpKind::groupnorm_backward)) return;
+    const int64_t groups = node.params.integer("groups");
+    shape[1] /= groups;
+    shape.insert(shape.begin() + 1, groups);
+    rows = columns = only_axis(shape, 1);
+    rows[0] = shape[0];
+    columns[2] = shape[2];
+  }
 
-Computation over_rows(Lowering& lowering, const Node& node, const std::vector<const char*>& vectors) {
-  const Shape& shape = lowering.graph.input(node, 0).shape;
-  return norm_over(lowering, node, without_axis(shape, shape.size() - 1), shape.size() - 1, vectors);
+  View seen(const View& activation) const { return reshaped(activation, shape).value(); }
+  View parameter(const View& vector) const { return reshaped(vector, columns).value(); }
+
+  Shape shape;
+  Shape rows;     ///< with 1 on the axes that share statistics
+  Shape columns;  ///< with 1 on the axes that share a scale
+};
+
+Computation over_rows(Lowering& lowering, const Node& node, const SampleNorm& norm) {
+  return {node.op->name,
+          norm.shape,
+          norm.rows,
+          {{"x", norm.seen(lowering.input(node, 0))}, {"scale", norm.parameter(lowering.input(node, 1))}}};
 }
 
 /// Adds a sweep whose results end with each row's `mean` and `inverse` deviation. It sums the distances from the row's
@@ -39,7 +59,7 @@ Computation over_rows(Lowering& lowering, const Node& node, const std::vector<co
 void add_moments(Computation& computation, const Node& node) {
   const std::string count = row_length(computation);
   const std::string epsilon = literal(node.params.number("epsilon"));
-  if (node.op->name.starts_with("rmsnorm")) {
+  if (!is_centred(node)) {
     computation.sweeps.push_back(
         {.totals = {{"squares", "x * x"}},
          .results = {{"mean", "0.F"}, {"inverse", fmt::format("1.F / sqrtf(squares / {} + {})", count, epsilon)}}});
@@ -75,8 +95,8 @@ void add_output(Lowering& lowering, const Task& task, Computation& computation) 
 Names recomputed_activation(Lowering& lowering, const Node& node, Computation& computation) {
   const Node& forward = lowering.graph.nodes[node.forward];
   const std::vector<NodeId>& next = lowering.readers[forward.outputs[0]];
-  const bool was_fused = lowering.schedule.views[forward.outputs[0]].buffer == kNoBuffer;
-  if (!was_fused || !lowering.graph.nodes[next.at(0)].is("relu")) return {};
+  const bool was_fused = lowering.views[forward.outputs[0]].buffer == kNoBuffer;
+  if (!was_fused || !lowering.graph.nodes[next.at(0)].applies(Function::relu)) return {};
   const TensorId activation = lowering.graph.nodes[next[0]].outputs[0];
   computation.inputs.push_back({"shift", along(lowering.input(forward, 2), computation.shape, 1)});
   const std::string_view type = name_of(lowering.graph.tensors[activation].dtype);
@@ -118,7 +138,7 @@ bool generate_batchnorm_backward(Lowering& lowering, const Task& task) {
         add_elementwise(lowering, task, task.rest(), computation, recomputed_activation(lowering, node, computation));
   }
   // The second sweep reads dy where it is in memory, and else works it out again.
-  const bool dy_is_stored = lowering.schedule.views[dy].buffer != kNoBuffer;
+  const bool dy_is_stored = lowering.views[dy].buffer != kNoBuffer;
   if (dy_is_stored) computation.inputs.push_back({"stored_dy", lowering.view(dy)});
   Sweep& sums = computation.sweeps[0];
   sums.elements.push_back({"dy", names.contains(dy) ? names[dy] : "stored_dy"});
@@ -140,22 +160,24 @@ bool generate_batchnorm_backward(Lowering& lowering, const Task& task) {
 
 bool generate_row_norm(Lowering& lowering, const Task& task) {
   const Node& node = lowering.main(task);
-  const bool shifts = node.is("layernorm");
-  Computation computation =
-      shifts ? over_rows(lowering, node, {"scale", "shift"}) : over_rows(lowering, node, {"scale"});
+  const bool shifts = is_centred(node);
+  const SampleNorm norm(lowering.graph, node);
+  Computation computation = over_rows(lowering, node, norm);
+  if (shifts) computation.inputs.push_back({"shift", norm.parameter(lowering.input(node, 2))});
   add_moments(computation, node);
   computation.sweeps.push_back(
-      {.elements = {{"y", shifts ? kNormalised : "x * inverse * scale", lowering.output(node)}}});
+      {.elements = {{"y", shifts ? kNormalised : "x * inverse * scale", norm.seen(lowering.output(node))}}});
   lowering.compute(computation);
   return true;
 }
 
 bool generate_row_norm_backward(Lowering& lowering, const Task& task) {
   const Node& node = lowering.main(task);
-  const bool shifts = node.is("layernorm_backward");
-  const View x = lowering.input(node, 0);
-  const View dy = lowering.input(node, 2);
-  Computation rows = over_rows(lowering, node, {"scale"});
+  const bool shifts = is_centred(node);
+  const SampleNorm norm(lowering.graph, node);
+  const View x = norm.seen(lowering.input(node, 0));
+  const View dy = norm.seen(lowering.input(node, 2));
+  Computation rows = over_rows(lowering, node, norm);
   rows.inputs.push_back({"dy", dy});
   add_moments(rows, node);
   const View mean = lowering.scratch(DType::f32, rows.rows, strides_like(rows.rows, x));
@@ -168,19 +190,18 @@ bool generate_row_norm_backward(Lowering& lowering, const Task& task) {
        .totals = {{"plain", "dy * scale"}, {"weighted", "dy * scale * n"}},
        .results = {{"level", shifts ? "plain / " + count : "0.F"}, {"slope", "weighted / " + count}}});
   rows.sweeps.push_back(
-      {.elements = {normalised, {"dx", "(dy * scale - level - n * slope) * inverse", lowering.output(node)}}});
+      {.elements = {normalised,
+                    {"dx", "(dy * scale - level - n * slope) * inverse", norm.seen(lowering.output(node))}}});
   lowering.compute(rows);
 
-  const int64_t last = x.shape.size() - 1;
-  const Shape columns = only_axis(x.shape, last);
   Sweep sums{
-      {normalised}, {{"weighted", "dy * n"}}, {{"dscale", "weighted", along(lowering.output(node, 1), columns, last)}}};
+      {normalised}, {{"weighted", "dy * n"}}, {{"dscale", "weighted", norm.parameter(lowering.output(node, 1))}}};
   if (shifts) {
     sums.totals.push_back({"plain", "dy"});
-    sums.results.push_back({"dshift", "plain", along(lowering.output(node, 2), columns, last)});
+    sums.results.push_back({"dshift", "plain", norm.parameter(lowering.output(node, 2))});
   }
   lowering.compute(
-      {rows.label, x.shape, columns, {{"x", x}, {"dy", dy}, {"mean", mean}, {"inverse", inverse}}, {sums}});
+      {rows.label, x.shape, norm.columns, {{"x", x}, {"dy", dy}, {"mean", mean}, {"inverse", inverse}}, {sums}});
   return true;
 }
 

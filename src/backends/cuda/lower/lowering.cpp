@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/cuda/kernels/integers.hpp"
 #include "backends/cuda/kernels/transpose.hpp"
 #include "backends/user/user_backend.hpp"
 
@@ -14,8 +15,8 @@ void store_filters_channels_last(const Graph& graph, const std::vector<std::vect
                                  std::vector<Shape>& strides) {
   std::vector<TensorId> pending;
   for (const Node& node : graph.nodes) {
-    if (node.is("conv2d")) pending.push_back(node.inputs[1]);
-    if (node.is("conv2d_backward_weights")) pending.push_back(node.outputs[0]);
+    if (node.is(OpKind::convolution, OpKind::convolution_backward_data)) pending.push_back(node.inputs[1]);
+    if (node.is(OpKind::convolution_backward_weights)) pending.push_back(node.outputs[0]);
   }
   std::vector<bool> seen(graph.tensors.size());
   while (!pending.empty()) {
@@ -28,7 +29,7 @@ void store_filters_channels_last(const Graph& graph, const std::vector<std::vect
     if (!graph.tensors[id].is_source()) neighbours.push_back(graph.tensors[id].producer);
     for (const NodeId neighbour : neighbours) {
       const Node& node = graph.nodes[neighbour];
-      if (node.is("allreduce") && neighbour != graph.tensors[id].producer) {
+      if (node.is(OpKind::allreduce) && neighbour != graph.tensors[id].producer) {
         pending.push_back(node.outputs[std::ranges::find(node.inputs, id) - node.inputs.begin()]);
       }
       if (!node.is_elementwise()) continue;
@@ -55,29 +56,27 @@ Lowering::Lowering(const Graph& graph, const CompileOptions& options, Device& de
   for (const Node& node : graph.nodes) {
     if (node.forward != kNone) has_gradient_[node.forward] = true;
   }
-  schedule.views.resize(graph.tensors.size());
-  for (const TensorId source : graph.sources()) view(source);
+  views.resize(graph.tensors.size());
+  for (const TensorId source : graph.sources()) lowered.schedule.load_source(source, view(source));
 }
 
 bool Lowering::has_gradient(NodeId node) const { return has_gradient_[node]; }
 
 View Lowering::view(TensorId tensor) {
   const Tensor& facts = graph.tensors[tensor];
-  View& known = schedule.views[tensor];
+  View& known = views[tensor];
   if (known.buffer != kNoBuffer) return known;
-  known = facts.overwrites != kNone ? schedule.views[facts.overwrites]
-                                    : scratch(facts.dtype, facts.shape, strides_[tensor]);
+  known = facts.overwrites != kNone ? views[facts.overwrites] : scratch(facts.dtype, facts.shape, strides_[tensor]);
   return known;
 }
 
 View Lowering::scratch(DType dtype, const Shape& shape, const Shape& strides) {
-  schedule.buffer_bytes.push_back(element_count(shape) * size_of(dtype));
-  return {static_cast<BufferId>(schedule.buffer_bytes.size() - 1), dtype, shape,
+  return {lowered.schedule.add_block(element_count(shape) * size_of(dtype), dtype), dtype, shape,
           strides.empty() ? row_major_strides(shape) : strides};
 }
 
-View Lowering::constant(DType dtype, const Shape& shape, const Shape& strides, Constant::Values values) {
-  return schedule.constants.emplace_back(scratch(dtype, shape, strides), std::move(values)).view;
+View Lowering::constant(DType dtype, const Shape& shape, const Shape& strides, DerivedValues values) {
+  return lowered.schedule.loads.emplace_back(scratch(dtype, shape, strides), std::move(values)).view;
 }
 
 Shape Lowering::image_strides(const Shape& shape) const {
@@ -123,17 +122,32 @@ void Lowering::compute(const Computation& computation) {
 }
 
 void Lowering::copy(const View& from, const View& to, const std::string& label) {
+  if (is_integer(from.dtype)) return launch(generate_integer_kernel(label, program_of(Function::copy), {from}, to));
   if (const auto transpose = generate_transpose(label, from, to)) return launch(*transpose);
   compute({label, to.shape, to.shape, {{"x", from}}, {{.elements = {{"y", "x", to}}}}});
 }
 
-bool Lowering::try_stage(const Task& task, bool (*rule)(Lowering&, const Task&)) {
+bool Lowering::try_stage(const Task& task, bool (*rule)(Lowering&, const Task&), bool by_library) {
   calls_.clear();
   final_copies_.clear();
   if (!rule(*this, task)) return false;
   for (const auto& [from, to] : final_copies_) copy(from, to, "reorder");
-  schedule.stages.push_back({{.nodes = task.nodes, .timed = main(task).timed}, task.border, std::move(calls_)});
+  add_stage({.nodes = task.nodes, .timed = main(task).timed, .by_library = by_library}, task.border, std::move(calls_));
   return true;
+}
+
+void Lowering::add_stage(Step step, const Border& border, std::vector<std::unique_ptr<Call>> calls) {
+  CudaSchedule::Stage& stage = lowered.schedule.stages.emplace_back(std::move(step), std::move(calls));
+  // A check reads all of these, even one that the kernel works out again instead.
+  for (const TensorId input : border.inputs) stage.use.reads.push_back((stage.tensors[input] = view(input)).buffer);
+  for (const TensorId output : border.outputs) {
+    if (views[output].buffer != kNoBuffer) stage.use.writes.push_back((stage.tensors[output] = views[output]).buffer);
+  }
+  // Calls don't say which of their other buffers they write, so none of those is poisoned.
+  for (const auto& call : stage.kernels) {
+    std::ranges::copy_if(call->buffers, std::back_inserter(stage.use.reads),
+                         [&](BufferId buffer) { return std::ranges::count(stage.use.writes, buffer) == 0; });
+  }
 }
 
 }  // namespace tbench::cuda

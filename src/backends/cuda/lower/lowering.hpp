@@ -10,8 +10,10 @@
 #include "backends/cuda/kernels/computation.hpp"
 #include "backends/cuda/lower/schedule.hpp"
 #include "backends/cuda/nvidia/device.hpp"
+#include "backends/fusion.hpp"
 #include "graph/geometry.hpp"
 #include "graph/op.hpp"
+#include "graph/window.hpp"
 
 namespace tbench::cuda {
 
@@ -19,7 +21,7 @@ namespace tbench::cuda {
 struct Task {
   Group nodes;
   Border border;
-  /// The node whose rule lowers the group: the first that is not elementwise, if there is one.
+  /// The node whose rule lowers the group.
   NodeId main;
 
   /// The nodes other than `main`.
@@ -34,7 +36,9 @@ class Lowering {
   const CompileOptions& options;
   Device& device;
   const std::vector<std::vector<NodeId>> readers;
-  Schedule schedule;
+  LoweredGraph lowered;
+  /// By tensor. One that never leaves a kernel has no buffer.
+  std::vector<View> views;
   /// What a forward node's rule leaves for the rule of its gradient.
   std::map<NodeId, std::vector<View>> saved;
 
@@ -48,7 +52,7 @@ class Lowering {
   /// Row-major unless `strides` are given.
   View scratch(DType dtype, const Shape& shape, const Shape& strides = {});
   /// Memory that is filled whenever the sources are loaded.
-  View constant(DType dtype, const Shape& shape, const Shape& strides, Constant::Values values);
+  View constant(DType dtype, const Shape& shape, const Shape& strides, DerivedValues values);
   /// Of an image in the graph's layout.
   Shape image_strides(const Shape& shape) const;
 
@@ -67,7 +71,8 @@ class Lowering {
   void copy(const View& from, const View& to, const std::string& label = "copy");
 
   /// Makes a stage of what `rule` adds, unless it returns false.
-  bool try_stage(const Task& task, bool (*rule)(Lowering&, const Task&));
+  bool try_stage(const Task& task, bool (*rule)(Lowering&, const Task&), bool by_library);
+  void add_stage(Step step, const Border& border, std::vector<std::unique_ptr<Call>> calls);
 
  private:
   std::vector<Shape> strides_;  ///< by tensor

@@ -14,7 +14,7 @@ bool rename(Lowering& lowering, const Node& node, const View& view, bool (*suits
   const bool may_be_updated = graph.input(node, 0).role == Role::weight;
   if (!lowering.options.fuse || graph.is_output(output) || may_be_updated) return false;
   if (!std::ranges::all_of(lowering.readers[output], is_suited)) return false;
-  lowering.schedule.views[output] = view;
+  lowering.views[output] = view;
   return true;
 }
 
@@ -40,7 +40,7 @@ bool generate_permute(Lowering& lowering, const Task& task) {
   const Node& node = lowering.main(task);
   const View x = permuted(lowering.input(node, 0), permutation_of(lowering.graph, node));
   const auto takes_strides = [](const Node& reader) {
-    return reader.op->name.starts_with("attention") || reader.is("reshape") || reader.is("concat");
+    return reader.is(OpKind::attention, OpKind::attention_backward, OpKind::reshape, OpKind::concat);
   };
   if (x.strides.back() != 1 || !rename(lowering, node, x, takes_strides)) lowering.copy(x, lowering.output(node));
   return true;
@@ -53,8 +53,15 @@ bool generate_broadcast(Lowering& lowering, const Task& task) {
   const View x = expanded(reshaped(lowering.input(node, 0), node.params.integers("from")).value(), shape);
   const double scale = node.params.number("scale");
   if (scale == 1 && rename(lowering, node, x, [](const Node& reader) { return reader.is_elementwise(); })) return true;
-  lowering.compute(
-      {"broadcast", shape, shape, {{"x", x}}, {{.elements = {{"y", "x * " + literal(scale), lowering.output(node)}}}}});
+  if (is_integer(x.dtype)) {
+    lowering.copy(x, lowering.output(node), "broadcast");
+  } else {
+    lowering.compute({"broadcast",
+                      shape,
+                      shape,
+                      {{"x", x}},
+                      {{.elements = {{"y", "x * " + literal(scale), lowering.output(node)}}}}});
+  }
   return true;
 }
 
@@ -72,10 +79,22 @@ bool generate_concat(Lowering& lowering, const Task& task) {
 
 bool generate_slice(Lowering& lowering, const Task& task) {
   const Node& node = lowering.main(task);
-  const int64_t axis = axis_of(lowering.graph, node);
-  const View y = lowering.output(node);
-  lowering.copy(sliced(lowering.input(node, 0), axis, node.params.integer("start"), y.shape[axis]), y);
+  const Slice slice = slice_of(lowering.graph, node);
+  View x = sliced(lowering.input(node, 0), slice.axis, slice.start, slice.length);
+  x.strides[slice.axis] *= slice.step;
+  lowering.copy(x, lowering.output(node));
   return true;
+}
+
+bool nccl_allreduce(Lowering& lowering, const Task& task) {
+  const Node& node = lowering.main(task);
+  std::vector<View> values;
+  std::vector<View> sums;
+  for (size_t index = 0; index < node.inputs.size(); ++index) {
+    sums.push_back(lowering.output(node, index));
+    values.push_back(lowering.arranged(lowering.input(node, index), sums.back().strides));
+  }
+  return lowering.add(lowering.device.communicator.plan(values, sums));
 }
 
 }  // namespace tbench::cuda

@@ -1,4 +1,4 @@
-// maxpool2d, avgpool2d and their gradients.
+// Max and average pools, and their gradients.
 #include <numeric>
 
 #include "backends/cuda/lower/rules.hpp"
@@ -6,8 +6,8 @@
 namespace tbench::cuda {
 namespace {
 
-bool is_backward(const Node& node) { return node.op->name.ends_with("_backward"); }
-bool is_max(const Node& node) { return node.op->name.starts_with("max"); }
+bool is_backward(const Node& node) { return node.op->is_gradient; }
+bool is_max(const Node& node) { return node.is(OpKind::maxpool, OpKind::maxpool_backward); }
 
 /// What the pool reads (dy for a gradient) and what it writes, in the graph's layout.
 std::pair<View, View> images_of(Lowering& lowering, const Node& node) {
@@ -17,19 +17,26 @@ std::pair<View, View> images_of(Lowering& lowering, const Node& node) {
           lowering.arranged_output(to, lowering.image_strides(to.shape))};
 }
 
-bool taps_fit_in_a_byte(const Window& window) { return window.kernel[0] * window.kernel[1] <= 256; }
+bool taps_fit_in_a_byte(const Window& window) { return window.taps() <= 256; }
 
-/// The struct W that `pooling.cuh` takes.
+/// The struct W that `pooling.cuh` takes. A window of fewer than three axes gets the missing ones in front.
 std::string describe(const Window& window, DType dtype, int64_t channels, int64_t vector) {
-  const int64_t extent = std::max(element_count(window.input), element_count(window.output));
+  std::string axes;
+  for (size_t slot = 0; slot < 3; ++slot) {
+    const size_t axis = slot + window.axes() - 3;
+    const Shape sizes = slot + window.axes() < 3
+                            ? Shape{1, 1, 1, 1, 1, 0}
+                            : Shape{window.input[2 + axis], window.output[2 + axis], window.kernel[axis],
+                                    window.stride[axis],    window.dilation[axis],   window.pad_before[axis]};
+    axes +=
+        fmt::format("using {} = PoolAxis<{}>;\n", std::array{"Depth", "Height", "Width"}[slot], fmt::join(sizes, ", "));
+  }
   return fmt::format(
-      "struct W {{\nusing Element = {};\nusing Tap = {};\nusing Index = {};\nenum : int {{\n"
-      "channels = {}, vector = {}, height = {}, width = {}, out_height = {}, out_width = {},\n"
-      "kernel_height = {}, kernel_width = {}, stride_height = {}, stride_width = {},\n"
-      "pad_top = {}, pad_left = {}, counts_padding = {}\n}};\n}};\n",
-      name_of(dtype), taps_fit_in_a_byte(window) ? "u8" : "i32", index_type(extent), channels, vector, window.input[2],
-      window.input[3], window.output[2], window.output[3], window.kernel[0], window.kernel[1], window.stride[0],
-      window.stride[1], window.pad_before[0], window.pad_before[1], window.counts_padding);
+      "struct W {{\nusing Element = {};\nusing Tap = {};\nusing Index = {};\n{}enum : int {{ channels = {}, vector = "
+      "{}, counts_padding = {} }};\n}};\n",
+      name_of(dtype), taps_fit_in_a_byte(window) ? "u8" : "i32",
+      index_type(std::max(element_count(window.input), element_count(window.output))), axes, channels, vector,
+      window.counts_padding);
 }
 
 /// For each output of a max pool, which tap won. The forward node makes room for it if a gradient needs it.
@@ -48,6 +55,7 @@ bool cudnn_pool(Lowering& lowering, const Task& task) {
   const Node& node = lowering.main(task);
   if (is_max(node) && lowering.has_gradient(task.main)) return false;  // only the generated kernel keeps the winners
   const Window window = window_of(lowering.graph, node);
+  if (window.dilation != Shape{1, 1}) return false;  // which also leaves out one and three axes
   const auto images = images_of(lowering, node);
   const cudnnResampleMode_t average =
       window.counts_padding ? CUDNN_RESAMPLE_AVGPOOL_INCLUDE_PADDING : CUDNN_RESAMPLE_AVGPOOL_EXCLUDE_PADDING;
@@ -67,18 +75,16 @@ bool generate_pool(Lowering& lowering, const Task& task) {
   const int64_t channels = lowering.graph.layout == Layout::nhwc ? window.input[1] : 1;
   const int64_t vector = std::gcd(channels, 16 / size_of(to.dtype));
 
-  Kernel kernel{.label = node.op->name, .count = element_count(to.shape) / vector};
-  kernel.blocks = divide_up(kernel.count, kBlockSize);
+  Kernel kernel{.label = node.op->name, .body = describe(window, to.dtype, channels, vector)};
   std::string pointers = kernel.pointer(from.buffer, false);
   pointers += ", " + kernel.pointer(to.buffer, true);
   if (const auto winners = winners_of(lowering, task, window)) {
     pointers += ", " + kernel.pointer(winners->buffer, !is_backward(node));
   }
-  kernel.body = describe(window, to.dtype, channels, vector) +
-                fmt::format(
-                    "const W::Index item = W::Index(blockIdx.x) * kBlockSize + threadIdx.x;\n"
-                    "if (item < count) {}<W>(item, {});\n",
-                    node.op->name, pointers);
+  kernel.run_for_each(element_count(to.shape) / vector,
+                      std::max(element_count(window.input), element_count(window.output)),
+                      fmt::format("{}pool{}<W>(item, {});\n", is_max(node) ? "max" : "avg",
+                                  is_backward(node) ? "_backward" : "", pointers));
   lowering.launch(kernel);
   return true;
 }

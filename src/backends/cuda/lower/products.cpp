@@ -10,6 +10,24 @@ View matrices(Lowering& lowering, const View& stored, int64_t batch, int64_t row
   return permuted(lowering.row_major(stored, {batch, columns, rows}), {0, 2, 1});
 }
 
+/// The same for a factor that has only `own` of the batch's axes. cuBLASLt repeats one matrix by itself.
+View repeated_matrices(Lowering& lowering, const View& stored, const Shape& own, const Shape& batch, int64_t rows,
+                       int64_t columns, bool transposed) {
+  const auto with_matrix = [&](Shape shape) {
+    shape.insert(shape.end(), {transposed ? columns : rows, transposed ? rows : columns});
+    return shape;
+  };
+  if (own == batch) return matrices(lowering, stored, element_count(batch), rows, columns, transposed);
+  if (element_count(own) > 1) {
+    const View repeated = expanded(lowering.row_major(stored, with_matrix(own)), with_matrix(batch));
+    return matrices(lowering, repeated, element_count(batch), rows, columns, transposed);
+  }
+  View one = matrices(lowering, stored, 1, rows, columns, transposed);
+  one.shape[0] = element_count(batch);
+  one.strides[0] = 0;
+  return one;
+}
+
 bool multiply(Lowering& lowering, const Gemm& gemm) { return lowering.add(lowering.device.cublas.plan(gemm)); }
 
 /// For sizes at which cuBLASLt has no epilogue. The product stays in `f32`, so that it is rounded only once.
@@ -27,10 +45,11 @@ bool multiply_then_finish(Lowering& lowering, const Gemm& gemm) {
 
 bool cublas_product(Lowering& lowering, const Task& task) {
   const Node& node = lowering.main(task);
-  const auto [batch, m, n, k, transpose_a, transpose_b] = product_of(lowering.graph, node);
-  const Epilogue epilogue = epilogue_of(lowering.graph, task);
-  Gemm gemm{.a = matrices(lowering, lowering.input(node, 0), batch, m, k, transpose_a),
-            .b = matrices(lowering, lowering.input(node, 1), batch, k, n, transpose_b),
+  const auto [batch, m, n, k, transpose_a, transpose_b, of_a, of_b] = product_of(lowering.graph, node);
+  const Epilogue epilogue = library_epilogue(lowering.graph, task);
+  const Shape batches = broadcast_shape(of_a, of_b).value();
+  Gemm gemm{.a = repeated_matrices(lowering, lowering.input(node, 0), of_a, batches, m, k, transpose_a),
+            .b = repeated_matrices(lowering, lowering.input(node, 1), of_b, batches, k, n, transpose_b),
             .d = lowering.row_major_output(lowering.view(epilogue.output), {batch, m, n}),
             .relu = epilogue.activation.has_value()};
   if (epilogue.addend != kNone) gemm.addend = lowering.row_major(lowering.view(epilogue.addend), gemm.d.shape);

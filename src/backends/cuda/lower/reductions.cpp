@@ -50,9 +50,9 @@ bool generate_reduction(Lowering& lowering, const Task& task) {
   } else {
     term = add_elementwise(lowering, task, task.rest(), computation, {}).at(node.inputs[0]);
   }
-  const bool averages = node.is("mean") || node.is("global_avgpool");
+  const bool averages = node.is(OpKind::mean);
   const int64_t divisor = averages ? x.elements() / element_count(computation.rows) : 1;
-  computation.sweeps[0].totals = {{"total", term, node.is("amax") ? "Max" : "Sum"}};
+  computation.sweeps[0].totals = {{"total", term, node.is(OpKind::amax) ? "Max" : "Sum"}};
   const View result = reshaped(lowering.output(node), computation.rows).value();
   computation.sweeps[0].results = {{"y", "total / " + literal(divisor), result}};
   lowering.compute(computation);
@@ -112,7 +112,7 @@ bool generate_cross_entropy_backward(Lowering& lowering, const Task& task) {
   computation.inputs.push_back({"count", count});
   computation.inputs.push_back({"dloss", reshaped(lowering.input(node, 2), one).value()});
   computation.sweeps.push_back(normalising_sweep());
-  const std::string gradient = if_counted("(expf(x - top) * inverse - equalf(position, label)) * (dloss / count)");
+  const std::string gradient = if_counted("(expf(x - top) * inverse - eqf(position, label)) * (dloss / count)");
   computation.sweeps.push_back({.elements = {{"dx", gradient, lowering.output(node)}}});
   lowering.compute(computation);
   return true;

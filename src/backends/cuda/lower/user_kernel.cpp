@@ -39,9 +39,11 @@ class UserKernel : public Call {
 
 void lower_user_kernel(Lowering& lowering) {
   auto call = std::make_unique<UserKernel>(lowering);
-  lowering.schedule.library_hash = call->kernel.library().hash;
-  lowering.schedule.stages.push_back({call->kernel.step(), {lowering.graph.sources(), lowering.graph.outputs}});
-  lowering.schedule.stages.back().calls.push_back(std::move(call));
+  lowering.lowered.library_hash = call->kernel.library().hash;
+  const Step step = call->kernel.step();
+  std::vector<std::unique_ptr<Call>> calls;
+  calls.push_back(std::move(call));
+  lowering.add_stage(step, {lowering.graph.sources(), lowering.graph.outputs}, std::move(calls));
 }
 
 }  // namespace tbench::cuda

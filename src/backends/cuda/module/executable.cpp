@@ -11,7 +11,6 @@
 #include "backends/cuda/nvidia/nvml.hpp"
 #include "backends/user/user_backend.hpp"
 #include "base/error.hpp"
-#include "base/strided.hpp"
 
 namespace tbench::cuda {
 namespace {
@@ -51,9 +50,9 @@ Device open_device(const Graph& graph, const CompileOptions& options) {
   return {std::move(gpu), make_stream(flags), graph.dtype};
 }
 
-std::string kernels_of(const Stage& stage) {
+std::string kernels_of(const CudaSchedule::Stage& stage) {
   std::vector<std::string> names;
-  for (const auto& call : stage.calls) {
+  for (const auto& call : stage.kernels) {
     std::string name = call->name();
     if (call->workspace_bytes() >= 1'000'000)
       name += fmt::format(" [workspace {:.0f} MB]", call->workspace_bytes() / 1e6);
@@ -62,41 +61,37 @@ std::string kernels_of(const Stage& stage) {
   return names.empty() ? "view" : fmt::format("{}", fmt::join(names, ", "));
 }
 
-/// `bytes` is the view's buffer. A view is either all of it, or repeats it along axes whose stride is 0.
-std::vector<float> values_in(const std::vector<std::byte>& bytes, const View& view) {
-  Shape stored = view.shape;
-  for (size_t axis = 0; axis < stored.size(); ++axis) {
-    if (view.strides[axis] == 0) stored[axis] = 1;
-  }
-  std::vector<float> distinct = load_strided(bytes.data(), stored, view.dtype, view.strides);
-  if (stored == view.shape) return distinct;
-  std::vector<float> values(element_count(view.shape));
-  for_each_offset(view.shape, row_major_strides(view.shape), broadcast_strides(stored),
-                  [&](int64_t to, int64_t from) { values[to] = distinct[from]; });
-  return values;
-}
+/// What must outlive the schedule's calls, and so is a base before it. In reverse, this is the order of release: the
+/// libraries that calls use, and then memory.
+struct Resources {
+  Resources(const Graph& graph, const CompileOptions& options)
+      : device_(open_device(graph, options)), lowered_(lower_graph(graph, options, device_)) {}
 
-class CudaExecutable final : public Executable {
+  DeviceMemory memory_, workspace_, ballast_;
+  Device device_;
+  LoweredGraph lowered_;
+};
+
+class CudaExecutable final : private Resources, public ScheduledExecutable<View, std::unique_ptr<Call>> {
  public:
   CudaExecutable(const Graph& graph, const CompileOptions& options)
-      : graph_(graph),
+      : Resources(graph, options),
+        ScheduledExecutable(graph, std::move(lowered_.schedule), kAlignment),
         ranks_(options.ranks),
-        device_(open_device(graph, options)),
-        schedule_(schedule_graph(graph, options, device_)),
-        layout_(lay_out_buffers(graph, schedule_)),
         timer_(device_),
+        warnings_(lowered_.warnings),
         plan_{.device = fmt::format("cuda:{}", index_of(options)),
               .device_name = device_.gpu.name,
-              .library_hash = schedule_.library_hash} {
-    for (const Stage& stage : schedule_.stages) {
-      for (const auto& call : stage.calls) {
+              .library_hash = lowered_.library_hash} {
+    for (const CudaSchedule::Stage& stage : schedule_.stages) {
+      for (const auto& call : stage.kernels) {
         calls_.push_back(call.get());
         if (stage.step.timed) timed_calls_.push_back(call.get());
       }
     }
     device_.kernels.compile(device_.gpu.architecture);
     describe_steps();
-    for (const auto& [input, memory] : schedule_.feeds) plan_.host_bytes += graph.tensors[input].bytes();
+    for (const auto& [buffer, memory] : lowered_.feeds) plan_.host_bytes += schedule_.blocks[buffer].bytes;
     if (plan_.device_bytes > device_.gpu.memory) {
       throw Error("the case needs {:.2f} GB of GPU memory, and the {} has {:.2f} GB; make it smaller",
                   plan_.device_bytes / 1e9, device_.gpu.name, device_.gpu.memory / 1e9);
@@ -112,15 +107,15 @@ class CudaExecutable final : public Executable {
 
   void allocate() override {
     if (!device_.gpu.is_present()) throw Error("a plan for a GPU that is not here cannot run");
-    warnings_ = warnings_before_running(graph_.dtype);
+    std::ranges::move(warnings_before_running(graph_.dtype), std::back_inserter(warnings_));
     context_.stream = device_.stream.get();
     device_.kernels.load();
     device_.communicator.connect(ranks_);
-    arena_ = allocate_device(layout_.bytes);
-    check(cudaMemsetAsync(arena_.get(), 0, layout_.bytes, context_.stream), "cudaMemsetAsync");
-    for (const int64_t offset : layout_.offsets)
-      context_.buffers.push_back(static_cast<std::byte*>(arena_.get()) + offset);
-    for (auto& [input, memory] : schedule_.feeds) memory = allocate_pinned(graph_.tensors[input].bytes());
+    memory_ = allocate_device(arena_.bytes);
+    check(cudaMemsetAsync(memory_.get(), 0, arena_.bytes, context_.stream), "cudaMemsetAsync");
+    for (const int64_t offset : arena_.offsets)
+      context_.buffers.push_back(static_cast<std::byte*>(memory_.get()) + offset);
+    for (const auto& [buffer, memory] : lowered_.feeds) *memory = allocate_pinned(schedule_.blocks[buffer].bytes);
     tune();
     // Kernels are loaded, and NCCL connects, at their first launch, which must be neither timed nor captured.
     if (replays_) timer_.time([&] { enqueue(calls_); });
@@ -128,39 +123,17 @@ class CudaExecutable final : public Executable {
   }
 
   void load(const SourceValues& values) override {
-    for (const TensorId source : graph_.sources()) set_source(source, values(source));
-    for (const Constant& constant : schedule_.constants) upload(constant.view, constant.values(values));
+    ScheduledExecutable::load(values);
     run_untimed(true);
   }
 
-  void write(TensorId tensor, std::span<const float> values) override {
-    if (graph_.is_output(tensor)) return void(upload(schedule_.views[tensor], values));
-    set_source(tensor, values);
-    run_untimed(graph_.may_be_packed(tensor));
-  }
-
-  std::vector<float> read(size_t /*step*/, TensorId tensor) override {
-    const View& view = schedule_.views.at(tensor);
-    if (view.buffer == kNoBuffer) throw Error("{} stays inside a kernel", graph_.tensors[tensor].name);
-    std::vector<std::byte> bytes(schedule_.buffer_bytes[view.buffer]);
-    copy_now(bytes.data(), context_.buffers[view.buffer], bytes.size(), context_.stream);
-    return values_in(bytes, view);
-  }
-
-  void poison(size_t step) override {
-    const Border& border = schedule_.stages.at(step).border;
-    for (const TensorId output : border.outputs) {
-      const BufferId buffer = schedule_.views[output].buffer;
-      const auto shares_it = [&](TensorId input) { return schedule_.views[input].buffer == buffer; };
-      if (std::ranges::any_of(border.inputs, shares_it)) continue;
-      // All ones is a NaN in every floating-point dtype.
-      check(cudaMemsetAsync(context_.buffers[buffer], 0xff, schedule_.buffer_bytes[buffer], context_.stream),
-            "cudaMemsetAsync");
-    }
+  void write(TensorId tensor, const HostTensor& values) override {
+    ScheduledExecutable::write(tensor, values);
+    if (!graph_.is_output(tensor)) run_untimed(graph_.may_be_packed(tensor));
   }
 
   double run_step(size_t step) override {
-    const auto& calls = schedule_.stages.at(step).calls;
+    const auto& calls = schedule_.stages.at(step).kernels;
     return timer_.time_calls(calls.size(), [&] { enqueue(calls); });
   }
 
@@ -195,8 +168,9 @@ class CudaExecutable final : public Executable {
 
   void describe_steps() {
     plan_.steps.clear();
-    for (const Stage& stage : schedule_.stages) plan_.steps.emplace_back(stage.step).kernel = kernels_of(stage);
-    plan_.device_bytes = layout_.bytes + workspace_needed();
+    for (const CudaSchedule::Stage& stage : schedule_.stages)
+      plan_.steps.emplace_back(stage.step).kernel = kernels_of(stage);
+    plan_.device_bytes = arena_.bytes + workspace_needed();
   }
 
   void resize_workspace(int64_t bytes) {
@@ -214,24 +188,33 @@ class CudaExecutable final : public Executable {
     describe_steps();
   }
 
-  /// Returns the bytes as they lie on the GPU.
-  std::vector<std::byte> upload(const View& view, std::span<const float> values) {
-    std::vector<std::byte> bytes(schedule_.buffer_bytes[view.buffer]);
-    store_strided(values, view.shape, view.dtype, view.strides, bytes.data());
+  void store(const View& view, const HostTensor& values) override {
+    const HostTensor stored =
+        has_strides(view, row_major_strides(view.shape)) ? values : HostTensor(view.dtype, view.shape);
+    const std::span<std::byte> bytes = stored.bytes();
+    if (bytes.data() != values.bytes().data()) store_strided(values, view.strides, bytes.data());
     copy_now(context_.buffers[view.buffer], bytes.data(), bytes.size(), context_.stream);
-    return bytes;
+    if (lowered_.feeds.contains(view.buffer))
+      std::memcpy(lowered_.feeds[view.buffer]->get(), bytes.data(), bytes.size());
   }
 
-  void set_source(TensorId source, std::span<const float> values) {
-    const std::vector<std::byte> bytes = upload(schedule_.views[source], values);
-    if (schedule_.feeds.contains(source)) std::memcpy(schedule_.feeds[source].get(), bytes.data(), bytes.size());
+  HostTensor fetch(const View& view, const Tensor& /*tensor*/) override {
+    std::vector<std::byte> bytes(schedule_.blocks[view.buffer].bytes);
+    copy_now(bytes.data(), context_.buffers[view.buffer], bytes.size(), context_.stream);
+    return load_strided(bytes.data(), view.dtype, view.shape, view.strides);
+  }
+
+  void fill(BlockId block, std::byte value) override {
+    check(cudaMemsetAsync(context_.buffers[block], static_cast<int>(value), schedule_.blocks[block].bytes,
+                          context_.stream),
+          "cudaMemsetAsync");
   }
 
   /// What calls prepare may depend on the weights, and under `backward` on the inputs too.
   void run_untimed(bool prepare) {
     timer_.time([&] {
-      for (const Stage& stage : schedule_.stages) {
-        if (!stage.step.timed) enqueue(stage.calls);
+      for (const CudaSchedule::Stage& stage : schedule_.stages) {
+        if (!stage.step.timed) enqueue(stage.kernels);
       }
       if (!prepare) return;
       for (Call* call : calls_) call->prepare(context_);
@@ -253,13 +236,7 @@ class CudaExecutable final : public Executable {
     };
   }
 
-  // In reverse, this is the order of release: CUDA graphs, calls, the libraries that they use, and then memory.
-  const Graph& graph_;
   Ranks* ranks_;
-  DeviceMemory arena_, workspace_, ballast_;
-  Device device_;
-  Schedule schedule_;
-  ArenaLayout layout_;
   Timer timer_;
   Context context_;
   std::vector<Call*> calls_, timed_calls_;

@@ -26,8 +26,21 @@ void set(cublasStatus_t (*setter)(Object, Attribute, const void*, size_t), Objec
 }
 
 cudaDataType_t data_type(DType dtype) {
-  if (dtype == DType::f16) return CUDA_R_16F;
-  return dtype == DType::bf16 ? CUDA_R_16BF : CUDA_R_32F;
+  switch (dtype) {
+    case DType::f32:
+    case DType::tf32:
+      return CUDA_R_32F;
+    case DType::bf16:
+      return CUDA_R_16BF;
+    case DType::f16:
+      return CUDA_R_16F;
+    case DType::i32:
+    case DType::i64:
+    case DType::u8:
+    case DType::boolean:
+      break;
+  }
+  throw Unsupported("cuBLAS is given only floating-point tensors, and not {}", name_of(dtype));
 }
 
 bool is_row_major(const View& matrix) { return matrix.strides[2] == 1 && matrix.strides[1] >= matrix.shape[2]; }

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "base/error.hpp"
+
 namespace tbench::cuda {
 namespace {
 
@@ -25,9 +27,7 @@ constexpr ConvolutionPorts kConvolutionPorts[] = {
 };
 #undef PORT
 
-Shape listed(const Window::Pair& pair) { return {pair[0], pair[1]}; }
-
-void set_fractions(Descriptor& descriptor, Descriptor::Attribute name, const Window::Pair& pair) {
+void set_fractions(Descriptor& descriptor, Descriptor::Attribute name, const Shape& pair) {
   const cudnnFraction_t fractions[] = {{pair[0], 1}, {pair[1], 1}};
   descriptor.set_array(name, CUDNN_TYPE_FRACTION, 2, fractions, sizeof(cudnnFraction_t));
 }
@@ -46,8 +46,21 @@ Descriptor pointwise_operation(Descriptor settings) {
 }  // namespace
 
 cudnnDataType_t cudnn_type(DType dtype) {
-  if (dtype == DType::f16) return CUDNN_DATA_HALF;
-  return dtype == DType::bf16 ? CUDNN_DATA_BFLOAT16 : CUDNN_DATA_FLOAT;
+  switch (dtype) {
+    case DType::f32:
+    case DType::tf32:
+      return CUDNN_DATA_FLOAT;
+    case DType::bf16:
+      return CUDNN_DATA_BFLOAT16;
+    case DType::f16:
+      return CUDNN_DATA_HALF;
+    case DType::i32:
+    case DType::i64:
+    case DType::u8:
+    case DType::boolean:
+      break;
+  }
+  throw Unsupported("cuDNN is given only floating-point tensors, and not {}", name_of(dtype));
 }
 
 CudnnGraph::Tensor CudnnGraph::tensor(Place place, cudnnDataType_t type, const Shape& shape, const Shape& strides) {
@@ -140,16 +153,21 @@ CudnnGraph::Tensor CudnnGraph::transpose(const Tensor& x, cudnnDataType_t type) 
 
 void CudnnGraph::convolution(Direction direction, const Window& window, const Tensor& x, const Tensor& w,
                              const Tensor& y) {
+  const int64_t axes = std::max<int64_t>(window.axes(), 2);
+  const auto listed = [&](Shape sizes, int64_t otherwise) {
+    sizes.insert(sizes.begin(), axes - sizes.size(), otherwise);
+    return sizes;
+  };
   // cuDNN infers the groups from the channels of x and w.
   const Descriptor settings =
       Descriptor(CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR)
           .set(CUDNN_ATTR_CONVOLUTION_COMP_TYPE, CUDNN_TYPE_DATA_TYPE, CUDNN_DATA_FLOAT)
           .set(CUDNN_ATTR_CONVOLUTION_CONV_MODE, CUDNN_TYPE_CONVOLUTION_MODE, CUDNN_CROSS_CORRELATION)
-          .set(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, Shape{2})
-          .set(CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, listed(window.pad_before))
-          .set(CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, listed(window.pad_after))
-          .set(CUDNN_ATTR_CONVOLUTION_DILATIONS, listed(window.dilation))
-          .set(CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, listed(window.stride))
+          .set(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, Shape{axes})
+          .set(CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, listed(window.pad_before, 0))
+          .set(CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, listed(window.pad_after, 0))
+          .set(CUDNN_ATTR_CONVOLUTION_DILATIONS, listed(window.dilation, 1))
+          .set(CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, listed(window.stride, 1))
           .finalize();
   has_long_sums_ = direction == Direction::backward_weights;
   const ConvolutionPorts& ports = kConvolutionPorts[static_cast<int>(direction)];

@@ -5,7 +5,7 @@
 
 #include "backends/cuda/kernels/view.hpp"
 #include "backends/cuda/nvidia/cudnn_descriptor.hpp"
-#include "graph/geometry.hpp"
+#include "graph/window.hpp"
 
 namespace tbench::cuda {
 

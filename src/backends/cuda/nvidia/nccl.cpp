@@ -44,8 +44,21 @@ void check_nccl(int status, std::string_view call) {
 }
 
 int nccl_type(DType dtype) {
-  if (dtype == DType::f16) return kFloat16;
-  return dtype == DType::bf16 ? kBfloat16 : kFloat32;
+  switch (dtype) {
+    case DType::f32:
+    case DType::tf32:
+      return kFloat32;
+    case DType::bf16:
+      return kBfloat16;
+    case DType::f16:
+      return kFloat16;
+    case DType::i32:
+    case DType::i64:
+    case DType::u8:
+    case DType::boolean:
+      break;
+  }
+  throw Unsupported("NCCL is given only floating-point tensors, and not {}", name_of(dtype));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
-#include "backends/arena.hpp"
+#include "backends/memory_plan.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <numeric>
 
 #include "base/error.hpp"
@@ -32,5 +33,22 @@ ArenaLayout lay_out_arena(std::span<const Lifetime> blocks, int64_t alignment) {
   }
   return layout;
 }
+
+MemoryPlanner::MemoryPlanner(std::span<const Block> blocks)
+    : blocks_(blocks), lives_(blocks.size(), {0, INT_MAX, -1}) {}
+
+void MemoryPlanner::add_step(const BlockUse& use, bool timed) {
+  for (const auto& blocks : {use.reads, use.writes}) {
+    for (const BlockId block : blocks) {
+      Lifetime& life = lives_[block];
+      life = {blocks_[block].bytes, std::min(life.first, steps_), std::max(life.last, steps_)};
+      if (timed && life.first < untimed_steps_) keep(block);  // every iteration reads it
+    }
+  }
+  ++steps_;
+  if (!timed) untimed_steps_ = steps_;
+}
+
+void MemoryPlanner::keep(BlockId block) { lives_[block] = {blocks_[block].bytes, 0, INT_MAX}; }
 
 }  // namespace tbench
