@@ -18,11 +18,12 @@ DEEP_TOLERANCE = 1e-3  # errors grow through a whole ResNet
 
 def load(folder: Path, prefix: str) -> list[torch.Tensor]:
     count = len(list(folder.glob(f"{prefix}*.npy")))
-    return [torch.from_numpy(np.load(folder / f"{prefix}{index}.npy")).double() for index in range(count)]
+    tensors = [torch.from_numpy(np.load(folder / f"{prefix}{index}.npy")) for index in range(count)]
+    return [tensor.double() if tensor.is_floating_point() else tensor for tensor in tensors]
 
 
 def differentiable(params: torch_ops.Params, inputs: list[torch.Tensor]) -> list[torch.Tensor]:
-    return inputs[:1] if params.get("op") == "cross_entropy" else inputs
+    return inputs[:1] if params.get("op") == "rope" else [x for x in inputs if x.is_floating_point()]
 
 
 def resnet_outputs(params: torch_ops.Params, inputs: list[torch.Tensor]) -> list[torch.Tensor]:
@@ -59,11 +60,15 @@ def problem_of(result: dict[str, Any], folder: Path) -> str | None:
         actual = [actual[0], *actual[-2:]]  # the first convolution is updated last, and its gradient crosses all others
     tolerance = DEEP_TOLERANCE if params.get("model", "").startswith("resnet") else TOLERANCE
     for index, (ours, theirs) in enumerate(zip(actual, expected_outputs(params, load(folder, "in")), strict=True)):
-        expected = torch.atleast_1d(theirs.detach().double())
+        expected = torch.atleast_1d(theirs.detach())
         if ours.shape != expected.shape:
             return f"output {index} is {list(ours.shape)}, and PyTorch's {list(expected.shape)}"
-        error = float((ours - expected).abs().max())
-        if not error <= tolerance * float(expected.abs().max()):
+        if not ours.is_floating_point():
+            if ours.dtype != expected.dtype or not ours.equal(expected):
+                return f"output {index} is not PyTorch's {expected.dtype} exactly"
+            continue
+        error = float((ours - expected.double()).abs().max())
+        if not error <= tolerance * float(expected.double().abs().max()):
             return f"output {index} is off by {error:.3g}"
     return None
 

@@ -38,6 +38,66 @@ cases:
       ceil, floor]
     shape: 37x59
   - {op: isnan, shape: 37x59, pass: forward}
+  - {op: matmul, m: 5, n: 7, k: 9, batch_a: [2x3, 2x1, 1x1], batch_b: [[3], [2, 1]], transpose_b: [false, true]}
+  - op: [conv1d, conv_transpose1d]
+    shape: 2x6x23
+    filters: 4
+    each:
+      - {kernel: 5, stride: 2, padding: 3, dilation: 2, groups: 2, bias: true}
+      - {kernel: [2, 4], stride: 3, padding: same}
+      - {kernel: 3, padding: 2, padding_after: 0}
+  - op: [conv3d, conv_transpose3d]
+    shape: 2x4x5x6x7
+    filters: 6
+    layout: [nhwc, nchw]
+    each:
+      - {kernel: 3, padding: 1, bias: true}
+      - {kernel: 2x3x1, stride: 1x2x3, padding: 0x1x0, padding_after: 1x0x0, groups: 2}
+  - {op: conv_transpose2d, shape: 2x5x6x7, filters: 3, kernel: 3x4, stride: 2, padding: 1, output_padding: 1x0, bias: true}
+  - {op: conv2d, shape: 1x3x9x8, filters: 5, kernel: 3, stride: 2, padding: 0x2, padding_after: 3x1}
+  - op: [maxpool2d, avgpool2d]
+    shape: 2x5x12x11
+    each:
+      - {kernel: 3, stride: 2, padding: [0x0, 1x1], ceil_mode: true}
+      - {kernel: 2, stride: 3, padding: 1, ceil_mode: true}
+      - {kernel: 3x2, stride: 1, padding: 1, dilation: 2}
+      - {kernel: 3, stride: 2, padding: 0, padding_after: 1x2}
+  - {op: avgpool2d, shape: 2x5x12x11, kernel: 3, stride: 2, padding: 1, ceil_mode: [false, true], count_include_pad: false}
+  - {op: [maxpool1d, avgpool1d], shape: 2x5x24, kernel: 3, stride: 2, padding: 1, ceil_mode: [false, true]}
+  - {op: [maxpool3d, avgpool3d], shape: 2x3x6x7x8, kernel: 3x2x3, stride: 2, padding: 1, ceil_mode: [false, true]}
+  - {op: global_avgpool, shape: [3x5x7, 2x3x4x5x6]}
+  - {op: groupnorm, shape: [2x12x5x7, 3x12x11, 2x12x3x4x5], groups: [1, 4, 12], layout: [nhwc, nchw]}
+  - op: attention
+    batch: 2
+    heads: 4
+    kv_heads: 2
+    seq: 9
+    head_dim: 8
+    mask: [bool, bias]
+    each:
+      - {kv_seq: 2, mask_shape: 2x1x9x2}  # some queries see no key
+      - {kv_seq: 21, mask_shape: [4x9x21, 2x1x1x21], causal: [false, true], scale: 0.5}
+  - {op: embedding, shape: 3x17, vocabulary: 29, features: 13}
+  - {op: rope, shape: 2x3x7x34, interleaved: [false, true], offset: 5, theta: 500}
+  - op: interpolate
+    shape: [2x3x11, 2x3x7x9, 1x2x4x5x6]
+    each:
+      - {scale: [2, 1.7, 0.6], mode: [nearest, linear]}
+      - {size: 13, mode: nearest}
+      - {size: [[3], [13]], mode: linear, align_corners: [false, true]}
+  - {op: interpolate, shape: 2x3x7x9, size: [12x5, 14x18], mode: cubic, align_corners: [false, true]}
+  - {op: pad, shape: 2x3x7x9, before: [2, 0], after: [1, 4], mode: [constant, reflect, replicate]}
+  - {op: pad, shape: 2x3x7x9, before: [1, -2, 3], after: [0, 1, -1], value: -2.5}
+  - {op: slice, shape: 5x23x7, axis: [1, -1], start: [1, -6], end: -1, step: [1, 3]}
+  - {op: [where, trunc, relu6, hardsigmoid, softplus, mish, gelu_tanh], shape: 37x59}
+  - {op: leaky_relu, shape: 37x59, negative_slope: 0.2}
+  - {op: elu, shape: 37x59, alpha: 0.7}
+  - {op: clamp, shape: 37x59, each: [{min: -1}, {max: 2}, {min: -1, max: 2}]}
+  - {expr: "where(x > b, x * s, clamp(x, b, s))", inputs: {x: 2x5x3x7, s: 5x1x1, b: 7}}
+  - {op: [gt, ge, lt, le, eq, ne, logical_and, logical_or, logical_not], shape: 37x59, dtype: [f32, i64], pass: forward}
+  - {op: cast, shape: 37x59, dtype: [f32, i32], to: [i64, bool, f32], pass: forward}
+  - {expr: "where(x < y, x * 77 - y, abs(y))", shape: 37x59, dtype: [i32, i64, u8], pass: forward}
+  - {expr: x * 16777217 * y / 3 + (x == y), inputs: {x: {shape: 37x1, dtype: i64}, y: {shape: 59, dtype: i32}}, pass: forward}
   - {model: transformer_block, batch: 2, seq: 7, kv_seq: [7, 19], hidden: 48, heads: 6, kv_heads: 2, ffn: 70}
   - {model: resnet50, batch: 2, image: 65, classes: 11, pass: forward}
   - {model: resnet18, batch: 4, image: 65, classes: 11, pass: [forward, train]}

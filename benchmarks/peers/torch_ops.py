@@ -1,62 +1,21 @@
 """tbench's ops in PyTorch, from a result's `params` and its inputs in the interface's order."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+import re
+from collections.abc import Callable
 
 import torch
 import torch.nn.functional as functional
 
-Params = Mapping[str, Any]
-Tensors = Sequence[torch.Tensor]
+import torch_windows
+from torch_windows import Params as Params
+from torch_windows import Tensors as Tensors
 
-
-def padding_of(params: Params, x: torch.Tensor) -> list[tuple[int, int]]:
-    """Before and after, for the height and the width."""
-    if params["padding"] == "valid":
-        return [(0, 0), (0, 0)]
-    if params["padding"] != "same":
-        return [(size, size) for size in params["padding"]]
-    sides = []
-    for size, kernel, stride, dilation in zip(
-        x.shape[2:], params["kernel"], params["stride"], params.get("dilation", (1, 1)), strict=True
-    ):
-        outputs = -(-size // stride)
-        total = max((outputs - 1) * stride + (kernel - 1) * dilation + 1 - size, 0)
-        sides.append((total // 2, total - total // 2))
-    return sides
-
-
-def padded(params: Params, x: torch.Tensor, value: float = 0) -> tuple[torch.Tensor, list[int]]:
-    """The input and the padding to give PyTorch, which pads both sides alike."""
-    rows, columns = padding_of(params, x)
-    if rows[0] == rows[1] and columns[0] == columns[1]:
-        return x, [rows[0], columns[0]]
-    return functional.pad(x, [*columns, *rows], value=value), [0, 0]
+DTYPES = {"f32": torch.float32, "i32": torch.int32, "i64": torch.int64, "u8": torch.uint8, "bool": torch.bool}
 
 
 def matmul(params: Params, inputs: Tensors) -> torch.Tensor:
     a, b = inputs
     return (a.mT if params["transpose_a"] else a) @ (b.mT if params["transpose_b"] else b)
-
-
-def conv2d(params: Params, inputs: Tensors) -> torch.Tensor:
-    x, padding = padded(params, inputs[0])
-    bias = inputs[2] if params["bias"] else None
-    return functional.conv2d(x, inputs[1], bias, params["stride"], padding, params["dilation"], params["groups"])
-
-
-def maxpool2d(params: Params, inputs: Tensors) -> torch.Tensor:
-    x, padding = padded(params, inputs[0], -torch.inf)
-    return functional.max_pool2d(x, params["kernel"], params["stride"], padding)
-
-
-def avgpool2d(params: Params, inputs: Tensors) -> torch.Tensor:
-    def pool(tensor: torch.Tensor) -> torch.Tensor:
-        x, padding = padded(params, tensor)
-        return functional.avg_pool2d(x, params["kernel"], params["stride"], padding)
-
-    mean = pool(inputs[0])
-    return mean / pool(torch.ones_like(inputs[0])) if params["padding"] == "same" else mean
 
 
 def batchnorm(params: Params, inputs: Tensors) -> torch.Tensor:
@@ -66,14 +25,55 @@ def batchnorm(params: Params, inputs: Tensors) -> torch.Tensor:
 
 
 def attention(params: Params, inputs: Tensors) -> torch.Tensor:
-    q, k, v = inputs
+    q, k, v, *given = inputs
     seq, kv_seq = q.shape[2], k.shape[2]
     # PyTorch's own causal mask is aligned to the first key, which is the same only for a square.
-    square = params["causal"] and seq == kv_seq
-    mask = None
+    square = params["causal"] and seq == kv_seq and not given
+    mask = given[0].expand(*q.shape[:3], kv_seq) if given else None
     if params["causal"] and not square:
-        mask = torch.ones(seq, kv_seq, dtype=torch.bool, device=q.device).tril(kv_seq - seq)
-    return functional.scaled_dot_product_attention(q, k, v, mask, is_causal=square, enable_gqa=q.shape[1] != k.shape[1])
+        seen = torch.ones(seq, kv_seq, dtype=torch.bool, device=q.device).tril(kv_seq - seq)
+        mask = seen if mask is None else mask.masked_fill(~seen, -torch.inf if mask.is_floating_point() else False)
+    grouped = q.shape[1] != k.shape[1]
+    return functional.scaled_dot_product_attention(
+        q, k, v, mask, is_causal=square, scale=params.get("scale"), enable_gqa=grouped
+    )
+
+
+def rope(params: Params, inputs: Tensors) -> torch.Tensor:
+    """As a product of complex numbers, with angles of its own."""
+    x = inputs[0]
+    seq, pairs = x.shape[-2], x.shape[-1] // 2
+    frequencies = params["theta"] ** -(torch.arange(pairs, dtype=x.dtype) / pairs)
+    turns = torch.exp(1j * torch.outer(params["offset"] + torch.arange(seq, dtype=x.dtype), frequencies))
+    if params["interleaved"]:
+        return torch.view_as_real(torch.complex(x[..., ::2], x[..., 1::2]) * turns).flatten(-2)
+    turned = torch.complex(*x.chunk(2, -1)) * turns
+    return torch.cat([turned.real, turned.imag], -1)
+
+
+def interpolate(params: Params, inputs: Tensors) -> torch.Tensor:
+    x, size = inputs[0], params.get("size")
+    size = size[0] if size and len(size) == 1 else size
+    if params["mode"] == "nearest":  # whose positions depend on the dtype
+        return functional.interpolate(x.float(), size, params.get("scale")).to(x.dtype)
+    mode = ["", "bi", "tri"][x.dim() - 3] + params["mode"]
+    return functional.interpolate(x, size, params.get("scale"), mode, params["align_corners"])
+
+
+def pad(params: Params, inputs: Tensors) -> torch.Tensor:
+    ends = list(zip(params["before"], params["after"], strict=True))
+    return torch_windows.pad(inputs[0], ends, mode=params["mode"], value=params["value"])
+
+
+def slice_of(params: Params, inputs: Tensors) -> torch.Tensor:
+    part = inputs[0].movedim(params["axis"], 0)[params["start"] : params.get("end") : params["step"]]
+    return part.movedim(0, params["axis"]).clone()
+
+
+def expression(params: Params, inputs: Tensors) -> torch.Tensor:
+    """An expression is also Python, over its names in the order in which they appear."""
+    names = dict.fromkeys(re.findall(r"\b[a-z_]\w*\b(?!\()", params["expr"]))
+    return eval(params["expr"], vars(functional) | vars(torch), dict(zip(names, inputs, strict=True)))
 
 
 def cross_entropy(params: Params, inputs: Tensors) -> torch.Tensor:
@@ -88,10 +88,8 @@ def axes_of(params: Params, inputs: Tensors) -> list[int]:
 OPS: dict[str, Callable[[Params, Tensors], torch.Tensor]] = {
     "matmul": matmul,
     "linear": lambda _, inputs: functional.linear(*inputs),
-    "conv2d": conv2d,
-    "maxpool2d": maxpool2d,
-    "avgpool2d": avgpool2d,
-    "global_avgpool": lambda _, inputs: functional.adaptive_avg_pool2d(inputs[0], 1),
+    **torch_windows.OPS,
+    "global_avgpool": lambda _, inputs: inputs[0].mean(list(range(2, inputs[0].dim())), keepdim=True),
     "batchnorm": batchnorm,
     "layernorm": lambda p, inputs: functional.layer_norm(inputs[0], inputs[1].shape, *inputs[1:], p["epsilon"]),
     "rmsnorm": lambda p, inputs: functional.rms_norm(inputs[0], inputs[1].shape, inputs[1], p["epsilon"]),
@@ -104,12 +102,25 @@ OPS: dict[str, Callable[[Params, Tensors], torch.Tensor]] = {
     "reshape": lambda p, inputs: inputs[0].reshape(p["to"]).clone(),
     "permute": lambda p, inputs: inputs[0].permute(p["axes"]).contiguous(),
     "concat": lambda p, inputs: torch.cat(list(inputs), p["axis"]),
+    "groupnorm": lambda p, inputs: functional.group_norm(inputs[0], p["groups"], *inputs[1:], p["epsilon"]),
+    "embedding": lambda _, inputs: functional.embedding(*inputs),
+    "rope": rope,
+    "interpolate": interpolate,
+    "pad": pad,
+    "slice": slice_of,
+    "cast": lambda p, inputs: inputs[0].to(DTYPES[p["to"]]),
+    "clamp": lambda p, inputs: inputs[0].clamp(p.get("min"), p.get("max")),
+    "leaky_relu": lambda p, inputs: functional.leaky_relu(inputs[0], p["negative_slope"]),
+    "elu": lambda p, inputs: functional.elu(inputs[0], p["alpha"]),
+    "gelu_tanh": lambda _, inputs: functional.gelu(inputs[0], approximate="tanh"),
     "copy": lambda _, inputs: inputs[0].clone(),
 }
 
 
 def apply(params: Params, inputs: Tensors) -> torch.Tensor:
     """The case's op. Those that are not in OPS have PyTorch's name."""
+    if "expr" in params:
+        return expression(params, inputs)
     name = params["op"]
     if name in OPS:
         return OPS[name](params, inputs)

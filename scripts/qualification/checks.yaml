@@ -58,7 +58,7 @@ cases:
         - {op: slice, in: a, axis: 2, start: 3, step: 2}
         - {op: matmul, in: [a, shared]}
         - {op: embedding, in: ids, vocabulary: 1000, features: 96}
-        - {op: rope}
+        - {op: rope, offset: 3}
 
   - name: images
     pass: [forward, backward]

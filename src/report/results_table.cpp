@@ -39,7 +39,7 @@ Cell latency_cell(const Result& result) {
   const Percentile& percentile = kPercentiles[index];
   const std::optional<double> time = result.measurement.latency.value_or(Latency()).*percentile.member;
   const bool is_limited = result.params.has("limit") && result.params.mapping("limit").has(percentile.name);
-  if (!time || !(is_limited || (result.work.images && percentile.name != "p90"))) return {};
+  if (!time || !(is_limited || (result.work.items && percentile.name != "p90"))) return {};
   return {value_text(*time, "us"), Tone::plain, time};
 }
 

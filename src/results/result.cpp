@@ -43,10 +43,10 @@ std::optional<double> seconds_per_iteration(const Result& result) {
   if (result.unit == "us") return *result.average * 1e-6;
   if (result.unit == "ms") return *result.average * 1e-3;
   if (result.unit == "s") return result.average;
-  if (result.unit == "images/sec" && result.work.images) {
-    // The rate is of all ranks together, and the images of one.
+  if (result.unit == result.work.rate_unit() && result.work.items) {
+    // The rate is of all ranks together, and the items of one.
     const size_t ranks = result.execution.ranks.empty() ? 1 : result.execution.ranks.size();
-    return static_cast<double>(*result.work.images * ranks) / *result.average;
+    return static_cast<double>(*result.work.items * ranks) / *result.average;
   }
   return std::nullopt;
 }

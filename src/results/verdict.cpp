@@ -101,11 +101,11 @@ std::optional<std::string> summarise(Result& result) {
   return std::nullopt;
 }
 
-void express_as_images_per_second(Result& result, int64_t images) {
+void express_as_rate(Result& result, int64_t items) {
   const auto convert = [](std::span<double> microseconds, double count) {
     for (double& value : microseconds) value = count * 1e6 / value;
   };
-  const auto count = static_cast<double>(images);
+  const auto count = static_cast<double>(items);
   Measurement& measurement = result.measurement;
   convert(measurement.values, count);
   convert(measurement.samples.values, count);
@@ -113,7 +113,7 @@ void express_as_images_per_second(Result& result, int64_t images) {
   if (measurement.tenth_percentile) convert({&*measurement.tenth_percentile, 1}, count);
   std::vector<RankResult>& ranks = result.execution.ranks;
   for (RankResult& rank : ranks) convert(rank.values, count / static_cast<double>(ranks.size()));
-  result.unit = "images/sec";
+  result.unit = result.work.rate_unit();
   result.better = Better::higher;
 }
 

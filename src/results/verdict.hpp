@@ -9,9 +9,9 @@
 
 namespace tbench {
 
-/// Turns a measurement in microseconds into images/sec, and sets `unit` and `better`. `images` are those of one
-/// iteration of all ranks together. The ranks' own values become each one's share of the images at its own pace.
-void express_as_images_per_second(Result& result, int64_t images);
+/// Turns a measurement in microseconds into items a second, and sets `unit` and `better`. `items` are those of one
+/// iteration of all ranks together. The ranks' own values become each one's share of the items at its own pace.
+void express_as_rate(Result& result, int64_t items);
 
 /// "Strictly greater", without hanging on the last bit of a division.
 inline bool exceeds(double value, double bound) { return value > bound + std::abs(bound) * 1e-9; }

@@ -68,7 +68,9 @@ struct Work {
   std::optional<double> needed_flops;
   std::optional<int64_t> needed_bytes;
   std::optional<int64_t> parameters;
-  std::optional<int64_t> images;  ///< for a whole image model
+  /// For a whole model whose result is a rate: how many of what it does. Version 1 knew only images.
+  std::optional<int64_t> items;
+  std::optional<std::string> item;
   std::vector<Shape> output_shapes;
   std::optional<int64_t> planned_memory;  ///< bytes of tensors and workspace on the device
   std::optional<int64_t> threads;
@@ -78,13 +80,16 @@ struct Work {
   std::vector<Placement> placement;
   std::vector<ProfileEntry> profile;
 
+  std::string rate_unit() const { return item.value_or("images") + "/sec"; }
+
   static void fields(auto& self, auto&& field) {
     field("flops", self.flops);
     field("bytes", self.bytes);
     field("needed_flops", self.needed_flops);
     field("needed_bytes", self.needed_bytes);
     field("parameters", self.parameters);
-    field("images", self.images);
+    field("images", self.items);
+    field("item", self.item);
     field("output_shapes", self.output_shapes);
     field("planned_memory", self.planned_memory);
     field("threads", self.threads);

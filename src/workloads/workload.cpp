@@ -47,7 +47,8 @@ Workload forward_workload(const Params& params) {
     if (model == nullptr)
       throw KeyError("model", "there is no model '{}'; `tbench ops` lists them", params.text("model"));
     model->build(graph, params);
-    if (model->counts_images) workload.images = params.integer("batch");
+    workload.item = model->item;
+    if (!model->item.empty()) workload.items = params.integer("batch");
   } else {
     (params.has("op") ? build_op : params.has("expr") ? build_expression : build_user_graph)(graph, params);
     fit_inputs_to_domains(graph);
@@ -83,8 +84,8 @@ Workload build_workload(const Params& params, int ranks) try {
 
 std::span<const Model> all_models() {
   static const std::vector<Model> table{
-      {"resnet18", "ResNet-18, with torchvision's node names", resnet_keys(), build_resnet18, true},
-      {"resnet50", "ResNet-50 v1.5, with torchvision's node names", resnet_keys(), build_resnet50, true},
+      {"resnet18", "ResNet-18, with torchvision's node names", resnet_keys(), build_resnet18, "images"},
+      {"resnet50", "ResNet-50 v1.5, with torchvision's node names", resnet_keys(), build_resnet50, "images"},
       {"transformer_block", "One decoder layer: RMSNorm, causal attention, RMSNorm and SwiGLU", transformer_keys(),
        build_transformer_block},
   };

@@ -15,8 +15,10 @@ struct Workload {
   Graph graph;
   /// For a `part`: the nodes before it. Each output gives the values of the input of `graph` that has its name.
   std::optional<Graph> lead_in;
-  /// Images in one iteration of one rank, for a whole image model; else 0.
-  int64_t images = 0;
+  /// What a whole model's rate counts, such as "images", and how many one iteration of one rank does. Empty for a case
+  /// that is measured in time.
+  std::string_view item;
+  int64_t items = 0;
 };
 
 /// Builds the graph of an `op`, `expr`, `graph` or `model` case from normalised keys with their defaults filled in.
@@ -31,7 +33,8 @@ struct Model {
   std::vector<Key> keys;
   /// Adds the forward nodes to an empty graph that has its dtype, layout and pass.
   void (*build)(Graph& graph, const Params& params);
-  bool counts_images = false;
+  /// What each of its `batch` is, where the result is a rate.
+  std::string_view item;
 };
 
 std::span<const Model> all_models();

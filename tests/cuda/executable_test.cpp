@@ -162,8 +162,8 @@ TEST_CASE("what a GPU cannot do is refused with the reason") {
                          Catch::Matchers::MessageMatches(ContainsSubstring(reason)));
   };
   is_refused(kRelu, {.device_index = 2}, "there is no cuda:2: this machine has cuda:0 to cuda:1");
-  is_refused(kRelu, {.impl = "simd"}, "'impl: simd' is not for a GPU");
-  is_refused(kMatmul, {.impl = "cudnn"}, "cudnn has no kernel for any op of this case");
+  is_refused(kRelu, {.impl = "simd"}, "`impl: simd` is not for a GPU");
+  is_refused(kMatmul, {.impl = "cudnn"}, "`impl: cudnn` has no kernel for matmul");
   is_refused(R"({"op": "attention", "batch": 1, "heads": 1, "kv_heads": 1, "seq": 4, "kv_seq": 4, "head_dim": 8})",
              {.impl = "cudnn"}, "cudnn has no kernel for attention");
   simulator::settings().gpus = 0;

@@ -39,18 +39,21 @@ TEST_CASE("cuDNN accepts each kind of graph") {
 
 TEST_CASE("each kind of generated kernel compiles for sm_80 and sm_90") {
   const auto [gpu, dtype] = GENERATE(table<std::string, std::string>({{"a100", "bf16"}, {"h100", "f16"}}));
-  const CliRun run = plan("{dtype: " + dtype + R"(, pass: train, impl: nvrtc, graph: {inputs: {x: 64x32x56x56}, nodes: [
-        {op: batchnorm, name: norm}, {op: relu, name: relu}, {op: maxpool2d, kernel: 2}, {op: avgpool2d, kernel: 2},
-        {op: reshape, to: [64, 32, 196]}, {op: permute, axes: [0, 2, 1]}, {op: layernorm}, {op: softmax},
+  const CliRun run =
+      plan("{dtype: " + dtype +
+               R"(, pass: train, impl: nvrtc, graph: {inputs: {x: 64x32x56x56, ids: {shape: 64, dtype: i64}}, nodes: [
+        {op: embedding, in: ids, vocabulary: 10, features: 8}, {op: batchnorm, in: x, name: norm}, {op: relu, name: relu}, {op: maxpool2d, kernel: 2}, {op: avgpool2d, kernel: 2},
+        {op: interpolate, scale: 2, mode: linear}, {op: slice, axis: 2, step: 2}, {op: groupnorm, groups: 4},
+        {op: reshape, to: [64, 32, 392]}, {op: rope}, {op: permute, axes: [0, 2, 1]}, {op: layernorm}, {op: softmax},
         {op: amax, axes: [1]}, {op: cross_entropy}]}})",
-                          gpu);
+           gpu);
   INFO(run.text());
   REQUIRE(run.code == 0);
   CHECK(kernel_of(run.result(), "relu") == "nvrtc:batchnorm_training");
 
-  const CliRun functions =
-      tbench_cli({"plan", source_folder() / "scripts/qualification/checks.yaml", "--filter", "functions_pass_forward",
-                  "--filter", "isnan", "--set", "fuse=true", "--device", "cuda", "--for-gpu", gpu});
+  const CliRun functions = tbench_cli({"plan", source_folder() / "scripts/qualification/checks.yaml", "--filter",
+                                       "functions_pass_forward", "--filter", "isnan", "--filter", "integers", "--set",
+                                       "fuse=true", "--device", "cuda", "--for-gpu", gpu});
   INFO(functions.text());
   CHECK(functions.code == 0);
 }

@@ -134,7 +134,7 @@ TEST_CASE("max_regression fails what is surely slower, and is never passed for w
 TEST_CASE("an image model's times become images a second") {
   Result result{.measurement = {.values = {5e5, 4e5}, .plain_average = 1e6, .samples = {.values = {2e6}}}};
   result.execution.ranks = {{.values = {5e5}}, {.values = {2.5e5}}};
-  express_as_images_per_second(result, 16);
+  express_as_rate(result, 16);
   CHECK(result.measurement.values == std::vector<double>{32, 40});
   CHECK(result.measurement.plain_average == 16);
   CHECK(result.measurement.samples.values.at(0) == 8);

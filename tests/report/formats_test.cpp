@@ -192,7 +192,7 @@ TEST_CASE("tf entries give the seconds of one iteration") {
   Results results = made_run({made_case("a\"b", 49000), made_case("model", 50), made_case("own", 7),
                               unmeasured_case("gone", Status::error, "")});
   results.cases[1].unit = "images/sec";
-  results.cases[1].work.images = 8;
+  results.cases[1].work.items = 8;
   results.cases[2].unit = "tokens/s";
   CHECK(tf_report({&results}) ==
         "entry {\n  name: \"a\\\"b\"\n  iters: 1000\n  wall_time: 0.049\n}\n"

@@ -60,3 +60,4 @@ cases:
   - {op: leaky_relu, shape: 8, negative_slope: 0.2}
   - {op: elu, shape: 8, alpha: 0.5}
   - {expr: x > y, inputs: {x: 4x1, y: {shape: 8, dtype: int64}}}
+  - graph: {inputs: {x: 4}, nodes: [{op: neg, name: n}, {expr: x * 2}, {expr: x * 2, in: n}]}

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "graph/op.hpp"
 #include "run/supervisor/planner.hpp"
 #include "suite/keys/key_reference.hpp"
 #include "suite/suite.hpp"
@@ -92,7 +93,14 @@ void print_inputs(const std::string& example, Kind kind) {
 
 /// Asks the backends, since what they can do depends on the CPU, the GPU and their libraries.
 void print_support(const std::string& example, const KeyTable& table) {
-  const std::string dtypes = fmt::format("[{}]", fmt::join(table.find("dtype")->key->choices, ", "));
+  std::vector<std::string_view> names = table.find("dtype")->key->choices;
+  const Graph graph = build_workload(load_suite({.cases = {example}}).cases.front().params).graph;
+  const auto takes_any = [](const Node& node) {
+    return node.op->takes_integers && node.op->takes_integers(0) && node.op->takes_integers(1);
+  };
+  if (!std::ranges::all_of(graph.nodes, takes_any))
+    std::erase_if(names, [](std::string_view name) { return !is_float(dtype_named(name)); });
+  const std::string dtypes = fmt::format("[{}]", fmt::join(names, ", "));
   for (const std::string device : {"cpu", "cuda"}) {
     const Suite suite = load_suite({.cases = {example}, .overrides = {{"device", device}, {"dtype", dtypes}}});
     std::vector<std::string> able;

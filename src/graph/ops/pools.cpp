@@ -15,7 +15,8 @@ Tensors pool_output(const Graph& graph, const Node& node) {
     const bool steps_over = window.pad_before[axis] > 0 && window.dilation[axis] > size;
     if (window.pad_before[axis] >= window.span(axis) || window.start(axis, window.output[2 + axis] - 1) >= size ||
         steps_over) {
-      throw KeyError("padding", "some window of {} could hold nothing but padding; use less",
+      throw KeyError("padding",
+                     "some window of {} could hold nothing but padding; use less, or a `pad` node before the pool",
                      shape_text(window.kernel));
     }
   }

@@ -24,7 +24,7 @@ double bus_bandwidth(const Result& result, int64_t ranks) {
 
 void give_verdict(Result& result, const Params& machine) {
   const int64_t ranks = std::max<int64_t>(result.execution.ranks.size(), 1);
-  if (result.work.images) express_as_images_per_second(result, *result.work.images * ranks);
+  if (result.work.items) express_as_rate(result, *result.work.items * ranks);
   const bool is_allreduce = result.params.has("op") && result.params.text("op") == "allreduce";
   summarise(result);
   if (!is_allreduce) result.roofline = roofline_share(result, machine);

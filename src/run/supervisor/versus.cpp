@@ -65,7 +65,7 @@ class Race {
   explicit Race(std::span<OpenCase* const> variants) : planned_(planned_rounds(variants)) {
     for (OpenCase* variant : variants) {
       runners_.push_back({variant});
-      if (variant->is_open() && !variant->result.work.images) by_the_image_ = false;
+      if (variant->is_open() && !variant->result.work.items) by_the_item_ = false;
     }
   }
 
@@ -123,13 +123,13 @@ class Race {
            });
   }
 
-  /// For one image, where all variants count images.
+  /// For one item, where all variants count items.
   double average_time(const Runner& runner) const {
     const Result& result = runner.open->result;
-    if (!by_the_image_) return mean(result.measurement.values);
+    if (!by_the_item_) return mean(result.measurement.values);
     // Their average is that of their rates.
     std::vector<double> rates = result.measurement.values;
-    for (double& value : rates) value = static_cast<double>(*result.work.images * runner.open->ranks()) / value;
+    for (double& value : rates) value = static_cast<double>(*result.work.items * runner.open->ranks()) / value;
     return 1 / mean(rates);
   }
 
@@ -157,7 +157,7 @@ class Race {
   }
 
   int64_t planned_;
-  bool by_the_image_ = true;
+  bool by_the_item_ = true;
   std::vector<Runner> runners_;
   std::mt19937 order_{1};  // two runs should take the same turns
   Json cpu_;               ///< where the last turn ended

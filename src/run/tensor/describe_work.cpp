@@ -15,7 +15,10 @@ Work describe_work(const Workload& workload, const Plan& plan, int threads) {
             .needed_bytes = needed.bytes,
             .parameters = cost.parameters,
             .planned_memory = on_host ? plan.host_bytes : plan.device_bytes};
-  if (workload.images > 0) work.images = workload.images;
+  if (workload.items > 0) {
+    work.items = workload.items;
+    work.item = workload.item;
+  }
   if (on_host) work.threads = threads;
   if (!plan.device_name.empty()) work.device_name = plan.device_name;
   if (!plan.library_hash.empty()) work.library_hash = plan.library_hash;

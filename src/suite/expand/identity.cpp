@@ -95,13 +95,15 @@ Json normalised_graph(const Setting& setting) {
       std::ranges::any_of(nodes, [](const Json& node) { return node.contains("axis") || node.contains("axes"); });
   const std::vector<int64_t> ranks = has_axes ? input_ranks(setting.value) : std::vector<int64_t>();
   // The order of the inputs is lost in an id, and the first node reads the first of them.
-  if (inputs.size() > 1) nodes.front().emplace("in", Json::array({inputs.begin().key()}));
+  if (inputs.size() > 1 && !nodes.front().contains("expr"))
+    nodes.front().emplace("in", Json::array({inputs.begin().key()}));
   Json previous = inputs.size() == 1 ? Json(inputs.begin().key()) : Json();
   for (size_t index = 0; index < nodes.size(); ++index) {
     Json& node = nodes[index];
-    if (node.value("in", Json()) == Json::array({previous})) node.erase("in");
+    // With no `in`, an expression reads its own names and not the node before.
+    if (!node.contains("expr") && node.value("in", Json()) == Json::array({previous})) node.erase("in");
     previous = node.value("name", Json());
-    const std::string op = setting.value["nodes"][index]["op"];
+    const std::string op = setting.value["nodes"][index].value("op", "");
     if (ranks.size() == nodes.size()) normalise_axes(node, op, ranks[index]);
   }
   return graph;
