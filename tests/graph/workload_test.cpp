@@ -68,7 +68,7 @@ TEST_CASE("a part is its nodes alone, fed by those before it") {
   const Workload part = build(kResnet50, R"({"part": "layer3"})");
   CHECK(part.graph.nodes.front().name == "layer3.0.conv1");
   CHECK(part.graph.nodes.back().name == "layer3.5.relu_2");
-  CHECK(part.images == 0);
+  CHECK(part.items == 0);
   REQUIRE(part.lead_in);
   REQUIRE(part.lead_in->outputs.size() == 1);
   const Tensor& fed = part.lead_in->tensors[part.lead_in->outputs[0]];

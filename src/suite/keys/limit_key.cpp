@@ -5,6 +5,7 @@
 #include "base/bound.hpp"
 #include "base/error.hpp"
 #include "suite/yaml/mistakes.hpp"
+#include "workloads/workload.hpp"
 
 namespace tbench::suite {
 namespace {
@@ -15,7 +16,9 @@ bool is_unit_of_time(std::string_view unit) {
 }
 
 std::string own_unit(const Params& params) {
-  return params.has("metric") ? params.mapping("metric").text("unit") : params.has("model") ? "images/sec" : "us";
+  if (params.has("metric")) return params.mapping("metric").text("unit");
+  const Model* model = params.has("model") && !params.has("part") ? find_model(params.text("model")) : nullptr;
+  return model != nullptr && !model->item.empty() ? fmt::format("{}/sec", model->item) : "us";
 }
 
 void check_order(const Params& params) {
