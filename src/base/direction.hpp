@@ -11,7 +11,8 @@ std::optional<std::string_view> better_for_unit(std::string_view unit);
 
 /// The cause and the remedy, for a message.
 constexpr std::string_view kUnknownDirection =
-    "nothing says which way its metric is better; give the metric a `unit` of time, size or rate, such as ms or "
+    "it is not known whether its metric is better higher or lower; give the metric a `unit` of time, size or rate, "
+    "such as ms or "
     "images/sec, or `better: higher` or `better: lower`";
 
 }  // namespace tbench

@@ -68,7 +68,7 @@ std::string_view cause_for(std::string_view code) {
   if (code.starts_with('U') || code.starts_with('S')) return "is text; save numbers, and a class as its index";
   if (code.starts_with('c')) return "is complex; save its real part";
   if (code.starts_with('V')) return "is an add-on type, such as bfloat16; convert it with astype('float32')";
-  return "is no boolean, integer or float of 16, 32 or 64 bits; convert it with astype('float32')";
+  return "is not a boolean, an integer or a float of 16, 32 or 64 bits; convert it with astype('float32')";
 }
 
 void read_type(std::string_view header, NpyArray& array) {
@@ -125,7 +125,7 @@ std::string_view take_header(std::string_view& bytes) {
     if (bytes.starts_with(start)) throw UsageError("it is {}", format);
   }
   if (!kMagic.starts_with(bytes.substr(0, kMagic.size())))
-    throw UsageError("it is no .npy file; save it with numpy.save");
+    throw UsageError("it is not a .npy file; save it with numpy.save");
   if (bytes.size() < 12) throw UsageError("it is cut off inside its header");
   const int version = static_cast<unsigned char>(bytes[6]);
   if (version < 1 || version > 3) throw UsageError("it has the unknown format version {}", version);

@@ -89,4 +89,13 @@ std::optional<std::string_view> closest_word(std::string_view word, std::span<co
   return closest;
 }
 
+std::string markdown_escaped(std::string_view text) {
+  std::string safe;
+  for (const char c : text) {
+    if (c == '*' || c == '|' || c == '<') safe += '\\';
+    safe += c;
+  }
+  return safe;
+}
+
 }  // namespace tbench

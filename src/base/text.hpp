@@ -29,4 +29,7 @@ constexpr bool is_word_character(char c) {
 /// The choice that `word` most likely misspells.
 std::optional<std::string_view> closest_word(std::string_view word, std::span<const std::string_view> choices);
 
+/// Of tbench's own words, in which Markdown would take `*` for emphasis and `|` for the end of a cell.
+std::string markdown_escaped(std::string_view text);
+
 }  // namespace tbench

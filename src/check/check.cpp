@@ -71,7 +71,7 @@ class Checker {
     if (!outcome_.warnings.empty()) return;
     if (!verdict.all_finite) {
       outcome_.warnings.push_back(fmt::format(
-          "{} holds NaN or infinity, rightly for these inputs; times may differ from those of ordinary numbers",
+          "{} holds NaN or infinity, which is correct for these inputs; ordinary numbers may take a different time",
           tensor.name));
     } else if (verdict.all_zeros && tensor.elements() >= kTooManyToBeZeroByChance && graph_.pass == Pass::forward) {
       outcome_.warnings.push_back(

@@ -89,8 +89,8 @@ std::optional<std::string> compare_new_and_repeated(Executable& executable, cons
     fastest_repeated = std::min(fastest_repeated, on_repeated);
   }
   return fmt::format(
-      "the kernel takes {:.4g} us on new inputs and {:.4g} us on the same ones again, so timing would measure what it "
-      "remembers and not its work",
+      "the kernel takes {:.4g} us on new inputs and {:.4g} us on the same ones again, so it seems to cache its "
+      "results, and timing it would not measure its work",
       fastest_new * 1e6, fastest_repeated * 1e6);
 }
 

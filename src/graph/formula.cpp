@@ -61,7 +61,7 @@ class Parser {
   }
 
   Argument constant(double value) const {
-    if (!std::isfinite(static_cast<float>(value))) fail("a constant is no finite f32 number");
+    if (!std::isfinite(static_cast<float>(value))) fail("a constant is not a finite f32 number");
     return Argument::number(value);
   }
 
@@ -141,7 +141,7 @@ class Parser {
     if (take('(')) {
       if (is_op) return call(*function);
       at_ = start;
-      fail(fmt::format("'{}' is no elementwise op (`tbench ops` lists them)", word));
+      fail(fmt::format("'{}' is not an elementwise op (`tbench ops` lists them)", word));
     }
     // Suites of version 1 were free to use the names of the later functions for inputs.
     if (is_op && *function <= Function::pow) fail(fmt::format("expected '(' after the op {}", word));

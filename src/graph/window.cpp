@@ -81,7 +81,7 @@ Window window_of(const Graph& graph, const Node& any_node) {
   const Shape zeros(node.op->spatial_axes, 0);
   const bool same = node.params.is_text("padding") && node.params.text("padding") == "same";
   if (same && node.params.has("padding_after"))
-    throw KeyError("padding_after", "`padding: same` settles both ends; give sizes for both");
+    throw KeyError("padding_after", "`padding: same` already sets both ends; give sizes for both");
   const Shape* weight = node.op->multiplies ? &graph.input(node, 1).shape : nullptr;
   Window window{
       .kernel = weight != nullptr ? Shape(weight->begin() + 2, weight->end()) : sizes_of(node, "kernel", ones),

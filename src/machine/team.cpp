@@ -67,7 +67,7 @@ Team plan_team(const Params& params, CpuShare share, const Topology& machine, st
 
   if (team.threads > cpus) {
     team.warnings.push_back(
-        fmt::format("{} threads take turns on {} CPU{}; lower `threads`", team.threads, cpus, cpus == 1 ? "" : "s"));
+        fmt::format("{} threads have to share {} CPU{}; lower `threads`", team.threads, cpus, cpus == 1 ? "" : "s"));
   } else if (cpu_quota && team.threads > *cpu_quota) {
     team.warnings.push_back(fmt::format(
         "the cgroup's quota of {:g} CPUs will throttle {} busy thread{}; lower `threads`, or raise the quota",
@@ -83,8 +83,8 @@ Team start_team(const Params& params, CpuShare share) {
   if (team.threads == 1) stay_on_current_cpu(team);
   if (const auto governor = governor_of(team.cpus.front()); governor && *governor != "performance") {
     team.warnings.push_back(
-        fmt::format("the CPU's governor is `{}`, so its clock follows the load; `cpupower frequency-set -g "
-                    "performance` steadies it",
+        fmt::format("the CPU's governor is `{}`, so its clock follows the load; fix it with `cpupower frequency-set -g "
+                    "performance`",
                     *governor));
   }
 

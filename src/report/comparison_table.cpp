@@ -81,10 +81,16 @@ Row row_of(const Comparison& comparison, const Line& line, const CaseNames& name
 Section cases_section(const Comparison& comparison) {
   const bool single = comparison.runs.size() == 1;
   Table table{.columns = {{"case"}}};
-  if (single) table.columns.push_back({"verdict"});
+  if (single)
+    table.columns.push_back(
+        {"verdict", false, "same is within the threshold; unsure means that noise could hide a slowdown"});
   table.columns.push_back({comparison.base_label, true});
-  for (const RunComparison& run : comparison.runs) table.columns.push_back({run.label, true});
-  if (single) table.columns.push_back({"speed-up", true});
+  const std::string_view meaning =
+      single ? "" : "speed-up over the first run, its interval and the verdict; above 1x is faster";
+  for (const RunComparison& run : comparison.runs) table.columns.push_back({run.label, true, meaning});
+  if (single)
+    table.columns.push_back(
+        {"speed-up", true, "over the baseline, with an interval that allows for noise; above 1x is faster"});
   const std::vector<Line> lines = lines_of(comparison);
   std::vector<const Result*> cases;
   cases.reserve(lines.size());

@@ -1,6 +1,7 @@
 #include "report/document.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace tbench {
 
@@ -12,6 +13,15 @@ void drop_empty_columns(Table& table) {
     table.columns.erase(table.columns.begin() + column);
     for (Row& row : table.rows) row.cells.erase(row.cells.begin() + column);
     if (!table.total.empty()) table.total.erase(table.total.begin() + column);
+  }
+}
+
+void explain_columns_once(Document& document) {
+  std::set<std::string_view> said;
+  for (Section& section : document.sections) {
+    for (Column& column : section.table.columns) {
+      if (!said.insert(column.meaning).second) column.meaning = {};
+    }
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "results/result.hpp"
@@ -24,6 +25,8 @@ struct Column {
   std::string title;
   /// Its cells are a number, and perhaps a space and a unit. The numbers line up on the right.
   bool numeric = false;
+  /// What a newcomer needs to read the column. Empty where the title says it all.
+  std::string_view meaning;
 };
 
 struct Row {
@@ -47,16 +50,17 @@ struct Note {
   Cell tag;             ///< such as "fail" or "warning"
   std::string subject;  ///< the cases that it concerns
   std::string text;     ///< may have several lines
-  std::vector<std::string> commands;
 };
 
-enum class Topic { cases, nodes, versus, comparison, differences, notes };
+enum class Topic { cases, nodes, versus, comparison, differences, notes, commands };
 
 struct Section {
   Topic topic;
   std::string title;
   Table table;
   std::vector<Note> notes;
+  /// Lines for a shell.
+  std::vector<std::string> commands;
 };
 
 struct Document {
@@ -69,5 +73,8 @@ struct Document {
 
 /// Gives each row a cell for each column, and removes the columns that are empty throughout.
 void drop_empty_columns(Table& table);
+
+/// Keeps a column's meaning only where the document first has it.
+void explain_columns_once(Document& document);
 
 }  // namespace tbench

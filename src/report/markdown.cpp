@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <ranges>
+#include <span>
 
 #include "report/printable.hpp"
 #include "report/report.hpp"
@@ -16,7 +17,7 @@ constexpr size_t kMostRows = 200;
 constexpr size_t kMostNotes = 50;
 /// Past this many characters a table leaves out its rows' details, and the report its tables of nodes.
 constexpr size_t kRoomForDetails = 20'000;
-constexpr size_t kMostCommands = 10;
+constexpr size_t kMostCommands = 20;
 
 /// Nothing in it can be taken for markup, a link or a mention.
 std::string inline_text(std::string_view raw) {
@@ -81,8 +82,18 @@ std::string table_text(const Table& table) {
   return text + left_out_text(table.rows.size() - std::min(kMostRows, table.rows.size()), "more row");
 }
 
+std::string legend_text(const Table& table) {
+  std::string lines;
+  for (const Column& column : table.columns) {
+    if (column.meaning.empty()) continue;
+    lines += fmt::format("{}**{}**: {}", lines.empty() ? "" : "<br>", inline_text(column.title),
+                         inline_text(column.meaning));
+  }
+  return lines.empty() ? "" : fmt::format("\n<sub>{}</sub>\n", lines);
+}
+
 /// Each line is indented to the block, so none can close it; a fence could be closed by the text itself.
-std::string code_block(const std::vector<std::string>& lines) {
+std::string code_block(std::span<const std::string> lines) {
   std::string text = lines.empty() ? "" : "\n";
   for (const std::string& line : lines) text += fmt::format("      {}\n", printable(line));
   return text;
@@ -92,7 +103,6 @@ std::string note_text(const Note& note) {
   std::vector<std::string> lines = printable_lines(note.text);
   const std::string first = lines.empty() ? "" : inline_text(lines.front());
   if (!lines.empty()) lines.erase(lines.begin());
-  for (const std::string& command : note.commands | std::views::take(kMostCommands)) lines.push_back(command);
   const std::string subject = note.subject.empty() ? "" : inline_text(note.subject) + ": ";
   return fmt::format("\n- **{}**: {}{}\n{}", note.tag.text, subject, first, code_block(lines));
 }
@@ -100,7 +110,10 @@ std::string note_text(const Note& note) {
 }  // namespace
 
 std::string markdown_report(const Report& report) {
-  const Document document = document_of(report);
+  Document document = document_of(report);
+  // A page is read from its top, so here the lines for a shell come last.
+  std::ranges::stable_partition(document.sections,
+                                [](const Section& section) { return section.topic != Topic::commands; });
   std::string text = fmt::format("## {}: {}\n\n**{}**\n\n{}\n", document.verdict.text, inline_text(document.title),
                                  inline_text(document.summary), inline_text(document.subtitle));
   size_t tables_left_out = 0;
@@ -110,11 +123,14 @@ std::string markdown_report(const Report& report) {
       continue;
     }
     if (!section.title.empty()) text += fmt::format("\n### {}\n", inline_text(section.title));
-    if (!section.table.rows.empty()) text += table_text(section.table);
+    if (!section.table.rows.empty()) text += table_text(section.table) + legend_text(section.table);
     // The gravest notes are the last.
     const size_t left_out = section.notes.size() - std::min(kMostNotes, section.notes.size());
     for (const Note& note : section.notes | std::views::drop(left_out)) text += note_text(note);
     text += left_out_text(left_out, "more note");
+    const size_t shown = std::min(kMostCommands, section.commands.size());
+    text += code_block(std::span(section.commands).first(shown));
+    text += left_out_text(section.commands.size() - shown, "more line");
   }
   return text + left_out_text(tables_left_out, "more table");
 }

@@ -26,7 +26,12 @@ Section profile_section(const Result& result, const std::string& title) {
   std::vector<ProfileEntry> entries = result.work.profile;
   std::ranges::stable_sort(entries, std::greater{}, &ProfileEntry::time);
 
-  Table table{.columns = {{"node"}, {"time", true}, {"share", true}, {"so far", true}, {"rate", true}, {"kernel"}}};
+  Table table{.columns = {{"node"},
+                          {"time", true},
+                          {"share", true, "the kernel's part of the total time"},
+                          {"so far", true, "sum of the shares down to this row"},
+                          {"rate", true},
+                          {"kernel"}}};
   double time = 0;
   double share = 0;
   for (const ProfileEntry& entry : entries) {

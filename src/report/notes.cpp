@@ -52,12 +52,11 @@ std::map<std::string, std::string> shared_warnings(const Results& results) {
 /// Notes in the order of their first case, each with all the cases that share it.
 class SharedNotes {
  public:
-  Note& add(const Result& result, const Cell& tag, const std::string& text) {
+  void add(const Result& result, const Cell& tag, const std::string& text) {
     const auto [position, is_new] = positions_.try_emplace({tag.text, text}, notes_.size());
     if (is_new) notes_.push_back({{.tag = tag, .text = text}, {}});
-    auto& [note, cases] = notes_[position->second];
+    std::vector<const Result*>& cases = notes_[position->second].second;
     if (cases.empty() || cases.back() != &result) cases.push_back(&result);
-    return note;
   }
 
   std::vector<Note> finish(const Results& results) && {
@@ -96,12 +95,19 @@ Section notes_section(const Results& results) {
   // Failures come last, where a long log ends.
   for (const Result& result : results.cases) {
     if (tone_of(result.status) == Tone::good) continue;
-    Note& note = notes.add(result, status_cell(result), result.reason.value_or("no reason was recorded"));
-    if (result.status == Status::skipped || result.reproduce.empty()) continue;
-    std::string command = reproduce_command(result);
-    if (note.commands.empty() || note.commands.back() != command) note.commands.push_back(std::move(command));
+    notes.add(result, status_cell(result), result.reason.value_or("no reason was recorded"));
   }
   return {.topic = Topic::notes, .notes = std::move(notes).finish(results)};
+}
+
+Section commands_section(const Results& results) {
+  Section section{.topic = Topic::commands, .title = "To repeat the cases that did not pass"};
+  std::set<std::string_view> listed;
+  for (const Result& result : results.cases) {
+    if (tone_of(result.status) == Tone::good || result.status == Status::skipped || result.reproduce.empty()) continue;
+    if (listed.insert(result.reproduce).second) section.commands.push_back(reproduce_command(result));
+  }
+  return section;
 }
 
 }  // namespace tbench

@@ -25,6 +25,8 @@ std::vector<Section> case_sections(const Report& report) {
     if (list) sections.push_back(placement_section(result, names.title(result)));
     if (!result.work.profile.empty()) sections.push_back(profile_section(result, names.title(result)));
   }
+  // These lines are long and may be many, so the speed-ups, the reasons and the verdict all come after them.
+  sections.push_back(commands_section(results));
   if (!report.is_plan) append(sections, versus_sections(results));
   return sections;
 }
@@ -44,8 +46,10 @@ Document document_of(const Report& report) {
   if (report.results) append(document.sections, case_sections(report));
   if (report.comparison) append(document.sections, comparison_sections(*report.comparison));
   if (report.results) document.sections.push_back(notes_section(*report.results));
-  std::erase_if(document.sections,
-                [](const Section& section) { return section.table.rows.empty() && section.notes.empty(); });
+  std::erase_if(document.sections, [](const Section& section) {
+    return section.table.rows.empty() && section.notes.empty() && section.commands.empty();
+  });
+  explain_columns_once(document);
   return document;
 }
 

@@ -19,8 +19,10 @@ std::vector<Section> versus_sections(const Results& results);
 Section placement_section(const Result& result, const std::string& title);
 Section profile_section(const Result& result, const std::string& title);
 
-/// Why cases did not pass, how to run them again, and the warnings. What several cases share is said once.
+/// The warnings, and why cases did not pass. What several cases share is said once.
 Section notes_section(const Results& results);
+/// The lines that run those cases again.
+Section commands_section(const Results& results);
 
 /// The cases, then what differs between the runs, then the warnings.
 std::vector<Section> comparison_sections(const Comparison& comparison);

@@ -76,6 +76,7 @@ class Terminal {
     if (!section.title.empty()) line(printable(section.title), Tone::strong);
     if (!section.table.rows.empty()) write(section.table);
     for (const Note& note : section.notes) write(note);
+    for (const std::string& command : section.commands) line("  " + printable(command), Tone::faint);
   }
 
   void write(Table table) {
@@ -88,6 +89,20 @@ class Terminal {
     }
     line("");
     for (const Row& row : table.rows) write(row, table.columns, layouts);
+    write_legend(table.columns);
+  }
+
+  void write_legend(std::vector<Column> columns) {
+    std::erase_if(columns, [](const Column& column) { return column.meaning.empty(); });
+    if (columns.empty()) return;
+    size_t width = 0;
+    for (const Column& column : columns) width = std::max(width, display_width(printable(column.title)));
+    start_paragraph();
+    for (const Column& column : columns) {
+      text_ += kGap;
+      cell(printable(column.title), Tone::faint, 0, width);
+      line(column.meaning, Tone::faint);
+    }
   }
 
   void write(const Row& row, const std::vector<Column>& columns, const std::vector<Layout>& layouts) {
@@ -111,7 +126,6 @@ class Terminal {
       line(text);
     }
     if (indent.empty()) line("");
-    for (const std::string& command : note.commands) line("  " + printable(command), Tone::faint);
   }
 
   void cell(std::string_view text, Tone tone, size_t indent, size_t width) {

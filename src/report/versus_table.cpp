@@ -98,7 +98,7 @@ Section versus_section(const std::vector<Group>& groups) {
   Table table{.columns = {{"case"}, {control, true}}};
   for (const Result* rival : groups.front() | std::views::drop(1)) {
     table.columns.push_back({rival->versus->label, true});
-    table.columns.push_back({"speed-up", true});
+    table.columns.push_back({"speed-up", true, "over the first variant, with its 99% interval; above 1x is faster"});
   }
   const std::vector<std::string> titles = group_titles(groups);
   for (size_t row = 0; row < groups.size(); ++row) table.rows.push_back(group_row(groups[row], titles[row]));

@@ -1,7 +1,6 @@
 #include "results/causes.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -94,22 +93,6 @@ void add_roofline(Lines& lines, const Result& before, const Result& after) {
                               percent_text(*after.roofline, 0)));
 }
 
-void add_disturbance(Lines& lines, std::string_view run, const Disturbance& disturbance) {
-  constexpr double kLeastFactor = 1.01;
-  const std::pair<double, std::string_view> parts[] = {{disturbance.lost_cpu, "lost CPU time"},
-                                                       {disturbance.shared_core, "a shared core"},
-                                                       {disturbance.unseen, "a busy machine"},
-                                                       {disturbance.clock, "a lower clock"},
-                                                       {disturbance.memory, "slower memory"}};
-  std::vector<std::string_view> seen;
-  for (const auto& [factor, name] : parts) {
-    if (factor >= kLeastFactor) seen.push_back(name);
-  }
-  if (seen.empty()) return;
-  lines.push_back(fmt::format("{} can have slowed {} by up to {}", fmt::join(seen, " and "), run,
-                              percent_text(disturbance.total() - 1, 0)));
-}
-
 }  // namespace
 
 std::vector<KernelChange> kernel_changes(const Work& before, const Work& after) {
@@ -131,12 +114,23 @@ std::vector<KernelChange> kernel_changes(const Work& before, const Work& after) 
 std::optional<std::string> how_memory_counted(const SpeedupEstimate& estimate) {
   constexpr double kLeastShift = 0.005;
   if (std::abs(estimate.memory_factor - 1) < kLeastShift) return std::nullopt;
-  return fmt::format("the speed-up is for equal memory: the real times give {}, and memory was {} in this run",
+  return fmt::format("the speed-up is corrected for memory speed: the raw times give {}, but memory was {} in this run",
                      ratio_text(estimate.speedup.ratio / estimate.memory_factor),
                      estimate.memory_factor > 1 ? "slower" : "faster");
 }
 
-std::vector<std::string> causes_of_change(const Result& before, const Result& after, const SpeedupEstimate& estimate) {
+std::string largest_disturbance(std::string_view run, const Disturbance& disturbance) {
+  const std::pair<double, std::string_view> parts[] = {
+      {disturbance.lost_cpu * disturbance.crowding, "CPU time lost to other programs"},
+      {disturbance.shared_core, "another program on the same core"},
+      {disturbance.unseen, "a busy machine"},
+      {disturbance.clock, "a lower CPU clock"},
+      {disturbance.memory * disturbance.memory_jitter, "slower memory"}};
+  const auto [factor, cause] = std::ranges::max(parts);
+  return fmt::format("{} may have slowed {}, by up to {}", cause, run, percent_text(factor - 1, 0));
+}
+
+std::vector<std::string> causes_of_change(const Result& before, const Result& after) {
   Lines lines;
   add_if_changed(lines, "the work itself", flops_text(before.work), flops_text(after.work));
   add_if_changed(lines, "threads", before.work.threads, after.work.threads);
@@ -148,8 +142,6 @@ std::vector<std::string> causes_of_change(const Result& before, const Result& af
                  kernel_count(after.work, true));
   add_nodes(lines, before.work, after.work);
   add_roofline(lines, before, after);
-  add_disturbance(lines, "this run", estimate.of_take);
-  add_disturbance(lines, "the base", estimate.of_base);
   return lines;
 }
 

@@ -53,6 +53,18 @@ Verdict verdict_of(const SpeedupEstimate& estimate, double threshold) {
   return speedup.low > 1 && speedup.ratio > 1 + threshold ? Verdict::faster : Verdict::same;
 }
 
+/// What left a case unsure, if it would have had a verdict on an undisturbed machine.
+std::optional<std::string> deciding_disturbance(const SpeedupEstimate& estimate, double threshold) {
+  if (verdict_of(estimate, threshold) != Verdict::unsure) return std::nullopt;
+  SpeedupEstimate calm = estimate;
+  calm.speedup.high /= estimate.of_take.total();
+  calm.speedup.low *= estimate.of_base.total();
+  const Verdict verdict = verdict_of(calm, threshold);
+  if (verdict == Verdict::unsure) return std::nullopt;
+  return verdict == Verdict::slower ? largest_disturbance("this run", estimate.of_take)
+                                    : largest_disturbance("the baseline", estimate.of_base);
+}
+
 std::string status_line(const Result& result) {
   const std::string reason = result.reason.value_or("");
   return fmt::format("{}{}{}", name_of(result.status), reason.empty() ? "" : ": ", reason.substr(0, reason.find('\n')));
@@ -71,7 +83,7 @@ bool settle_without_speedup(CaseComparison& compared) {
   const Result& before = *compared.before;
   if (!was_measured(before) && !was_measured(after))
     return settle(Verdict::same, "measured in neither run; " + status_line(after));
-  if (!was_measured(before)) return settle(Verdict::added, "in the base it was " + status_line(before));
+  if (!was_measured(before)) return settle(Verdict::added, "in the baseline it was " + status_line(before));
   if (!was_measured(after)) return settle(Verdict::broken, status_line(after));
   if (before.unit != after.unit || (before.better && after.better && before.better != after.better)) {
     const auto scale = [](const Result& result) {
@@ -90,7 +102,7 @@ std::vector<std::string> warnings_of(const Results& base, const RunComparison& r
   const std::vector<Difference> kind = machine_differences(base.machine, run.results->machine, Likeness::kind);
   if (!kind.empty()) {
     warnings.push_back(
-        "the base comes from ANOTHER KIND OF MACHINE, so the speed-ups tell of the machines as well as of the code (" +
+        "the baseline comes from ANOTHER KIND OF MACHINE, so the speed-ups compare the machines as well as the code (" +
         differences_text(kind) + ")");
   }
   const auto methods_differ = [](const CaseComparison& compared) {
@@ -98,8 +110,8 @@ std::vector<std::string> warnings_of(const Results& base, const RunComparison& r
   };
   if (const auto first = std::ranges::find_if(run.cases, methods_differ); first != run.cases.end()) {
     warnings.push_back(
-        fmt::format("the methods differ in {} ({} -> {}): plain counts the disturbed time that quiet sets aside, and "
-                    "so reads slower",
+        fmt::format("the methods differ in {} ({} -> {}): plain includes the disturbed time that quiet leaves out, so "
+                    "it looks slower",
                     count_text(std::ranges::count_if(run.cases, methods_differ), "case"),
                     first->before->measurement.method, first->after->measurement.method));
   }
@@ -112,7 +124,7 @@ std::vector<std::string> warnings_of(const Results& base, const RunComparison& r
   if (const auto count = std::ranges::count_if(run.cases, statistics_differ); count > 0) {
     warnings.push_back(fmt::format(
         "in {}, one run is from tbench 1.0.0, whose averages are tenth percentiles; both are compared by those, which "
-        "miss a kernel's rare slow calls, so take that run again",
+        "miss a kernel's rare slow calls, so repeat that run",
         count_text(count, "case")));
   }
   const auto doubts = std::ranges::count_if(run.cases, [](const CaseComparison& compared) {
@@ -120,10 +132,11 @@ std::vector<std::string> warnings_of(const Results& base, const RunComparison& r
   });
   if (doubts > 0) {
     warnings.push_back(
-        fmt::format("the base was itself noisy in {} that ended unsure; take it again on a quiet machine",
+        fmt::format("the baseline was itself noisy in {} that ended unsure; record it again on a quiet machine",
                     count_text(doubts, "case")));
   }
-  if (!base.complete) warnings.emplace_back("the base was interrupted, so cases that it never reached count as new");
+  if (!base.complete)
+    warnings.emplace_back("the baseline was interrupted, so cases that it never reached count as new");
   if (!run.results->complete)
     warnings.emplace_back("the run was interrupted, so cases that it never reached count as missing");
   return warnings;
@@ -141,12 +154,13 @@ std::string_view name_of(Verdict verdict) { return enum_names(verdict)[static_ca
 void require_fit_for_gate(const Results& base, std::string_view origin) {
   if (!base.complete) {
     throw UsageError(
-        "{} is of a run that was stopped, so a gate would pass every case that it never reached. Finish that run with "
+        "{} is from a run that was stopped, so a gate would pass every case that it never reached. Finish that run "
+        "with "
         "--resume, or gate on a finished one, which may be in the file whose name ends in .previous",
         origin);
   }
   if (std::ranges::none_of(base.cases, was_measured)) {
-    throw UsageError("{} has no case that was measured, so a gate would pass every case. Take the baseline again",
+    throw UsageError("{} has no case that was measured, so a gate would pass every case. Record the baseline again",
                      origin);
   }
 }
@@ -169,8 +183,8 @@ RunComparison compare_runs(const Results& base, const Results& other, const Comp
     const SpeedupEstimate estimate = estimate_of(base, other, compared, suite);
     compared.speedup = estimate.speedup;
     compared.verdict = verdict_of(estimate, options.threshold);
-    if (compared.verdict != Verdict::same)
-      compared.causes = causes_of_change(*compared.before, *compared.after, estimate);
+    if (compared.verdict != Verdict::same) compared.causes = causes_of_change(*compared.before, *compared.after);
+    if (const auto line = deciding_disturbance(estimate, options.threshold)) compared.causes.push_back(*line);
     if (const auto line = how_memory_counted(estimate)) compared.causes.push_back(*line);
     ratios.push_back(estimate.speedup.ratio);
   }

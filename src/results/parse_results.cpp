@@ -21,7 +21,7 @@ constexpr int kCaseDepth = 3;
   const std::string_view read = text.substr(0, position - 1);
   const auto line = 1 + std::ranges::count(read, '\n');
   if (text.find("\"tbench-results\"") == text.npos) {
-    throw UsageError("{}:{}: this is not JSON, so it is no results file. `tbench run SUITE --json FILE` writes one",
+    throw UsageError("{}:{}: this is not JSON, so it is not a results file. `tbench run SUITE --json FILE` writes one",
                      origin, line);
   }
   constexpr size_t kAround = 20;

@@ -37,7 +37,7 @@ void check_format(const Json& json, std::string_view origin) {
     throw UsageError("{} is a comparison, not results. Give the files that `tbench run --json` wrote", origin);
   }
   if (format != kResultsFormat) {
-    throw UsageError("{} is JSON, but no results file: its \"format\" is not \"{}\"", origin, kResultsFormat);
+    throw UsageError("{} is JSON, but not a results file: its \"format\" is not \"{}\"", origin, kResultsFormat);
   }
   const Json version = json.value("version", Json());
   if (!version.is_number() || version < 1 || version != std::trunc(version.get<double>())) {

@@ -35,7 +35,7 @@ std::string advice_on_spread(const Result& result) {
                                  : slows ? "each repeat was slower than the one before"
                                          : "each repeat was faster than the one before (try a longer `warmup`)";
   if (result.measurement.evidence.empty()) return std::string(trend);
-  return fmt::format("{}, and no witness saw a disturbance that explains it", trend);
+  return fmt::format("{}, and no interference from other programs explains it", trend);
 }
 
 /// `status` says which of the two kinds of miss to look for.
@@ -44,8 +44,9 @@ void gate_max_error(Result& result, Status status) {
   const std::optional<std::string> excuse = excuse_for_spread(result);
   if (excuse.has_value() != (status == Status::noisy)) return;
   miss_gate(result, Gate::max_error, status,
-            fmt::format("max-error {} is over {:g}%: {}", percent_beside(*result.max_error, *result.threshold),
-                        *result.threshold * 100, excuse ? *excuse : advice_on_spread(result)));
+            fmt::format("the repeats spread by {}, and `max_error` allows {:g}%: {}",
+                        percent_beside(*result.max_error, *result.threshold), *result.threshold * 100,
+                        excuse ? *excuse : advice_on_spread(result)));
 }
 
 bool agrees_at_like_memory(const Result& result) {
@@ -96,7 +97,7 @@ std::optional<std::string> summarise(Result& result) {
   result.minimum = std::ranges::min(values);
   result.maximum = std::ranges::max(values);
   result.average = average;
-  if (average <= 0) return fmt::format("the average is {:g}, and only one above zero has a max-error", average);
+  if (average <= 0) return fmt::format("the average is {:g}, and `max_error` needs one above zero", average);
   if (values.size() > 1) result.max_error = (*result.maximum - *result.minimum) / average;
   return std::nullopt;
 }
@@ -124,7 +125,7 @@ void judge(Result& result) {
   result.reason = summarise(result);
   const bool gates_speedup = result.params.has("max_regression") && !is_versus_control(result);
   if (!result.reason && gates_speedup && !result.speedup) {
-    result.reason = "`max_regression` has nothing to go by, since the `versus` control was not measured";
+    result.reason = "`max_regression` cannot be applied, since the `versus` control was not measured";
   }
   if (!result.reason) result.reason = why_limit_cannot_apply(result);
   result.status = result.reason ? Status::error : Status::pass;
@@ -135,7 +136,7 @@ void judge(Result& result) {
   gate_limit(result);
   gate_max_error(result, Status::noisy);  // last, so that it is the result's gate only where no other was missed
   if (has_only_noisy_spread(result) && agrees_at_like_memory(result))
-    waive_noisy_spread(result, "the repeats agree once each is held against the pace of memory that it met");
+    waive_noisy_spread(result, "the repeats agree once they are corrected for memory speed");
 }
 
 bool is_race_decided(const Result& rival) {
@@ -153,7 +154,7 @@ bool has_only_noisy_spread(const Result& result) {
 
 void waive_noisy_spread(Result& result, std::string_view what_is_known) {
   if (!has_only_noisy_spread(result)) return;
-  result.warnings.push_back(fmt::format("noise put the max-error over its threshold, but {}", what_is_known));
+  result.warnings.push_back(fmt::format("noise spread the repeats by more than `max_error`, but {}", what_is_known));
   result.status = Status::pass;
   result.gate = std::nullopt;
   result.reason = std::nullopt;

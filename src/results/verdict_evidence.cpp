@@ -24,7 +24,7 @@ constexpr double kJittersInATail = 3;
 
 std::string shared_cpu_cause(const Evidence& repeat) {
   return fmt::format(
-      "the CPU was shared, and the case was without it for {:.0f}% of a repeat; stop the other work, or pick idle "
+      "the CPU was shared, and other programs took {:.0f}% of a repeat; stop the other work, or pick idle "
       "`cpus`",
       std::max(repeat.lost, repeat.crowding) * 100);
 }
@@ -36,13 +36,13 @@ std::string chief_cause(const Evidence& slower, const Evidence& faster) {
   if (chief == by.lost_cpu || chief == by.crowding) return shared_cpu_cause(slower);
   if (chief == by.shared_core) {
     return fmt::format(
-        "the core was shared, and its witness ran {:.0f}% slower than when it is quiet; run it again, or raise "
+        "the core was shared, and tbench's noise probe ran {:.0f}% slower than usual; run it again, or raise "
         "`patience`",
         slower.contention * 100);
   }
   if (chief == by.unseen) {
     return fmt::format(
-        "the machine can have slowed a repeat by {:.1f}%, going by the probes around it; run it again, on a quieter "
+        "a busy machine may have slowed a repeat by {:.1f}%; run it again, on a quieter "
         "one if you can",
         slower.unseen * 100);
   }
@@ -52,7 +52,7 @@ std::string chief_cause(const Evidence& slower, const Evidence& faster) {
   }
   const double moved = chief == by.memory ? memory_slowdown(slower, faster) : slower.memory_jitter;
   return fmt::format(
-      "a fixed pass over the case's memory moved by {:.0f}%, as it does when others use the shared cache or memory; "
+      "memory speed varied by {:.0f}%, as it does when other programs use the shared cache or memory; "
       "run it again, or compare with `versus`",
       moved * 100);
 }

@@ -67,7 +67,7 @@ class Takes {
         miss_gate(*result, failed->gate.value_or(Gate::max_error), Status::fail,
                   "in the first worker, " + failed->reason.value_or(""));
       } else {
-        result->warnings.push_back("in one of the later workers, " + failed->reason.value_or(""));
+        result->warnings.push_back("in one of the re-runs, " + failed->reason.value_or(""));
       }
     }
   }
@@ -116,7 +116,8 @@ void warn_of_mixed_takes(Results& results) {
   for (Result& result : results.cases) {
     if (!result.speedup || !result.versus || is_versus_control(result)) continue;
     if (retaken.contains(result.id) || retaken.contains(result.versus->control))
-      result.warnings.emplace_back("after measuring again, the speed-up and the averages may be of different workers");
+      result.warnings.emplace_back(
+          "after measuring again, the speed-up and the averages may come from different re-runs");
   }
 }
 

@@ -27,8 +27,9 @@ PreviousResults::PreviousResults(const fs::path& file, std::span<const fs::path>
   const bool is_in_use = is_among(copy, in_use);
   if (is_worth_keeping(file, copy)) {
     if (is_in_use) {
-      throw UsageError("{} is to keep what {} holds until this run is complete, and the run uses it too. Rename it",
-                       copy.string(), file.string());
+      throw UsageError(
+          "{} is needed as the backup of {} until this run is complete, but the run uses that name too. Rename it",
+          copy.string(), file.string());
     }
     copy_to_disk(file, copy);
   }

@@ -24,7 +24,7 @@ namespace {
 /// Why `earlier` is not a part of this suite, if it is not.
 std::optional<std::string> other_suite(const Results& earlier, std::span<const Case> cases, const Results& heading) {
   if (earlier.suite != heading.suite)
-    return fmt::format("it is of {:?}, and this is {:?}", earlier.suite, heading.suite);
+    return fmt::format("its name is {:?}, and this one's is {:?}", earlier.suite, heading.suite);
   std::map<std::string_view, const Case*> by_id;
   for (const Case& one : cases) by_id.emplace(one.id, &one);
   for (const Result& result : earlier.cases) {

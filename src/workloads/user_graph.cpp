@@ -32,7 +32,7 @@ std::vector<TensorId> tensors_named(const std::vector<std::string>& names, const
   std::vector<TensorId> inputs;
   for (const std::string& name : names) {
     const auto found = named.find(name);
-    if (found == named.end()) throw KeyError(key, "'{}' is no input of the graph and no earlier node", name);
+    if (found == named.end()) throw KeyError(key, "'{}' is neither an input of the graph nor an earlier node", name);
     inputs.push_back(found->second);
   }
   return inputs;

@@ -102,7 +102,7 @@ TEST_CASE("a gate that only a later worker missed is told") {
   const CliRun run = bench.run("new.json", {"--baseline", "base.json"});
   INFO(run.text());
   CHECK_THAT(bench.json("new.json")["cases"][0]["warnings"].dump(),
-             ContainsSubstring("later workers, the average, 200 ms, is over the limit"));
+             ContainsSubstring("re-runs, the average, 200 ms, is over the limit"));
 }
 
 TEST_CASE("a rival that is measured again beside a suspect keeps its errors, and says whose its speed-up is") {
@@ -113,7 +113,7 @@ TEST_CASE("a rival that is measured again beside a suspect keeps its errors, and
   bench.script("a", {130, 100});
   SECTION("a sound one") {
     CHECK(bench.run("new.json", {"--baseline", "base.json"}).code == 0);
-    CHECK_THAT(bench.json("new.json")["cases"][1]["warnings"].dump(), ContainsSubstring("of different workers"));
+    CHECK_THAT(bench.json("new.json")["cases"][1]["warnings"].dump(), ContainsSubstring("from different re-runs"));
   }
   SECTION("one that breaks") {
     bench.write("b.txt", "100\n100\n100\nno number\n");
@@ -330,7 +330,7 @@ TEST_CASE("bad use of results files is refused before anything runs") {
       {{"compare", "base.json", "base.json", "--max-regression", "5"}, "5%"},
       {{"compare", "base.json", "base.json", "--json", "./base.json"}, "overwrite an input"},
       {{"report", "base.json", "--trace", "t.json"}, "has no profile"},
-      {{"report", "suite.yaml"}, "no results file"},
+      {{"report", "suite.yaml"}, "not a results file"},
       {{"report", "base.json", "--csv", "same", "--junit", "same"}, "both name"},
       {{"report", "base.json", "--csv", "base.json/below"}, "base.json/below"},
       {{"run", "suite.yaml", "--markdown", "suite.yaml"}, "overwrite an input"},

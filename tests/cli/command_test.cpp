@@ -65,7 +65,7 @@ TEST_CASE("a command's values pass the gate or fail it") {
 TEST_CASE("whatever fails is an error with the last lines of output, and the teardown runs") {
   auto [keys, reason] = GENERATE(table<Json, std::string>({
       {{{"command", "echo last words"}}, "no line of the output matches"},
-      {{{"command", "echo rate nan; echo last words"}}, "'nan', which is no finite number"},
+      {{{"command", "echo rate nan; echo last words"}}, "'nan', which is not a finite number"},
       {{{"command", "echo rate 5; echo last words; exit 9"}}, "the command exited with code 9"},
       {{{"command", "echo last words; kill -SEGV $$"}}, "SIGSEGV"},
       {{{"command", "echo last words; sleep 1000"}, {"timeout", "1s"}}, "the command timed out"},
@@ -165,7 +165,7 @@ TEST_CASE("a string in bash's syntax means what it does in bash") {
 TEST_CASE("a command that leaves its work in the background has no wall time") {
   const CommandRun ran(
       {{"command", GENERATE(Json("false &"), Json("sleep 1000 & echo started"), Json({"sh", "-c", "sleep 1000 &"}))}});
-  CHECK_THAT(ran["reason"], ContainsSubstring("in the background"));
+  CHECK_THAT(ran["reason"], ContainsSubstring("background jobs"));
   CHECK(ran.mark.survivors() == "");
 }
 

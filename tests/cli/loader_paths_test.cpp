@@ -29,10 +29,10 @@ CliRun run_with_env(std::string_view keys, std::string_view variables) {
 
 TEST_CASE("a library that cannot be preloaded is an error") {
   const auto [keys, library, reason] = GENERATE(table<std::string_view, std::string, std::string>({
-      {kOpCase, "./absent.so", "./absent.so, which is no file"},
+      {kOpCase, "./absent.so", "./absent.so, which is not a file"},
       {kOpCase, "libm.so.6 ./text.so", "./text.so, which could not be loaded"},
       {kOpCase, "libabsent.so", "libabsent.so, which could not be loaded"},
-      {kCommandCase, "libm.so.6:./absent.so", "./absent.so, which is no file"},
+      {kCommandCase, "libm.so.6:./absent.so", "./absent.so, which is not a file"},
       {kCommandCase, "./text.so", "could not be loaded"},
   }));
   const CliRun run = run_with_env(keys, fmt::format("LD_PRELOAD: '{}'", library));
@@ -53,7 +53,7 @@ TEST_CASE("a folder of libraries that is not there is a warning") {
   INFO(run.text());
   CHECK(run.code == 0);
   CHECK_THAT(run.result()["warnings"].dump(),
-             ContainsSubstring("names ./absent, which is no folder") && !ContainsSubstring("names ., "));
+             ContainsSubstring("names ./absent, which is not a folder") && !ContainsSubstring("names ., "));
 }
 
 TEST_CASE("it is an error where no folder is there, or not the first of a race") {

@@ -77,7 +77,7 @@ TEST_CASE("a file that cannot be used says why") {
       {good.substr(0, 20), "cut off inside its header"},
       {"", "it is empty"},
       {"PK\x03\x04 and so on", ".npz"},
-      {"1,2,3\n4,5,6\n7,8,9\n", "no .npy file"},
+      {"1,2,3\n4,5,6\n7,8,9\n", "not a .npy file"},
       {"\x1F\x8B\x08", "gzip"},
       {"\x80\x04\x95", "pickle"},
       {std::string(good).insert(good.find('\n'), "\r"), "line ends were converted"},

@@ -99,7 +99,7 @@ TEST_CASE("errors name the key, the node and the cause") {
        "graph/nodes/0/in: node 'sum': the inputs' shapes 2x3 and 4 differ"},
       {R"({"graph": {"inputs": {"x": [2]}, "nodes": [{"op": "relu"}, {"op": "add"}]}})",
        "graph/nodes/1/in: node 'add': add takes 2 inputs"},
-      {R"({"graph": {"inputs": {"x": [2]}, "nodes": [{"op": "relu", "in": ["z"]}]}})", "'z' is no input"},
+      {R"({"graph": {"inputs": {"x": [2]}, "nodes": [{"op": "relu", "in": ["z"]}]}})", "'z' is neither an input"},
       {R"({"graph": {"inputs": {"x": [2]}, "nodes": [{"op": "relu", "name": "x"}]}})", "graph/nodes/0/name"},
       {R"({"graph": {"inputs": {"x": [2], "y": [2]}, "nodes": [{"op": "relu"}]}})", "no node reads the input 'y'"},
   };
@@ -117,13 +117,13 @@ TEST_CASE("expressions follow the rules of arithmetic") {
 
   const std::pair<std::string, const char*> rows[] = {{"x +", "at the end"},
                                                       {"x ** 2", "pow(x, y)"},
-                                                      {"sigmod(x)", "'sigmod' is no elementwise op"},
+                                                      {"sigmod(x)", "'sigmod' is not an elementwise op"},
                                                       {"gate(x, x)", "'gate' is"},
                                                       {"pow(x)", "two arguments"},
                                                       {"(x", "expected ')'"},
                                                       {"2 x", "character 3"},
                                                       {"1 + 2", "has no input"},
-                                                      {"x + 1 / 0", "no finite"},
+                                                      {"x + 1 / 0", "not a finite"},
                                                       {std::string(100000, '(') + "x", "limit of 64 levels"}};
   for (const auto& [text, message] : rows) CHECK_THROWS_WITH(parse_formula(text), ContainsSubstring(message));
 }

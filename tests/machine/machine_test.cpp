@@ -91,7 +91,7 @@ TEST_CASE("the default thread count keeps within the quota, and more draws a war
   CHECK(team_for("{}", 2.5).warnings.empty());
   CHECK(team_for("{}", 0.5).threads == 1);
   CHECK_THAT(team_for(R"({"threads": 3})", 2.5).warnings.at(0), ContainsSubstring("quota of 2.5"));
-  CHECK_THAT(team_for(R"({"threads": 9})").warnings.at(0), ContainsSubstring("9 threads take turns on 8 CPUs"));
+  CHECK_THAT(team_for(R"({"threads": 9})").warnings.at(0), ContainsSubstring("9 threads have to share 8 CPUs"));
 }
 
 TEST_CASE("the ranks of a host get cores of their own") {

@@ -292,7 +292,7 @@ TEST_CASE("a memory-bound kernel is judged by a witness of its own") {
     const Result result = one.judged();
     CHECK(result.status == Status::pass);
     CHECK(result.max_error > 0.1);
-    CHECK_THAT(joined(result.warnings), ContainsSubstring("held against the pace of memory"));
+    CHECK_THAT(joined(result.warnings), ContainsSubstring("corrected for memory speed"));
     CHECK(one.time < 5);
   }
   SECTION("and those that outrun it are noisy") {
@@ -300,7 +300,7 @@ TEST_CASE("a memory-bound kernel is judged by a witness of its own") {
     one.seconds = [](double now) { return 0.002 * std::exp(now / 8); };
     const Result result = one.judged();
     CHECK(result.status == Status::noisy);
-    CHECK_THAT(*result.reason, ContainsSubstring("pass over the case's memory"));
+    CHECK_THAT(*result.reason, ContainsSubstring("memory speed varied"));
   }
   SECTION("a drift on steady memory fails") {
     one.seconds = [](double now) { return 0.002 * (1 + now / 4); };

@@ -35,7 +35,7 @@ TEST_CASE("max-error fails only when it is strictly over its threshold") {
   const Result over = judged({39, 40, 41.01}, kFivePercent);
   CHECK(over.status == fail);
   CHECK(over.gate == Gate::max_error);
-  CHECK_THAT(*over.reason, ContainsSubstring("5.02% is over 5%"));
+  CHECK_THAT(*over.reason, ContainsSubstring("5.02%, and `max_error` allows 5%"));
 }
 
 TEST_CASE("one value has no max-error, and `off` only reports it") {
@@ -71,7 +71,7 @@ TEST_CASE("a repeat that was starved of its CPU proves nothing, however slow it 
   const Evidence quiet, starved{.contention = 0.4, .lost = 0.7, .crowding = 0.7};
   const Result stalled = judged({2, 2, 20000}, kFivePercent, {quiet, quiet, starved});
   CHECK(stalled.status == noisy);
-  CHECK_THAT(*stalled.reason, ContainsSubstring("without it for 70% of a repeat"));
+  CHECK_THAT(*stalled.reason, ContainsSubstring("other programs took 70% of a repeat"));
   CHECK(judged({100, 100, 150}, kFivePercent, {quiet, quiet, {.crowding = 0.5}}).status == noisy);
   CHECK(judged({100, 100, 150}, kFivePercent, {{.crowding = 0.5}, quiet, quiet}).status == fail);
 
@@ -112,7 +112,7 @@ TEST_CASE("a failed gate wins over a noisy one, and both are told") {
   const Result result = judged({100, 150}, R"({"max_error": 0.05, "limit": {"max": 50}})", {{}, {.lost = 0.4}});
   CHECK(result.status == fail);
   CHECK(result.gate == Gate::limit);
-  CHECK_THAT(*result.reason, ContainsSubstring("limit of 50") && ContainsSubstring("max-error"));
+  CHECK_THAT(*result.reason, ContainsSubstring("limit of 50") && ContainsSubstring("`max_error`"));
 }
 
 TEST_CASE("max_regression fails what is surely slower, and is never passed for want of a control") {

@@ -122,7 +122,7 @@ TEST_CASE("a memory-bound case is held against its control") {
   const Outcome slower_memory = outcome_of(before, made(115, 57.5));
   CHECK(slower_memory.verdict == Verdict::same);
   CHECK(slower_memory.speedup->ratio == Approx(1));
-  CHECK_THAT(slower_memory.causes, ContainsSubstring("the real times give 0.87x"));
+  CHECK_THAT(slower_memory.causes, ContainsSubstring("the raw times give 0.87x"));
   CHECK(outcome_of(before, made(120, 50)).verdict == Verdict::slower);
   // More work is not hidden by faster memory, nor excused by a control that the kernel itself slowed.
   CHECK(outcome_of(before, made(110, 45)).verdict == Verdict::slower);
@@ -154,7 +154,20 @@ TEST_CASE("a disturbed baseline cannot hide a regression") {
   const Outcome outcome =
       outcome_of(witnessed(made_case("a", 120), {.contention = 0.04}), witnessed(made_case("a", 120), {}));
   CHECK(outcome.verdict == Verdict::unsure);
-  CHECK_THAT(outcome.causes, ContainsSubstring("a shared core can have slowed the base by up to 20%"));
+  CHECK_THAT(outcome.causes,
+             ContainsSubstring("another program on the same core may have slowed the baseline, by up to 20%"));
+}
+
+TEST_CASE("only the largest disturbance is named, and only where it decided the verdict") {
+  const Result before = witnessed(made_case("a", 100), {});
+  const Evidence disturbed{.contention = 0.04, .lost = 0.02};
+  const Outcome hidden = outcome_of(before, witnessed(made_case("a", 115), disturbed));
+  CHECK(hidden.verdict == Verdict::unsure);
+  CHECK_THAT(hidden.causes, ContainsSubstring("another program on the same core may have slowed this run") &&
+                                !ContainsSubstring("CPU time"));
+  const Outcome plain = outcome_of(before, witnessed(made_case("a", 300), disturbed));
+  CHECK(plain.verdict == Verdict::slower);
+  CHECK_THAT(plain.causes, !ContainsSubstring("may have slowed"));
 }
 
 TEST_CASE("of several workers, the middle one of the least disturbed counts") {
@@ -253,7 +266,8 @@ TEST_CASE("a doubt that a noisy base causes is laid at its door") {
   const Results other = made_run({made_case("a")});
   CHECK(compare_runs(base, other, {}).warnings.empty());
   base.cases[0].status = Status::noisy;
-  CHECK_THAT(compare_runs(base, other, {}).warnings.at(0), ContainsSubstring("the base was itself noisy in 1 case"));
+  CHECK_THAT(compare_runs(base, other, {}).warnings.at(0),
+             ContainsSubstring("the baseline was itself noisy in 1 case"));
 }
 
 TEST_CASE("a changed case says what changed in it") {

@@ -3,6 +3,7 @@
 #include <catch2/matchers/catch_matchers_all.hpp>
 #include <nlohmann/json.hpp>
 
+#include "report/page/data.hpp"
 #include "report/printable.hpp"
 #include "report/report.hpp"
 #include "results/units.hpp"
@@ -61,15 +62,45 @@ TEST_CASE("the table lines up, says each thing once, and sums up") {
         "cafe\u0301      fail    1.100 ms     18.18%  9.09 MB/s               ok     brg:avx512\n"
         "gpu       error\n"
         "\n"
+        "  average    mean of the repeats: the time of one iteration, or the rate in the unit shown\n"
+        "  max error  timing spread of the repeats, (max - min) / average; not a numerical error\n"
+        "  roofline   speed as a share of this machine's measured peak\n"
+        "  check      whether the output matches a float64 reference\n"
+        "\n"
+        "To repeat the cases that did not pass\n"
+        "  tbench run --case '{op: matmul}'\n"
+        "  tbench run --case '{name: it'\\''s}'\n"
+        "\n"
         "warning: 畳み込み, cafe\u0301: a reference kernel\n"
         "fail: cafe\u0301: too uneven\n"
-        "  tbench run --case '{op: matmul}'\n"
         "error: gpu: crashed:\n"
         "  last line\n"
-        "  tbench run --case '{name: it'\\''s}'\n"
         "\n"
         "FAIL: 3 cases, 1 passed, 1 failed, 1 in error\n");
   CHECK_THAT(terminal_text(document_of({&results}), true), ContainsSubstring("\x1b[32mpass\x1b[0m"));
+}
+
+TEST_CASE("each report for people explains a column once") {
+  Results results = made_run({made_case("a"), made_case("b")});
+  for (Result& result : results.cases) result.work.profile = {{"conv", "eng7", 75, 1}};
+  for (const std::string& text : {table_of({&results}), markdown_report({&results})}) {
+    CHECK(occurrences(text, "not a numerical error") == 1);
+    CHECK(occurrences(text, "sum of the shares") == 1);
+  }
+  const Document document = document_of({&results});
+  CHECK_THAT(page_data({&results}, document), ContainsSubstring("not a numerical error"));
+}
+
+TEST_CASE("no line that repeats a case stands between the verdicts and the reader") {
+  const Results base = made_run({made_case("a")});
+  const Results results = made_run({unmeasured_case("a", Status::wrong, "far off")});
+  const Comparison comparison = made_comparison(base, results);
+  const Report report{&results, &comparison};
+  // A log is read from its end, and a page from its top.
+  const std::string log = table_of(report);
+  CHECK_THAT(log.substr(log.rfind("tbench run --case")),
+             ContainsSubstring("broken") && ContainsSubstring("wrong: a: far off\n\nFAIL"));
+  CHECK_THAT(markdown_report(report), EndsWith("tbench run --case '{op: matmul}'\n"));
 }
 
 TEST_CASE("warnings that differ only in a percentage are said once") {

@@ -115,7 +115,7 @@ TEST_CASE("a file that is no results file is refused with its cause") {
       {good.substr(0, good.size() / 2), "is cut short"},
       {good.substr(0, good.find("samples") + 20), "is cut short"},
       {"name: suite\ncases: []\n", "f.json:1: this is not JSON"},
-      {"[1, 2]", "no results file"},
+      {"[1, 2]", "not a results file"},
       {R"({"format": "tbench-comparison", "version": 1})", "is a comparison"},
       {start + "2}", "version 2, and this tbench reads up to version 1"},
       {start + R"("1"})", "no valid version"},

@@ -122,7 +122,7 @@ TEST_CASE("a missing or unusable value is an error that says which") {
   CHECK_THROWS_WITH(value_in("rate 1\nrate 2\n", 2, 1), ContainsSubstring("need 3 lines"));
   for (const std::string text : {"nan", "inf", "1e999", "6,77,6.8", "1.2.3", "12ms"}) {
     CHECK_THROWS_WITH(value_in("rate 5\nrate " + text, "last"), ContainsSubstring("'" + text + "'"));
-    CHECK_THROWS_WITH(value_in("rate " + text + "\nrate 5", "max"), ContainsSubstring("no finite number"));
+    CHECK_THROWS_WITH(value_in("rate " + text + "\nrate 5", "max"), ContainsSubstring("not a finite number"));
     CHECK(value_in("rate " + text + "\nrate 5", "mean", 1).value == 5);
   }
 }

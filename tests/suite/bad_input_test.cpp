@@ -150,8 +150,8 @@ TEST_CASE("a bad case is refused with its place, its key and a remedy") {
        "s}}], "
        "versus: {env: {A: 1}, metric: {regex: (.), unit: ms}}",
        {"different units"}},
-      {"op: relu, shape: 8, scope: [host, cluster], versus: {scope: host}", {"cannot take turns"}},
-      {"model: resnet18, impl: 'libmine.so:f'", {"impl:", "not for a model"}},
+      {"op: relu, shape: 8, scope: [host, cluster], versus: {scope: host}", {"cannot be raced"}},
+      {"model: resnet18, impl: 'libmine.so:f'", {"impl:", "but not a model"}},
       {"model: resnet18, part: layer9", {"--case:1:25: part:"}},
       {"expr: sigmoid(x) +, shape: 8", {"--case:1:8: expr:"}},
       {"expr: " + repeated("(", 70) + "x" + repeated(")", 70) + ", shape: 8", {"expr:", "limit of 64 levels"}},

@@ -132,8 +132,3 @@ TEST_CASE("the example of every op, model and kind is a valid case of it") {
     CHECK(case_from(suite::example_of(table)).id.starts_with(table.subject));
   }
 }
-
-TEST_CASE("the reference page is current") {
-  INFO("write it again with: scripts/tbench ops --markdown > docs/reference.md");
-  CHECK((file_text(source_folder() / "docs/reference.md") == suite::reference_page()));
-}

@@ -48,7 +48,7 @@ Json figures_named(const std::string& name) {
   }
   constexpr size_t kLargestDescription = 1'000'000;
   Json figures = Json::parse(as_utf8(read_file(name, kLargestDescription)), nullptr, false);
-  if (!figures.is_object()) throw UsageError("{} is no JSON object; docs/gpu.md shows a GPU's description", name);
+  if (!figures.is_object()) throw UsageError("{} is not a JSON object; docs/gpu.md shows a GPU's description", name);
   const Json example = figures_of(kPublished[0]);
   for (const auto& [key, value] : example.items()) {
     const Json given = figures.value(key, Json());

@@ -50,7 +50,7 @@ std::vector<Results> load_all(const std::vector<std::string>& files, WithSamples
 
 int compare(const CompareArguments& flags) {
   if (flags.files.size() < 2)
-    throw UsageError("compare takes at least two results files: the base, and then the others");
+    throw UsageError("compare takes at least two results files: the baseline, and then the others");
   const CompareOptions options = compare_options_from(flags.compare);
   check_outputs(flags.outputs, std::vector<std::filesystem::path>(flags.files.begin(), flags.files.end()));
   const std::vector<Results> runs = load_all(flags.files, samples_for(flags.outputs));
@@ -77,16 +77,21 @@ Command compare_command() {
   const auto flags = std::make_shared<CompareArguments>();
   return {
       .name = "compare",
-      .help = "Compare runs, configs or machines.",
+      .help = "Compare saved results of runs, configurations or machines.",
       .examples = {"tbench compare yesterday.json today.json",
                    "tbench compare main.json branch.json --max-regression 5% --markdown comment.md  # a gate",
                    "tbench compare f32.json bf16.json --ignore dtype",
                    "tbench compare intel.json amd.json arm.json --html machines.html"},
-      .options =
-          joined({{{"RESULTS", &flags->files, "FILE", "The base, and then each run to hold against it", {}, true}},
-                  compare_flag_options(flags->compare,
-                                       "Fail on a case that is missing, broken, or surely slower by more than this"),
-                  output_options(flags->outputs, OutputsOf::comparison)}),
+      .options = joined(
+          {{{"RESULTS",
+             &flags->files,
+             "FILE",
+             "The baseline's results, and then each run to compare with it",
+             {},
+             true}},
+           compare_flag_options(flags->compare,
+                                "Fail on a case that is missing, broken, or slower by more than this, beyond noise"),
+           output_options(flags->outputs, OutputsOf::comparison)}),
       .run = [flags] { return compare(*flags); },
   };
 }

@@ -14,7 +14,7 @@ constexpr std::string_view kStarter =
 # `tbench ops` lists what a case can run, and `tbench ops conv2d` every key of such a case.
 name: starter
 
-# These reach every case that takes the key. A case's own value wins, and --set wins over both.
+# These apply to every case that takes the key. A case's own value wins, and --set wins over both.
 defaults:
   threads: 1
   max_error: 5%   # a case fails when its repeats are further apart than this
@@ -31,7 +31,7 @@ cases:
       - {shape: 1x64x56x56, filters: 64}
       - {shape: 1x128x28x28, filters: 128}
 
-  # `versus` times the variants in turns, and gives each a speed-up over this one.
+  # `versus` times the variants in turns, and reports each one's speed-up over this one.
   - expr: sigmoid(x) * y + 1
     shape: 128x128
     fuse: [false, true]
@@ -54,12 +54,11 @@ int init(const std::string& file) {
   }
   std::error_code absent;
   if (std::filesystem::exists(file, absent) && !is_stream(file)) {
-    throw UsageError("{} is there already, and is left as it is; name another file, as in `tbench init other.yaml`",
-                     file);
+    throw UsageError("{} already exists, and was not changed; name another file, as in `tbench init other.yaml`", file);
   }
   check_writable(file);
   write_file(file, kStarter);
-  fmt::print(stderr, "Wrote {}. Give it to `tbench run`.\n", file);
+  fmt::print(stderr, "Wrote {0}. Run it with `tbench run {0}`.\n", file);
   return 0;
 }
 

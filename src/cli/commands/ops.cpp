@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "graph/op.hpp"
+#include "run/op_support.hpp"
 #include "run/supervisor/planner.hpp"
 #include "suite/keys/key_reference.hpp"
 #include "suite/suite.hpp"
@@ -20,6 +20,7 @@ using namespace suite;
 struct OpsFlags {
   std::optional<std::string> name;
   bool markdown = false;
+  bool support = false;
 };
 
 /// Breaks `text` at spaces, and indents all lines but the first.
@@ -93,14 +94,9 @@ void print_inputs(const std::string& example, Kind kind) {
 
 /// Asks the backends, since what they can do depends on the CPU, the GPU and their libraries.
 void print_support(const std::string& example, const KeyTable& table) {
-  std::vector<std::string_view> names = table.find("dtype")->key->choices;
-  const Graph graph = build_workload(load_suite({.cases = {example}}).cases.front().params).graph;
-  const auto takes_any = [](const Node& node) {
-    return node.op->takes_integers && node.op->takes_integers(0) && node.op->takes_integers(1);
-  };
-  if (!std::ranges::all_of(graph.nodes, takes_any))
-    std::erase_if(names, [](std::string_view name) { return !is_float(dtype_named(name)); });
-  const std::string dtypes = fmt::format("[{}]", fmt::join(names, ", "));
+  std::vector<std::string_view> taken = table.find("dtype")->key->choices;
+  std::erase_if(taken, [&](std::string_view dtype) { return !graph_of(example, dtype, "forward"); });
+  const std::string dtypes = fmt::format("[{}]", fmt::join(taken, ", "));
   for (const std::string device : {"cpu", "cuda"}) {
     const Suite suite = load_suite({.cases = {example}, .overrides = {{"device", device}, {"dtype", dtypes}}});
     std::vector<std::string> able;
@@ -137,7 +133,10 @@ void print_subject(const std::string& name) {
 
 int ops(const OpsFlags& flags) {
   if (flags.markdown && flags.name) throw UsageError("--markdown prints the whole reference; give no NAME with it");
-  if (flags.markdown) {
+  if (flags.support && flags.name) throw UsageError("--support prints the table of all ops; give no NAME with it");
+  if (flags.support) {
+    fmt::print("{}", support_page());
+  } else if (flags.markdown) {
     fmt::print("{}", reference_page());
   } else if (flags.name) {
     print_subject(*flags.name);
@@ -156,7 +155,8 @@ Command ops_command() {
       .help = "List ops and models with their keys, defaults, dtypes and devices.",
       .examples = {"tbench ops", "tbench ops conv2d  # its keys and inputs, and the dtypes that can run it here"},
       .options = {{"NAME", &flags->name, "NAME", "An op, a model, or one of expr, graph and command"},
-                  {"--markdown", &flags->markdown, "", "Print the whole reference as Markdown"}},
+                  {"--markdown", &flags->markdown, "", "Print every key, op and model as Markdown"},
+                  {"--support", &flags->support, "", "Print which devices and dtypes run each op, as Markdown"}},
       .run = [flags] { return ops(*flags); },
   };
 }

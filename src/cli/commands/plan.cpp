@@ -48,7 +48,7 @@ Command plan_command() {
   const auto flags = std::make_shared<PlanFlags>();
   return {
       .name = "plan",
-      .help = "Validate and expand suites, and show each case's shapes, cost, memory and kernels. Times nothing.",
+      .help = "Validate suites and show each case's shapes, cost, memory and kernels, without running it.",
       .examples = {"tbench plan suite.yaml", "tbench plan --case '{model: resnet50, batch: 8, pass: train}'",
                    "tbench plan suite.yaml --device cuda --for-gpu h100  # needs no GPU"},
       .options = joined({selection_options(flags->selection),

@@ -61,7 +61,7 @@ Command report_command() {
       .examples = {"tbench report results.json", "tbench report results.json --html report.html --junit junit.xml",
                    "tbench report results.json --format autotest --label dgx"},
       .options = joined({{{"RESULTS", &flags->file, "FILE", "What `tbench run --json` wrote", {}, true},
-                          {"--label", &flags->label, "TEXT", "Name the run so, in place of its own label"}},
+                          {"--label", &flags->label, "TEXT", "Use this label in place of the saved one"}},
                          output_options(flags->outputs, OutputsOf::results)}),
       .run = [flags] { return report(*flags); },
   };

@@ -166,8 +166,8 @@ std::vector<Option> own_options(RunFlags& flags) {
   return {
       {"--label", &flags.label, "TEXT", "Name this run in results and reports (default: $TEST_CONFIG)"},
       {"--hosts", &flags.hosts, "LIST", "Run on each of these hosts, through MPI's launcher: a,b,c or @FILE"},
-      {"--resume", &flags.resume, "", "Finish the interrupted run whose results are in the file of --json"},
-      {"--profile", &flags.profile, "", "Time each node, in a pass of its own"},
+      {"--resume", &flags.resume, "", "Finish an interrupted run, from the file that --json names"},
+      {"--profile", &flags.profile, "", "Also time each kernel of a graph or model by itself"},
       {"--save-tensors", &flags.save_tensors, "DIR", "Write each case's inputs and outputs as DIR/NUMBER/*.npy"},
       {"--quiet", &flags.quiet, "", "Show no progress"},
       {"--verbose", &flags.verbose, "", "Copy what kernels, libraries and commands print to stderr"},
@@ -180,7 +180,7 @@ Command run_command() {
   const auto flags = std::make_shared<RunFlags>();
   return {
       .name = "run",
-      .help = "Check, time and gate every case.",
+      .help = "Check each case's output, time it, and pass or fail it.",
       .examples = {"tbench run suite.yaml --json results.json --html report.html",
                    "tbench run --case '{op: matmul, m: 512, n: 512, k: 512}'",
                    "tbench run suite.yaml --filter 'conv*' --set dtype=bf16 --set threads=4",

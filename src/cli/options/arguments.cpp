@@ -48,7 +48,7 @@ const Command& command_named(std::span<const Command> commands, std::string_view
     if (command.name == word) return command;
     names.push_back(command.name);
   }
-  throw UsageError("'{}' is no command{}; see `tbench --help`", word, suggestion(command_meant(word, names)));
+  throw UsageError("'{}' is not a command{}; see `tbench --help`", word, suggestion(command_meant(word, names)));
 }
 
 /// False if the arguments ask for help.
@@ -78,6 +78,8 @@ const Command* parse_arguments(std::span<const Command> commands, int count, cha
   const std::string_view word = arguments[1];
   if (word == "--version" || word == "-V") {
     fmt::print("{}", version_text());
+  } else if (word == "help" && count == 3 && std::string_view(arguments[2]) == "--markdown") {
+    fmt::print("{}", commands_page(commands));
   } else if (word == "--help" || word == "-h" || word == "help") {
     fmt::print("{}", count > 2 ? command_help(command_named(commands, arguments[2])) : program_help(commands));
   } else {

@@ -28,8 +28,9 @@ std::string known_key(std::string_view key) {
 }  // namespace
 
 std::vector<Option> compare_flag_options(CompareFlags& flags, std::string_view max_regression_help) {
-  return {{"--max-regression", &flags.max_regression, "PCT", max_regression_help},
-          {"--ignore", &flags.ignore, "KEY", "Match cases across this key, such as device, dtype, isa or host"}};
+  return {
+      {"--max-regression", &flags.max_regression, "PCT", max_regression_help},
+      {"--ignore", &flags.ignore, "KEY", "Match cases that differ in this key, such as device, dtype, isa or host"}};
 }
 
 CompareOptions compare_options_from(const CompareFlags& flags) {
@@ -47,9 +48,9 @@ CompareOptions compare_options_from(const CompareFlags& flags) {
 }
 
 std::vector<Option> baseline_options(BaselineFlags& flags) {
-  return joined(
-      {{{"--baseline", &flags.file, "FILE", "Fail on a case that is slower than in these results, missing or broken"}},
-       compare_flag_options(flags.compare, "How much slower than the baseline a case may be (default: 5%)")});
+  return joined({{{"--baseline", &flags.file, "FILE",
+                   "Compare with these saved results; fail if a case is slower, missing or broken"}},
+                 compare_flag_options(flags.compare, "How much slower than the baseline a case may be (default: 5%)")});
 }
 
 std::optional<Baseline> load_baseline(const BaselineFlags& flags, std::span<const Case> cases,
@@ -65,7 +66,7 @@ std::optional<Baseline> load_baseline(const BaselineFlags& flags, std::span<cons
   if (!differences.empty()) {
     notice(
         "tbench: WARNING: the baseline comes from ANOTHER KIND OF MACHINE ({}).\n"
-        "tbench: The gate will compare the machines as well as the code. Take a baseline on this one.",
+        "tbench: The gate will compare the machines as well as the code. Record a baseline on this one.",
         printable(differences_text(differences)));
   }
   return baseline;

@@ -34,8 +34,8 @@ constexpr FileFormat kFileFormats[] = {
     {"--csv", &Outputs::csv, csv_report, "Write a line of CSV for each case", true},
     {"--junit", &Outputs::junit, junit_report, "Write JUnit XML, which CI systems show"},
     {"--markdown", &Outputs::markdown, markdown_report, "Write Markdown, for a pull request", true},
-    {"--html", &Outputs::html, html_report, "Write one page with charts, which works offline"},
-    {"--trace", &Outputs::trace, trace_report, "Write the nodes' times for Perfetto; a run then profiles", false,
+    {"--html", &Outputs::html, html_report, "Write an HTML page with charts, which works offline"},
+    {"--trace", &Outputs::trace, trace_report, "Write the kernels' times as a Perfetto trace; implies --profile", false,
      false},
 };
 
@@ -69,8 +69,9 @@ void check_stdout(const Outputs& outputs, const FileFormat& format) {
 void check_room_for_previous(const std::string& path, std::span<const std::filesystem::path> inputs,
                              std::span<const std::filesystem::path> outputs) {
   if (!is_among(previous_of(path), inputs) && !is_among(previous_of(path), outputs)) return;
-  throw UsageError("{} is to keep {} if a run is stopped, and this command uses it too. Rename it",
-                   previous_of(path).string(), path);
+  throw UsageError(
+      "{} is needed as the backup of {} if a run is stopped, but this command uses that name too. Rename it",
+      previous_of(path).string(), path);
 }
 
 void print_report(const Outputs& outputs, const Report& report) {
@@ -129,7 +130,7 @@ void write_report(const Outputs& outputs, Report report) {
 
 std::vector<Option> output_options(Outputs& outputs, OutputsOf kind) {
   std::vector<Option> options{
-      {"--format", &outputs.format, "FORMAT", "What stdout gets, unless a report's FILE is -", {"table", "json"}}};
+      {"--format", &outputs.format, "FORMAT", "The format of stdout, unless a report's FILE is -", {"table", "json"}}};
   if (kind == OutputsOf::results) options.front().choices = {"table", "autotest", "tf", "json"};
   for (const FileFormat& format : kFileFormats) {
     if (kind == OutputsOf::plan && !format.for_plans) continue;
@@ -140,8 +141,7 @@ std::vector<Option> output_options(Outputs& outputs, OutputsOf kind) {
     options.push_back({"--log-placement", &outputs.log_placement, "", "List the device and kernel of every node"});
   }
   if (kind != OutputsOf::plan) {
-    options.push_back(
-        {"--allow-noisy", &outputs.allow_noisy, "", "Forgive cases that are noisy or unsure, and nothing else"});
+    options.push_back({"--allow-noisy", &outputs.allow_noisy, "", "Count noisy and unsure cases as passed"});
   }
   return options;
 }

@@ -7,7 +7,7 @@ namespace tbench {
 std::vector<Option> selection_options(SelectionFlags& flags) {
   return {
       {"SUITE", &flags.suites, "SUITE", "Suite files, or names of shipped suites such as quick"},
-      {"--case", &flags.cases, "YAML", "A case with no file, such as '{op: relu, shape: 1024x1024}'"},
+      {"--case", &flags.cases, "YAML", "A case written inline, such as '{op: relu, shape: 1024x1024}'"},
       {"--filter", &flags.filters, "GLOB", "Keep only the cases whose name or id matches"},
       {"--set", &flags.sets, "KEY=VALUE", "Override a key in every case that takes it"},
       {"--device", &flags.device, "DEVICE", "Short for --set device=DEVICE: cpu, cuda, cuda:N, cuda:each or auto"},

@@ -77,8 +77,7 @@ std::vector<Op> convolutions() {
     for (const int axes : {1, 2, 3}) {
       const std::string name = fmt::format("conv{}{}d", transposed ? "_transpose" : "", axes);
       Op& op = all.emplace_back(convolution_op(name, ahead, axes, convolution_output));
-      op.help = fmt::format("A {}{}-dimensional convolution; its weight may be packed before timing",
-                            transposed ? "transposed " : "", std::array{"one", "two", "three"}[axes - 1]);
+      op.help = fmt::format("A {}convolution; its weight may be packed before timing", transposed ? "transposed " : "");
       op.shape_keys = {image_key(axes)};
       op.keys = with_axes(axes, convolution_keys(transposed));
       op.is_gradient = false;

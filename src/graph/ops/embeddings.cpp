@@ -60,7 +60,7 @@ std::vector<Op> embeddings() {
        .reference = embedding_backward_reference},
       {.name = "rope",
        .kind = OpKind::rope,
-       .help = "Rotary positions: turns pairs of each row by angles that grow with the row's position",
+       .help = "Rotary position embedding: rotates pairs of elements by angles that grow with the position",
        .shape_keys = {{"shape", KeyType::shape, "", "The input, ... x seq x head_dim"}},
        .keys = {{"theta", KeyType::number, "10000", "The base of the wavelengths"},
                 {"offset", KeyType::whole, "0", "The first row's position"},

@@ -43,7 +43,7 @@ inline Key padding_key() { return {"padding", KeyType::padding, "0", "On each si
 inline Key padding_after_key() {
   return optional_key("padding_after", KeyType::margins, "At the end of each axis, where that differs from `padding`");
 }
-inline Key dilation_key() { return {"dilation", KeyType::window, "1", "Step between taps; 1 is dense"}; }
+inline Key dilation_key() { return {"dilation", KeyType::window, "1", "Spacing of the window's elements; 1 is dense"}; }
 
 /// One output of `shape`, in the first input's dtype.
 inline Tensors output_of(const Graph& graph, const Node& node, Shape shape) {

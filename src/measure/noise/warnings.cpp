@@ -28,7 +28,7 @@ void warn_of_disturbed_values(Timing& timing, double patience) {
   const auto disturbed = std::ranges::count_if(evidence, is_disturbed);
   if (disturbed == 0) return;
   timing.warnings.push_back(fmt::format(
-      "the machine did not get quiet in {:g} s, so {} of {} values come from disturbed slices and may be too slow; "
+      "the machine did not get quiet in {:g} s, so {} of {} repeats include disturbed time and may be too slow; "
       "run it again, or raise `patience`",
       patience, disturbed, evidence.size()));
 }

@@ -52,8 +52,7 @@ Json cell_json(const Cell& cell) {
 Json note_json(const Note& note) {
   return Json::object({{"tag", cell_json(note.tag)},
                        {"subject", string(note.subject)},
-                       {"lines", list(printable_lines(note.text), string)},
-                       {"commands", list(note.commands, string)}});
+                       {"lines", list(printable_lines(note.text), string)}});
 }
 
 Json samples_json(const Samples& samples, size_t most) {
@@ -81,7 +80,10 @@ class PageData {
   }
 
   Json json(const Document& document) const {
-    const auto shown = [](const Section& section) { return section.topic != Topic::nodes; };
+    // The page shows a case's nodes and its command line when the case is picked.
+    const auto shown = [](const Section& section) {
+      return section.topic != Topic::nodes && section.topic != Topic::commands;
+    };
     return Json::object({{"tone", tone_json(document.verdict.tone)},
                          {"threshold", number(report_.comparison ? std::optional(report_.comparison->options.threshold)
                                                                  : std::nullopt)},
@@ -106,7 +108,7 @@ class PageData {
   Json section_json(const Section& section) const {
     static constexpr std::string_view kTopics[] = {"cases", "nodes", "versus", "comparison", "differences", "notes"};
     const auto column_json = [](const Column& column) {
-      return Json::array({string(column.title), Json(column.numeric)});
+      return Json::array({string(column.title), Json(column.numeric), string(column.meaning)});
     };
     return Json::object({{"topic", string(kTopics[static_cast<size_t>(section.topic)])},
                          {"title", string(section.title)},

@@ -2,7 +2,6 @@
 
 const ROWS_AT_ONCE = 100;
 const NOTES_AT_ONCE = 4;
-const COMMANDS_AT_ONCE = 3;
 const collator = new Intl.Collator(undefined, {numeric: true});
 
 /** A cell is [text, tone, order]. Cells without an order follow those with one, whichever the direction. */
@@ -32,7 +31,10 @@ class TableView {
   }
 
   asCard() {
-    return card(this.section.title || "Cases", this.count, this.scroller, this.more);
+    const explained = this.section.columns.filter(([, , meaning]) => meaning);
+    const terms = explained.flatMap(([title, , meaning]) => [element("dt", {}, title), element("dd", {}, meaning)]);
+    const legend = terms.length > 0 && element("dl", {class: "meanings faint"}, terms);
+    return card(this.section.title || "Cases", this.count, this.scroller, this.more, legend);
   }
 
   keepRows(wanted) {
@@ -84,9 +86,9 @@ class TableView {
   }
 }
 
-function noteElement({tag, subject, lines, commands}) {
+function noteElement({tag, subject, lines}) {
   const [first, ...rest] = lines;
-  const code = [...rest, ...commands.slice(0, COMMANDS_AT_ONCE)].join("\n");
+  const code = rest.join("\n");
   const text = [subject && element("strong", {}, `${subject}: `), first, code && element("pre", {}, code)];
   return element("div", {class: "note"}, pill(tag), element("div", {}, text));
 }

@@ -103,7 +103,7 @@ void CommandCase::require_finished_work(ProcessTree& process) const {
   if (!only_starts && process.background_ends_by(now() + allowed)) return;
   process.stop();
   throw Error(
-      "the command ended before what it had put in the background, so its time is not that of the work; end it with "
+      "the command ended while its background jobs were still running, so its time leaves out their work; end it with "
       "`wait $!`, or start a server in `setup`{}",
       process.last_lines());
 }
@@ -141,7 +141,7 @@ ProcessSpec CommandCase::spec_of(const std::string& key) const {
   if (params_.has("cwd")) {
     spec.folder = params_.text("cwd");
     if (std::error_code error; !fs::is_directory(spec.folder, error)) {
-      throw Error("`cwd` is no folder: {}", spec.folder.string());
+      throw Error("`cwd` is not a folder: {}", spec.folder.string());
     }
   }
   return spec;
@@ -158,7 +158,7 @@ std::unique_ptr<ProcessTree> CommandCase::run_step(const std::string& key, const
   std::string failure = "was interrupted";
   if (!ready) {
     const double limit = key == "teardown" ? teardown_timeout(params_).count() : params_.number("timeout");
-    failure = fmt::format("timed out: the `timeout` of {:g} s is used up", limit);
+    failure = fmt::format("timed out after the `timeout` of {:g} s", limit);
   } else if (ready == process->end_descriptor()) {
     const Exit exit = Exit::from_wait_status(process->report().wait_status);
     if (exit.ok()) return process;

@@ -112,7 +112,7 @@ PrintedNumber MetricReader::finish() {
   if (!picked_.problem.empty()) throw Error("{}", picked_.problem);
   if (pick_ != "mean" && pick_ != "median") return picked_;
   const double value = pick_ == "mean" ? sum_ / (matches_ - skip_) : median(std::move(values_));
-  if (!std::isfinite(value)) throw Error("the {} of the metric's values is no finite number", pick_);
+  if (!std::isfinite(value)) throw Error("the {} of the metric's values is not a finite number", pick_);
   return {value, fmt::format("{}", value)};
 }
 

@@ -18,9 +18,9 @@ constexpr std::string_view kTypesetMinus = "\u2212";
 constexpr std::string_view kMarks[] = {",", "_", "'", "\u2019", "\u00A0", "\u202F", "\u2009"};
 
 /// A piece of a line, which grows to either side.
-class Stretch {
+class LinePiece {
  public:
-  Stretch(std::string_view line, std::string_view piece)
+  LinePiece(std::string_view line, std::string_view piece)
       : line_(line), begin_(piece.data() - line.data()), end_(begin_ + piece.size()) {}
 
   std::string_view text() const { return line_.substr(begin_, end_ - begin_); }
@@ -138,7 +138,7 @@ std::optional<PrintedNumber> number_in_text(std::string_view text, DecimalMark d
 }
 
 /// What the regex passes over beside the number, though it changes the value: the `k` of `12.5k`, the `1m` of `1m23s`.
-std::optional<std::string> rest_of_quantity(const Stretch& number, const AsksFor& asks_for) {
+std::optional<std::string> rest_of_quantity(const LinePiece& number, const AsksFor& asks_for) {
   static const RE2 kAfter(R"(([kKMG])(?:[^\w]|$)|([:hm])\d\d?(?:[^\d]|$))");
   static const RE2 kBefore(R"((?:^|[^\w:.])[\d:hm]*[1-9][\d:hm]*([:hm])$)");
   constexpr size_t kNear = 16;
@@ -164,24 +164,24 @@ PrintedNumber number_around(std::string_view line, std::string_view group, Decim
                             const AsksFor& asks_for) {
   group = without_punctuation(group);
   const auto no_number = [](std::string_view text) {
-    return PrintedNumber{.problem = fmt::format("the metric matched '{}', which is no finite number", text)};
+    return PrintedNumber{.problem = fmt::format("the metric matched '{}', which is not a finite number", text)};
   };
   if (std::ranges::none_of(group, is_digit)) return no_number(group);
-  Stretch near(line, group);
+  LinePiece near(line, group);
   near.grow();
-  Stretch wide = near;
+  LinePiece wide = near;
   wide.grow_over_marks(asks_for);
   const bool crosses_marks = wide.text().size() > near.text().size();
   // What is no number with its marks is a list, as in `12.5,13.5`.
-  for (Stretch* stretch : {&wide, &near}) {
-    stretch->take_sign(asks_for);
-    std::optional<PrintedNumber> number = number_in_text(stretch->text(), decimal, stretch == &near || !crosses_marks);
+  for (LinePiece* piece : {&wide, &near}) {
+    piece->take_sign(asks_for);
+    std::optional<PrintedNumber> number = number_in_text(piece->text(), decimal, piece == &near || !crosses_marks);
     if (!number) continue;
-    const std::optional<std::string> whole = rest_of_quantity(*stretch, asks_for);
+    const std::optional<std::string> whole = rest_of_quantity(*piece, asks_for);
     if (!whole) return std::move(*number);
     return {.problem = fmt::format("the metric matched only '{}' of '{}'; have the program print a plain number, or if "
-                                   "that part is meant, write what stands beside it in the regex",
-                                   stretch->text(), trimmed(*whole))};
+                                   "that part is meant, add the text next to it to the regex",
+                                   piece->text(), trimmed(*whole))};
   }
   return no_number(near.text());
 }

@@ -38,7 +38,7 @@ void require_preload_files(const Params& params, const std::filesystem::path& fo
   for (const std::string& library : preloads_of(params)) {
     const bool is_path = library.find('/') != std::string::npos && is_literal(library);
     if (std::error_code ignored; is_path && !is_regular_file(folder / library, ignored))
-      refuse_preload(library, "is no file");
+      refuse_preload(library, "is not a file");
   }
 }
 
@@ -48,7 +48,7 @@ std::vector<std::string> missing_library_folders(const Params& params, const std
   const bool is_raced = params.json().contains(Json::json_pointer("/versus/env/LD_LIBRARY_PATH"));
   for (const std::string& path : paths) {
     if (std::error_code ignored; !is_literal(path) || is_directory(folder / path, ignored)) continue;
-    warnings.push_back(fmt::format("LD_LIBRARY_PATH in `env` names {}, which is no folder", path));
+    warnings.push_back(fmt::format("LD_LIBRARY_PATH in `env` names {}, which is not a folder", path));
     if (warnings.size() == paths.size() || (is_raced && &path == paths.data())) {
       throw Error("{}, so other libraries would be timed; correct it", warnings.front());
     }

@@ -47,7 +47,7 @@ void check_host_name(const std::string& name) {
     return std::isalnum(c) != 0 || c == '.' || c == '-' || c == '_' || c == '@';
   };
   if (std::ranges::all_of(name, allowed) && !name.starts_with('-')) return;
-  throw UsageError("--hosts: '{}' is no host name; {}", name,
+  throw UsageError("--hosts: '{}' is not a host name; {}", name,
                    name.find(':') != std::string::npos ? "the key `ranks` gives the processes on each host"
                                                        : "write them all out as a,b,c, or name a file as @FILE");
 }

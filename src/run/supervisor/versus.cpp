@@ -172,7 +172,7 @@ void set_speedup(Result& result, double ratio, std::span<const Turn> control, st
   result.speedup = is_control ? Speedup() : paired_speedup(ratio, control, own, bias);
   if (!is_control && own.size() == 1)
     result.warnings.emplace_back(
-        "with one turn for each variant, the speed-up's interval means nothing; raise `repeats`");
+        "with one run of each variant, the speed-up's interval means nothing; raise `repeats`");
 }
 
 void drop_baseless_speedups(std::span<OpenCase* const> fit) {

@@ -94,7 +94,7 @@ Json Worker::ask(std::string_view request, Json arguments) {
   time_left_ = deadline - now();
   if (reply) return std::move(*reply);
   end(Seconds(0));
-  throw Error("timed out: the `timeout` of {:g} s is used up{}", spec_.timeout.count(), process_->last_lines());
+  throw Error("timed out after the `timeout` of {:g} s{}", spec_.timeout.count(), process_->last_lines());
 }
 
 std::optional<Json> Worker::receive(Moment deadline) {

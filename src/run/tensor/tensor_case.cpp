@@ -96,7 +96,7 @@ struct TensorCase::State {
     const std::vector<size_t> all = on_all_ranks(combined);
     const auto other = std::ranges::find_if(all, [&](size_t theirs) { return theirs != all[0]; });
     if (other == all.end()) return std::nullopt;
-    return fmt::format("after training, rank {} has other weights than rank 0", other - all.begin());
+    return fmt::format("after training, rank {} has different weights from rank 0", other - all.begin());
   }
 
   /// Leaves the outputs of the first iteration, as timing runs it.

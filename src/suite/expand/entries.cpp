@@ -81,7 +81,8 @@ class EntryReader {
     // A pipe has no such path.
     if (error) canonical = fs::absolute(path);
     if (std::ranges::count(including_, canonical) > 0) {
-      throw UsageError("{} includes itself, at first or second hand; remove this include", shown(path.string()));
+      throw UsageError("{} includes itself, directly or through another file; remove this include",
+                       shown(path.string()));
     }
     if (including_.size() == kMaxDepth) throw UsageError("includes nest past the limit of {} levels", kMaxDepth);
     const Yaml* root = parse_once(path, canonical);

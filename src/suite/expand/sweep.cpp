@@ -176,7 +176,7 @@ class SweepMaker {
     const WrittenKey* pass = written_case.winner("pass");
     drop_unless(has_value(sweep.find("pass"), [](const Json& value) { return value == "train"; }), "learning_rate",
                 pass && (pass->precedence == WrittenKey::kFlag || !sweep.find("pass")),
-                "counts only under `pass: train`; add that, or remove this");
+                "applies only under `pass: train`; add that, or remove this");
     drop_unless(!sweep.versus.empty() || !has_value(sweep.find("max_regression"), &Json::is_number), "max_regression",
                 written_case.winner("versus") != nullptr,
                 "needs `versus`; add that, or gate against saved results with --baseline and --max-regression");

@@ -58,7 +58,7 @@ std::pair<std::string, std::string> scale_of(const Params& params) {
 /// Why the two cannot be timed in turns, or nothing.
 std::string obstacle(const ExpandedCase& member, const ExpandedCase& control) {
   if (member.made.params.text("scope") != control.made.params.text("scope")) {
-    return "cases that differ in `scope` cannot take turns; run them apart, and use `tbench compare --ignore scope`";
+    return "cases that differ in `scope` cannot be raced; run them separately, and use `tbench compare --ignore scope`";
   }
   if (member.made.params.json()["versus"].value("device", "") == "cuda:each") {
     return "cuda:each is several cases; name one device as the control";
@@ -72,7 +72,7 @@ std::string obstacle(const ExpandedCase& member, const ExpandedCase& control) {
   }
   if (member.made.is_command() && params.has("max_regression") &&
       std::min(params.integer("repeats"), control.made.params.integer("repeats")) < 2) {
-    return "one run of each command cannot show that it is surely slower; `max_regression` needs 2 `repeats` or more";
+    return "one run of each command cannot tell a slowdown from noise; `max_regression` needs 2 `repeats` or more";
   }
   return "";
 }

@@ -47,8 +47,7 @@ void check_impl(const ExpandedCase& expanded) {
   if (const auto size = std::filesystem::file_size(impl.substr(0, colon), absent); !absent && size > kLargestFileBytes)
     throw KeyError("impl", "the library is past the limit of {} MB; strip it", kLargestFileBytes / 1'000'000);
   if (kind == Kind::op || kind == Kind::expr) return;
-  throw KeyError("impl",
-                 "a kernel of your own stands for one op or expr, and not for a {}; set it on those cases alone",
+  throw KeyError("impl", "a kernel of your own can replace one op or expr, but not a {}; set it on those cases alone",
                  kind_key(kind).name);
 }
 

@@ -22,6 +22,10 @@ struct KeyGroup {
   std::vector<KeyLine> lines;
 };
 
+/// Names under the text that they share, in the order of their first appearance.
+using NamesByText = std::vector<std::pair<std::string, std::vector<std::string_view>>>;
+void add_name(NamesByText& groups, const std::string& text, std::string_view name);
+
 std::vector<KeyLine> lines_of(std::span<const Key> keys);
 
 /// The run keys by who takes them: those of `table`, or all if it is null.

@@ -46,12 +46,12 @@ void check_bound(const Params& params, std::string_view side) {
 
 std::vector<Key> limit_fields() {
   return {optional_key("min", KeyType::average_bound, "",
-                       "The least average that passes: in the case's unit, or a time such as 5ms"),
-          optional_key("max", KeyType::average_bound, "", "The greatest average that passes, likewise"),
+                       "The lowest average that passes: in the case's unit, or a time such as 5ms"),
+          optional_key("max", KeyType::average_bound, "", "The highest average that passes, in the same units"),
           optional_key("p50", KeyType::latency_bound, "", "The longest median of single iterations that passes"),
           optional_key("p90", KeyType::latency_bound, "", "The same for their 90th percentile"),
           optional_key("p99", KeyType::latency_bound, "", "The same for their 99th percentile"),
-          optional_key("roofline", KeyType::percentage, "", "The least share of the roofline that passes")};
+          optional_key("roofline", KeyType::percentage, "", "The lowest share of the roofline that passes")};
 }
 
 void check_limit(const Params& params) {
