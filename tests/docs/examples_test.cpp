@@ -194,7 +194,7 @@ TEST_CASE("an example that has gone stale is found") {
       {"```sh\ntbench run configs/gone.yaml\n```\n", "no suite configs/gone.yaml"},
       {"```sh\ntbench run a.yaml --set dtpye=f16\n```\n", "no key dtpye"},
       {"```yaml\nsteps:\n  - run: tbench run quik\n```\n", "no suite quik"},
-      {"Use `tbench\nlist` for that.", "'list' is no command"},
+      {"Use `tbench\nlist` for that.", "'list' is not a command"},
       {"| `run --case '{model: resnet51}' --profile` |", "resnet51"},
   };
   for (const auto& [page, problem] : rows) {
@@ -203,4 +203,28 @@ TEST_CASE("an example that has gone stale is found") {
     CHECK_THAT(problems.substr(std::min(problems.find("=>"), problems.size())), ContainsSubstring(problem));
   }
   CHECK(problems_of(examples_in_page("`tbench compare`, `run --baseline` and\n```text\ntbench gone\n```\n")) == "");
+}
+
+TEST_CASE("every link between pages leads to a file and a heading") {
+  std::vector<fs::path> pages{source_folder() / "README.md", source_folder() / "CHANGELOG.md"};
+  std::ranges::copy(fs::directory_iterator(source_folder() / "docs"), std::back_inserter(pages));
+  const auto has_heading = [](const fs::path& page, const std::string& anchor) {
+    std::string text = file_text(page);
+    RE2::GlobalReplace(&text, R"([^\w\n #-])", "");
+    std::ranges::replace(text, ' ', '-');
+    return RE2::PartialMatch(text, fmt::format("(?im)^#+-{}$", anchor));
+  };
+  size_t links = 0;
+  for (const fs::path& page : pages) {
+    if (page.extension() != ".md") continue;
+    const std::string text = file_text(page);
+    std::string_view rest = text;
+    for (std::string file, anchor; RE2::FindAndConsume(&rest, R"(\]\(([\w./-]*)#?([\w-]*)\))", &file, &anchor);
+         ++links) {
+      const fs::path target = file.empty() ? page : page.parent_path() / file;
+      CAPTURE(page, file, anchor);
+      CHECK((exists(target) && (anchor.empty() || has_heading(target, anchor))));
+    }
+  }
+  CHECK(links >= 50);
 }
