@@ -89,7 +89,8 @@ class ComputedOperand : public Operand {
   /// Of the tensor as a whole.
   double relative_error() {
     if (!whole_) compute_all();
-    return squared_errors_ > 0 ? std::sqrt(squared_errors_ / std::max(squared_values_, squared_errors_ * 1e-6)) : 0;
+    if (squared_values_ < squared_errors_ * 1e-6) return kOpen;  // the values cancel, and say nothing of the errors
+    return squared_errors_ > 0 ? std::sqrt(squared_errors_ / squared_values_) : 0;
   }
 
  private:
