@@ -95,7 +95,7 @@ struct Graph {
   Layout layout = Layout::nhwc;
   Pass pass = Pass::forward;
 
-  /// Of weights, and of what is computed from integers.
+  /// Of the floats that are computed from integers.
   DType float_dtype() const { return is_float(dtype) ? dtype : DType::f32; }
   /// Whether an iteration leaves other sources than it found.
   bool has_state() const;

@@ -55,7 +55,7 @@ Shape interpolated_shape(const Graph& graph, const Node& node) {
   for (size_t axis = 2; axis < shape.size(); ++axis) {
     const double size = sizes.empty() ? std::floor(shape[axis] * node.params.number("scale")) : sizes[axis - 2];
     if (size < 1) throw KeyError(key, "it leaves nothing of an axis of {}", shape[axis]);
-    require_mappable(std::clamp<double>(size, shape[axis], INT64_MAX / 2), key);
+    require_mappable(std::max<double>(size, shape[axis]), key);
     shape[axis] = static_cast<int64_t>(size);
   }
   if (node.params.flag("align_corners") && node.params.text("mode") == "nearest")
@@ -124,7 +124,7 @@ AxisMap transposed(const AxisMap& map, int64_t inputs) {
 
 }  // namespace
 
-void require_mappable(int64_t size, const char* key) {
+void require_mappable(double size, const char* key) {
   if (size > 1 << 24) throw KeyError(key, "an axis of {} is past the limit of 2^24 for this op; split it in two", size);
 }
 

@@ -40,6 +40,6 @@ Shape resampled_shape_of(const Graph& graph, const Node& node);
 Resampling resampling_of(const Graph& graph, const Node& node);
 
 /// Throws a KeyError for `key` if an axis of this size is too long for a map.
-void require_mappable(int64_t size, const char* key);
+void require_mappable(double size, const char* key);
 
 }  // namespace tbench

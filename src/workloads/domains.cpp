@@ -54,6 +54,8 @@ void fit_to_readers(Graph& graph, TensorId input, const std::vector<NodeId>& rea
       const Range both{std::max(common.low, info.domain[side].low), std::min(common.high, info.domain[side].high)};
       if (both.low < both.high) common = both;
     }
+    const DTypeTraits& result = traits_of(graph.output(node).dtype);
+    if (is_float(tensor.dtype) && result.kind == NumberKind::integer) common = {std::max(result.lowest, -255.0), 255};
     const bool tests_equality =
         info.results == Yields::truths && !node.applies(Function::gt) && !node.applies(Function::lt);
     if (tests_equality) tensor.content = Content::whole_numbers;

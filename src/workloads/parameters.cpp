@@ -81,12 +81,11 @@ Tensors parameters_of(const Graph& graph, const Node& node) {
   if (node.is(convolution, convolution_backward_data)) return convolution_weights(graph, node);
   if (node.is(batchnorm, batchnorm_training, groupnorm, layernorm, rmsnorm)) return norm_parameters(graph, node);
   if (node.is(embedding)) {
+    if (!is_float(graph.dtype))
+      throw KeyError("dtype", "it is the type of embedding's weight, and so cannot be {}", name_of(graph.dtype));
     const double bound = std::sqrt(3.0 / keys.integer("features"));  // which also suits a `linear` that shares it
-    return {{"weight",
-             {keys.integer("vocabulary"), keys.integer("features")},
-             graph.float_dtype(),
-             Role::weight,
-             {-bound, bound}}};
+    return {
+        {"weight", {keys.integer("vocabulary"), keys.integer("features")}, graph.dtype, Role::weight, {-bound, bound}}};
   }
   if (node.is(rope)) return rotation_tables(graph, node);
   if (node.is(cross_entropy)) return {{"labels", labels_shape_of(graph, node), DType::i32, Role::input}};

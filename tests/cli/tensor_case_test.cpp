@@ -158,3 +158,49 @@ TEST_CASE("isa limits oneDNN and the SIMD kernels alike") {
   CHECK(run.result(1)["placement"][0]["kernel"] == "jit:sse41");
 }
 #endif
+
+TEST_CASE("integers and booleans keep their type, from a file to the saved tensors") {
+  const test::ScratchFolder folder;
+  HostTensor large(DType::i64, {2});
+  large.set(0, 0x1p40 + 1);
+  large.set(1, -3);
+  write_npy(folder.path() / "x.npy", large);
+  const std::string data = fmt::format("data: {{x: '{}'}}", (folder.path() / "x.npy").string());
+  const auto saved = [&](const std::string& keys, const char* file) {
+    REQUIRE(run_briefly(keys, {"--save-tensors", folder.path()}).code == 0);
+    const MappedNpy mapped(folder.path() / "0" / file);
+    return fmt::format("{} {:.0f}", mapped.array().native_code, mapped.array().at(0));
+  };
+  CHECK(saved("expr: x + 2, shape: 2, dtype: i64, " + data, "out0.npy") == "i8 1099511627779");
+  CHECK(saved("expr: x > 1099511627776, shape: 2, dtype: i64, " + data, "out0.npy") == "b1 1");
+  CHECK(saved("op: cross_entropy, shape: 2x1", "in1.npy") == "i4 0");
+  CHECK_THAT(run_briefly("op: neg, shape: 2, dtype: i32, " + data).out,
+             ContainsSubstring("holds 1099511627777, and 'x' is i32"));
+  CHECK_THAT(run_briefly("op: embedding, shape: 2, vocabulary: 9, features: 1, data: {ids: '" +
+                         (folder.path() / "x.npy").string() + "'}")
+                 .out,
+             ContainsSubstring("holds the index 1099511627777, and the rows are 0 to 8"));
+}
+
+TEST_CASE("keys and functions that version 1 lacked change nothing in its suites") {
+  const test::CliRun run = test::run_suite_text(R"(
+defaults: {threads: 1, method: plain, iterations: 1, repeats: 1, dilation: 2, inputs: 3}
+cases:
+  - {op: maxpool2d, shape: 1x1x4x4, kernel: 2}
+  - {expr: where * clamp, shape: 4}
+  - {op: conv2d, shape: 1x1x4x4, filters: 1, kernel: 2}
+  - {op: concat, shape: 4}
+)");
+  INFO(run.text());
+  REQUIRE(run.code == 0);
+  CHECK(run.json["cases"][0]["id"] == "maxpool2d/kernel=2x2/shape=1x1x4x4/threads=1");
+  CHECK(run.json["cases"][0]["output_shapes"] == Json::parse("[[1, 1, 2, 2]]"));
+}
+
+#ifdef __x86_64__
+TEST_CASE("oneDNN's logarithm is right where the CPU has no fused multiply-add") {
+  for (const char* isa : {"sse41", "avx"})
+    CHECK(run_briefly(fmt::format("op: log, shape: 300x300, impl: onednn, isa: {}", isa)).result()["check"]["status"] ==
+          "ok");
+}
+#endif

@@ -70,6 +70,18 @@ TEST_CASE("what is written reads back") {
   CHECK(batch_of(test::file_text(folder.path() / "y.npy"), {3}) == Floats{0.5, -2, 1e-3});
 }
 
+TEST_CASE("a weight's file is used where it lies, unless it must be converted") {
+  const test::ScratchFolder folder;
+  write_npy(folder.path() / "w.npy", HostTensor(DType::f32, {2, 2}, Floats{1, 2, 3, 4}));
+  for (const DType dtype : {DType::f32, DType::bf16}) {
+    const DataSet file(folder.path() / "w.npy", false, {"weight", {2, 2}, dtype, Role::weight});
+    const HostTensor one = file.batch(0), another = file.batch(1);
+    CHECK(one.dtype() == dtype);
+    CHECK(one.floats() == Floats{1, 2, 3, 4});
+    CHECK((one.bytes().data() == another.bytes().data()) == (dtype == DType::f32));
+  }
+}
+
 TEST_CASE("a file that cannot be used says why") {
   const std::string good = npy("'<f4'", "2, 3", std::string(24, '\0'));
   const std::pair<std::string, const char*> rows[] = {

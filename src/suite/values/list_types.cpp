@@ -35,8 +35,9 @@ bool is_sweep_of_windows(const Yaml& list) {
     squares.push_back(fmt::format("{0}x{0}", sizes.back()));
   }
   if (std::set(sizes.begin(), sizes.end()).size() <= 1) return false;
-  const std::string one_value =
+  std::string one_value =
       sizes.size() == 2 ? shape_text(sizes) : fmt::format("HxW, such as {}x{},", sizes[0], sizes[1]);
+  if (sizes.size() == 3) one_value += fmt::format(" or along three axes {}", shape_text(sizes));
   throw UsageError("[{}] could be one value or a sweep; write {} for one value, or [{}] for a sweep",
                    fmt::join(sizes, ", "), one_value, fmt::join(squares, ", "));
 }
