@@ -148,6 +148,18 @@ TEST_CASE("a named supplier must do some of the case's own work, and those that 
   CHECK(warnings_of(network, "auto").empty());
 }
 
+TEST_CASE("elementwise work between convolutions keeps their layout") {
+  const Loaded loaded(case_params(R"({"pass": "train", "graph": {"inputs": {"x": [2, 32, 8, 8]}, "nodes": [
+      {"op": "conv2d", "filters": 32, "kernel": [3, 3], "name": "first"}, {"op": "erf", "name": "between"},
+      {"op": "conv2d", "filters": 32, "kernel": [3, 3]}]}})"));
+  const std::vector<Step>& steps = loaded.executable->plan().steps;
+  const auto gradients = std::ranges::find_if(steps, [&](const Step& step) {
+    return !step.nodes.empty() && loaded.graph.nodes[step.nodes[0]].forward != kNone;
+  });
+  for (const Step& step : std::span(steps.begin(), gradients))
+    CHECK((step.label != "reorder first" && step.label != "reorder between"));
+}
+
 TEST_CASE("an input that broadcasts is repeated inside the kernel that reads it") {
   Loaded loaded(case_params(
       R"({"expr": "x * scale + bias", "shape": [64, 1000], "inputs": {"scale": [64, 1], "bias": [1000]}})"));

@@ -31,13 +31,14 @@ Desc common_layout(const Lowering& lowering, const Border& border, const Program
   for (const TensorId output : border.outputs) {
     if (lowering.graph.is_output(output)) return lowering.outer_layout(output);
   }
-  const auto can_be_blocked = [&](TensorId id) {
-    return is_float(lowering.tensor(id).dtype) && !is_repeated(lowering, id);
-  };
-  const auto whole = std::ranges::find_if(border.inputs, [&](TensorId id) { return !is_repeated(lowering, id); });
+  const auto is_whole = [&](TensorId input) { return !is_repeated(lowering, input); };
+  const auto holds_floats = [&](TensorId id) { return is_float(lowering.tensor(id).dtype); };
+  const auto whole = std::ranges::find_if(border.inputs, is_whole);
   if (whole == border.inputs.end()) return lowering.outer_layout(border.outputs[0]);
-  if (!std::ranges::all_of(border.inputs, can_be_blocked) || !std::ranges::all_of(border.outputs, can_be_blocked))
-    return lowering.unblocked_layout_of(*whole);
+  const bool can_be_blocked = std::ranges::all_of(border.inputs, is_whole) &&
+                              std::ranges::all_of(border.inputs, holds_floats) &&
+                              std::ranges::all_of(border.outputs, holds_floats);
+  if (!can_be_blocked) return lowering.unblocked_layout_of(*whole);
   Desc layout = lowering.layout_of(border.inputs[0]);
   // oneDNN counts on padding being zero.
   const bool keeps_zeros = program.outputs.size() == 1 && evaluate(program, std::vector<double>(program.inputs)) == 0;
