@@ -55,7 +55,7 @@ cases:
   - {op: rope, shape: 2x4x8, theta: 500000, offset: 3, interleaved: true}
   - {op: slice, shape: 4x9, axis: 1, start: 1, end: -1, step: 2}
   - {op: pad, shape: 4x9, before: [1, 0], after: [2], value: -1}
-  - {op: interpolate, shape: 1x2x4x4, size: 5x7, mode: bicubic, align_corners: true}
+  - {op: interpolate, shape: 1x2x4x4, size: 5x7, mode: cubic, align_corners: true}
   - {op: clamp, shape: 8, min: -1, max: 1}
   - {op: leaky_relu, shape: 8, negative_slope: 0.2}
   - {op: elu, shape: 8, alpha: 0.5}
