@@ -1,4 +1,4 @@
-"""Checks that includes between the folders of src/ point one way, and that vendor headers stay in their folder."""
+"""Checks that includes in src/ point one way, that vendor headers stay in their folder, and that types are named once."""
 
 import re
 import sys
@@ -48,6 +48,20 @@ def problems(path: Path) -> Iterator[str]:
                 yield f"{path}:{number}: this library's headers belong in {home}"
 
 
+def names_used_twice(paths: list[Path]) -> Iterator[str]:
+    """The linker would mix up the members of two such types, and say nothing."""
+    homes: dict[tuple[str, str], Path] = {}
+    for path in paths:
+        text = path.read_text()
+        namespace = re.search(r"^namespace (\S+)", text, re.MULTILINE)
+        if path.suffix != ".hpp" or not namespace:
+            continue
+        for name in re.findall(r"^(?:struct|class|enum class) (\w+) .*\{", text, re.MULTILINE):
+            if (home := homes.setdefault((namespace[1], name), path)) != path:
+                yield f"{path}: {home} has a type {name} too"
+
+
 if __name__ == "__main__":
-    found = [problem for name in sys.argv[1:] for problem in problems(Path(name))]
+    files = [Path(name) for name in sys.argv[1:]]
+    found = [*(problem for file in files for problem in problems(file)), *names_used_twice(files)]
     sys.exit("\n".join(found) or None)

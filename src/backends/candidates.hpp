@@ -56,7 +56,7 @@ struct CandidateRow : Candidate {
 };
 
 /// Exists only while compiling, so that the program needs none of the CUDA module's functions, nor that the CPU's.
-consteval auto candidate_rows() {
+consteval auto candidate_rows() {  // NOLINT(readability-function-size): a table
   using enum OpKind;
   using enum Supplier;
   return std::to_array<CandidateRow>({

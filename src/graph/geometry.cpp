@@ -115,7 +115,7 @@ Rotation rotation_of(const Graph& graph, const Node& node) {
   return {x[x.size() - 2], x.back(), node.params.flag("interleaved"), node.op->is_gradient};
 }
 
-Slice slice_of(const Graph& graph, const Node& any_node) {
+SliceBounds slice_of(const Graph& graph, const Node& any_node) {
   const Node& node = defining_node(graph, any_node);
   const int64_t axis = axis_of(graph, node);
   const int64_t size = graph.input(node, 0).shape[axis];

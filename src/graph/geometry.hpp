@@ -43,10 +43,10 @@ struct Rotation {
 Rotation rotation_of(const Graph& graph, const Node& node);
 
 /// Every `step`th position from `start` on.
-struct Slice {
+struct SliceBounds {
   int64_t axis, start, step, length;
 };
-Slice slice_of(const Graph& graph, const Node& node);
+SliceBounds slice_of(const Graph& graph, const Node& node);
 
 /// The `axis` key, counted from 0.
 int64_t axis_of(const Graph& graph, const Node& node);

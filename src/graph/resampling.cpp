@@ -146,7 +146,7 @@ Resampling resampling_of(const Graph& graph, const Node& any_node) {
   const Shape& output = graph.output(node).shape;
   Resampling resampling{std::vector<AxisMap>(input.size())};
   if (node.is(OpKind::slice)) {
-    const Slice slice = slice_of(graph, node);
+    const SliceBounds slice = slice_of(graph, node);
     resampling.axes[slice.axis] = map_of(slice.length, [&](int64_t position, std::vector<Tap>& taps) {
       taps.push_back({slice.start + position * slice.step, 1});
     });

@@ -88,7 +88,7 @@ Outcome plain_outcome(std::span<const Slice> slices, const QuietLevel* level) {
 
 }  // namespace
 
-Outcome outcome_of(const Stretch& stretch, Method method, const QuietLevel* level) {
+Outcome outcome_of(const TimedStretch& stretch, Method method, const QuietLevel* level) {
   if (method == Method::plain) return plain_outcome(stretch.kept, level);
   const QuietMean quiet = quiet_mean(stretch, *level);
   Evidence evidence{
@@ -127,20 +127,20 @@ bool is_disturbed(const Evidence& evidence) {
   return by.shared_core * by.lost_cpu > kNotableDisturbance;
 }
 
-double sampling_error_of(std::span<const Stretch> stretches, const QuietLevel& level, int64_t repeats) {
+double sampling_error_of(std::span<const TimedStretch> stretches, const QuietLevel& level, int64_t repeats) {
   return sampling_error(quiet_mean(joined(stretches), level).deviations, static_cast<int>(repeats));
 }
 
-std::optional<MemoryResponse> memory_response_of(std::span<const Stretch> stretches, const QuietLevel& level) {
+std::optional<MemoryResponse> memory_response_of(std::span<const TimedStretch> stretches, const QuietLevel& level) {
   return memory_response(quiet_mean(joined(stretches), level).ordinary);
 }
 
-Measurement measurement_of(std::span<const Stretch> repeats, std::span<const Outcome> outcomes,
+Measurement measurement_of(std::span<const TimedStretch> repeats, std::span<const Outcome> outcomes,
                            std::span<const Slice> spare, Method method, const QuietLevel* level) {
   const bool is_quiet = method == Method::quiet;
-  Stretch all{.timed = {spare.begin(), spare.end()}};
+  TimedStretch all{.timed = {spare.begin(), spare.end()}};
   std::vector<double> tenth_percentiles;
-  for (const Stretch& repeat : repeats) {
+  for (const TimedStretch& repeat : repeats) {
     append(all, {repeat.timed, is_quiet ? least_disturbed(repeat.kept, *level) : repeat.kept});
     tenth_percentiles.push_back(quantile(each_of(repeat.kept, microseconds_each), 0.1));
   }

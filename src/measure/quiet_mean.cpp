@@ -78,7 +78,7 @@ double pick_calmest(QuietMean& result) {
 
 }  // namespace
 
-QuietMean quiet_mean(const Stretch& stretch, const QuietLevel& level) {
+QuietMean quiet_mean(const TimedStretch& stretch, const QuietLevel& level) {
   const std::vector<Slice> counted = least_disturbed(stretch.kept, level);
   const double stall = kStall * median(seconds_each(counted));
   const auto is_stall = [&](const Slice& slice) {

@@ -21,6 +21,6 @@ struct QuietMean {
 };
 
 /// The stretch must have kept something.
-QuietMean quiet_mean(const Stretch& stretch, const QuietLevel& level);
+QuietMean quiet_mean(const TimedStretch& stretch, const QuietLevel& level);
 
 }  // namespace tbench

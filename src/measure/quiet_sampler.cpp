@@ -60,18 +60,18 @@ void QuietSampler::begin_stretch(int64_t to_follow) {
   watch_.probe();
 }
 
-Stretch QuietSampler::take(const Quota& quota, int64_t to_follow) {
+TimedStretch QuietSampler::take(const Quota& quota, int64_t to_follow) {
   begin_stretch(to_follow);
   return runnable_.segments() > 1 && batcher_.pace() > kLongestWatched ? take_stitched(quota) : take_batches(quota);
 }
 
-std::vector<Stretch> QuietSampler::take_segments(int64_t iterations) {
+std::vector<TimedStretch> QuietSampler::take_segments(int64_t iterations) {
   begin_stretch(0);
   return take_lanes(iterations);
 }
 
-Stretch QuietSampler::take_batches(const Quota& quota) {
-  Stretch stretch;
+TimedStretch QuietSampler::take_batches(const Quota& quota) {
+  TimedStretch stretch;
   int64_t iterations = 0;
   double taken = 0, quiet = 0, at_usual_clock = 0;  // shares of the quota
   while (true) {
@@ -99,7 +99,7 @@ Stretch QuietSampler::take_batches(const Quota& quota) {
 }
 
 /// A long iteration is seldom quiet from end to end. So each segment keeps its own best runs.
-std::vector<Stretch> QuietSampler::take_lanes(int64_t iterations) {
+std::vector<TimedStretch> QuietSampler::take_lanes(int64_t iterations) {
   const Quota each{.iterations = iterations};
   std::vector<Lane> lanes(runnable_.segments());
   for (int64_t done = 1; true; ++done) {
@@ -116,7 +116,7 @@ std::vector<Stretch> QuietSampler::take_lanes(int64_t iterations) {
     if (quiet >= kQuietEnough * all || patience_given(quiet / all) < batcher_.pace()) break;
   }
 
-  std::vector<Stretch> stretches;
+  std::vector<TimedStretch> stretches;
   for (Lane& lane : lanes) {
     Lane kept = keep_best(lane, each, standard_);
     stretches.push_back({std::move(lane), std::move(kept)});
@@ -124,19 +124,19 @@ std::vector<Stretch> QuietSampler::take_lanes(int64_t iterations) {
   return stretches;
 }
 
-Stretch QuietSampler::take_stitched(const Quota& quota) {
-  const std::vector<Stretch> lanes =
+TimedStretch QuietSampler::take_stitched(const Quota& quota) {
+  const std::vector<TimedStretch> lanes =
       take_lanes(quota.iterations.value_or(std::llround(std::ceil(quota.time / batcher_.pace()))));
-  const auto stitch_all = [&](Lane Stretch::* which) {
+  const auto stitch_all = [&](Lane TimedStretch::* which) {
     std::vector<Slice> iterations((lanes.front().*which).size());
     std::vector<Slice> segments(lanes.size());
     for (size_t i = 0; i < iterations.size(); ++i) {
-      std::ranges::transform(lanes, segments.begin(), [&](const Stretch& lane) { return (lane.*which)[i]; });
+      std::ranges::transform(lanes, segments.begin(), [&](const TimedStretch& lane) { return (lane.*which)[i]; });
       iterations[i] = stitch(segments);
     }
     return iterations;
   };
-  Stretch stretch{.timed = stitch_all(&Stretch::timed), .kept = stitch_all(&Stretch::kept)};
+  TimedStretch stretch{.timed = stitch_all(&TimedStretch::timed), .kept = stitch_all(&TimedStretch::kept)};
   for (const Slice& iteration : stretch.timed) latencies_.add(iteration, {&iteration.seconds, 1}, &standard_.level);
   return stretch;
 }

@@ -18,9 +18,9 @@ class QuietSampler {
   void learn_level(double seconds);
 
   /// `to_follow` more stretches will need patience too.
-  Stretch take(const Quota& quota, int64_t to_follow);
+  TimedStretch take(const Quota& quota, int64_t to_follow);
   /// A stretch for each segment of the iteration.
-  std::vector<Stretch> take_segments(int64_t iterations);
+  std::vector<TimedStretch> take_segments(int64_t iterations);
 
   /// The extra seconds that are left for the whole case.
   double patience;
@@ -30,9 +30,9 @@ class QuietSampler {
   using Lane = std::vector<Slice>;
 
   void begin_stretch(int64_t to_follow);
-  Stretch take_batches(const Quota& quota);
-  Stretch take_stitched(const Quota& quota);
-  std::vector<Stretch> take_lanes(int64_t iterations);
+  TimedStretch take_batches(const Quota& quota);
+  TimedStretch take_stitched(const Quota& quota);
+  std::vector<TimedStretch> take_lanes(int64_t iterations);
   void run_in_segments(std::vector<Lane>& lanes);
   double quiet_share(std::span<const Slice> slices, const Quota& quota) const;
   /// The seconds left to a stretch of which this share is quiet.

@@ -118,7 +118,7 @@ void Session::sample_on(Quota& quota) {
     const double left = follows_memory ? kSamplingInMemory * options_.patience - seconds_so_far() : quiet_->patience;
     const double more = std::min(kGrowth * repeats * quota.time, std::min(left, quiet_->patience) / cost_so_far());
     if (more < std::max(options_.time, batcher_.pace())) return;
-    Stretch whole = joined(stretches_);
+    TimedStretch whole = joined(stretches_);
     append(whole, take_extra({more}));
     stretches_ = divide(whole, options_.repeats);
     quota.time += more / repeats;
@@ -144,7 +144,7 @@ void Session::retake_while_unsteady(const Quota& quota) {
     all.push_back(outcome_of(stretches_.back(), Method::quiet, level()));
   }
 
-  std::vector<Stretch> steadiest;
+  std::vector<TimedStretch> steadiest;
   for (size_t i = 0; i < stretches_.size(); ++i) {
     if (i >= best_start && i < best_start + repeats) {
       steadiest.push_back(std::move(stretches_[i]));
@@ -158,7 +158,7 @@ void Session::retake_while_unsteady(const Quota& quota) {
 /// Several threads are seldom quiet together, and patience may run out with one repeat rich and another empty-handed.
 void Session::share_out_quiet_slices() {
   if (options_.iterations || std::ranges::none_of(outcomes(), is_disturbed, &Outcome::evidence)) return;
-  Stretch whole = joined(stretches_);
+  TimedStretch whole = joined(stretches_);
   const double least = least_share_counted(whole.kept) * options_.time * static_cast<double>(options_.repeats);
   std::erase_if(whole.kept, [&](const Slice& slice) { return disturbance_of(slice, *level()) > 0; });
   if (whole.kept.size() < kFewestQuietSlices * options_.repeats || total_length(whole.kept) < least) return;
@@ -189,7 +189,7 @@ Round Session::take_round(int64_t planned) {
 
 Timing Session::end_rounds(std::span<const size_t> counted) {
   const std::vector<Outcome> rounds = outcomes();
-  std::vector<Stretch> repeats(options_.repeats);
+  std::vector<TimedStretch> repeats(options_.repeats);
   std::vector<std::vector<Outcome>> parts(repeats.size());
   for (size_t i = 0; i < counted.size(); ++i) {
     const size_t repeat = i * repeats.size() / counted.size();
@@ -207,18 +207,18 @@ Timing Session::end_rounds(std::span<const size_t> counted) {
 std::vector<double> Session::take_profile() {
   const double passes = std::clamp(kProfileSeconds / batcher_.pace(), kFewestProfilePasses, kMostProfilePasses);
   std::vector<double> times;
-  for (const Stretch& segment : quiet_->take_segments(std::llround(passes))) {
+  for (const TimedStretch& segment : quiet_->take_segments(std::llround(passes))) {
     times.push_back(outcome_of(segment, Method::quiet, level()).value);
   }
   return times;
 }
 
-Stretch Session::take(const Quota& quota, int64_t to_follow) {
+TimedStretch Session::take(const Quota& quota, int64_t to_follow) {
   return quiet_ ? quiet_->take(quota, to_follow) : take_plain(quota);
 }
 
 /// Every batch counts, whatever the witnesses see.
-Stretch Session::take_plain(const Quota& quota) {
+TimedStretch Session::take_plain(const Quota& quota) {
   std::vector<Slice> slices;
   if (watch_) watch_->probe();
   int64_t iterations = 0;
@@ -233,10 +233,10 @@ Stretch Session::take_plain(const Quota& quota) {
   return {slices, slices};
 }
 
-Stretch Session::take_extra(const Quota& quota) {
+TimedStretch Session::take_extra(const Quota& quota) {
   const double deadline = witness_.now() + quiet_->patience;
   quiet_->patience -= quota.iterations ? static_cast<double>(*quota.iterations) * batcher_.pace() : quota.time;
-  Stretch stretch = take(quota, 0);
+  TimedStretch stretch = take(quota, 0);
   quiet_->patience = deadline - witness_.now();
   return stretch;
 }
@@ -245,7 +245,7 @@ double Session::seconds_so_far() const { return witness_.now() - stretches_.fron
 
 double Session::cost_so_far() const {
   double counted = 0;
-  for (const Stretch& stretch : stretches_) counted += total_length(stretch.kept);
+  for (const TimedStretch& stretch : stretches_) counted += total_length(stretch.kept);
   return seconds_so_far() / counted;
 }
 
@@ -266,7 +266,7 @@ void Session::take_latency_samples() {
 std::vector<Outcome> Session::outcomes() const {
   std::vector<Outcome> all;
   all.reserve(stretches_.size());
-  for (const Stretch& stretch : stretches_) all.push_back(outcome_of(stretch, options_.method, level()));
+  for (const TimedStretch& stretch : stretches_) all.push_back(outcome_of(stretch, options_.method, level()));
   return all;
 }
 
@@ -275,7 +275,7 @@ Timing Session::conclude(std::span<const Outcome> outcomes) {
   runnable_.end_repeats();
   take_latency_samples();
   latencies_.describe(timing.measurement);
-  Stretch all = joined(stretches_);
+  TimedStretch all = joined(stretches_);
   append(all, {.timed = spare_});
   warn_of_shared_cpu(timing, share_lost(all.timed));
   if (!quiet_) return timing;

@@ -49,10 +49,10 @@ class Session {
   std::vector<double> take_profile();
 
  private:
-  Stretch take(const Quota& quota, int64_t to_follow);
-  Stretch take_plain(const Quota& quota);
+  TimedStretch take(const Quota& quota, int64_t to_follow);
+  TimedStretch take_plain(const Quota& quota);
   /// One that the schedule did not ask for, so that all of its time is spent from the patience.
-  Stretch take_extra(const Quota& quota);
+  TimedStretch take_extra(const Quota& quota);
   double seconds_so_far() const;
   /// Seconds on the wall clock for each second that counted.
   double cost_so_far() const;
@@ -74,7 +74,7 @@ class Session {
   Latencies latencies_;
   std::optional<SliceWatch> watch_;
   std::optional<QuietSampler> quiet_;
-  std::vector<Stretch> stretches_;
+  std::vector<TimedStretch> stretches_;
   /// What was timed for none of the stretches.
   std::vector<Slice> spare_;
 };

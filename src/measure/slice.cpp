@@ -86,21 +86,21 @@ std::vector<Slice> least_disturbed(std::span<const Slice> kept, const QuietLevel
   return least;
 }
 
-void append(Stretch& stretch, const Stretch& more) {
+void append(TimedStretch& stretch, const TimedStretch& more) {
   stretch.timed.insert(stretch.timed.end(), more.timed.begin(), more.timed.end());
   stretch.kept.insert(stretch.kept.end(), more.kept.begin(), more.kept.end());
 }
 
-Stretch joined(std::span<const Stretch> stretches) {
-  Stretch whole;
-  for (const Stretch& stretch : stretches) append(whole, stretch);
+TimedStretch joined(std::span<const TimedStretch> stretches) {
+  TimedStretch whole;
+  for (const TimedStretch& stretch : stretches) append(whole, stretch);
   return whole;
 }
 
-std::vector<Stretch> divide(const Stretch& whole, size_t count) {
+std::vector<TimedStretch> divide(const TimedStretch& whole, size_t count) {
   size_t iterations = 0;
   for (const Slice& slice : whole.kept) iterations += slice.iterations;
-  std::vector<Stretch> parts(1);
+  std::vector<TimedStretch> parts(1);
   size_t done = 0, left = whole.kept.size();
   for (const Slice& slice : whole.kept) {
     const bool is_full = done * count >= iterations * parts.size() || left == count - parts.size();

@@ -47,7 +47,7 @@ struct Slice {
 };
 
 /// A repeat, or a round of `versus`.
-struct Stretch {
+struct TimedStretch {
   std::vector<Slice> timed;  ///< all that ran, in whole iterations
   std::vector<Slice> kept;   ///< what its value is made of
 };
@@ -86,10 +86,10 @@ double least_share_counted(std::span<const Slice> kept);
 std::vector<Slice> least_disturbed(std::span<const Slice> kept, const QuietLevel& level);
 
 /// Adds `more` to the end of `stretch`.
-void append(Stretch& stretch, const Stretch& more);
-Stretch joined(std::span<const Stretch> stretches);
+void append(TimedStretch& stretch, const TimedStretch& more);
+TimedStretch joined(std::span<const TimedStretch> stretches);
 /// Cuts a stretch in the order of time into `count`, which keep equally many iterations. It must keep as many slices.
-std::vector<Stretch> divide(const Stretch& whole, size_t count);
+std::vector<TimedStretch> divide(const TimedStretch& whole, size_t count);
 
 /// One iteration from a slice for each of its segments.
 Slice stitch(std::span<const Slice> segments);

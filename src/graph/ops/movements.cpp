@@ -85,7 +85,7 @@ void concat_gradient(GradientBuilder& g) {
 
 Tensors slice_output(const Graph& graph, const Node& node) {
   Shape shape = graph.input(node, 0).shape;
-  const Slice slice = slice_of(graph, node);
+  const SliceBounds slice = slice_of(graph, node);
   const bool has_gradient = graph.pass != Pass::forward && node.forward == kNone;
   if (slice.step > 1 || has_gradient) require_mappable(shape[slice.axis], "axis");
   shape[slice.axis] = slice.length;
@@ -93,7 +93,7 @@ Tensors slice_output(const Graph& graph, const Node& node) {
 }
 
 Evaluator slice_reference(const ReferenceCall& call) {
-  const Slice slice = slice_of(call.graph, call.node);
+  const SliceBounds slice = slice_of(call.graph, call.node);
   Shape strides = row_major_strides(call.input_shape(0));
   const int64_t first = slice.start * strides[slice.axis];
   strides[slice.axis] *= slice.step;

@@ -58,7 +58,7 @@ void lower_concat(Lowering& lowering) {
 
 void lower_slice(Lowering& lowering) {
   const Node& node = lowering.node();
-  const Slice slice = slice_of(lowering.graph, node);
+  const SliceBounds slice = slice_of(lowering.graph, node);
   if (slice.step > 1) return simd_resample(lowering);  // oneDNN has no layout for that
   const Buffer x = lowering.read(node.inputs[0], lowering.unblocked_layout_of(node.inputs[0]));
   const Buffer y = lowering.write(node.outputs[0], lowering.outer_layout(node.outputs[0]));

@@ -79,7 +79,7 @@ bool generate_concat(Lowering& lowering, const Task& task) {
 
 bool generate_slice(Lowering& lowering, const Task& task) {
   const Node& node = lowering.main(task);
-  const Slice slice = slice_of(lowering.graph, node);
+  const SliceBounds slice = slice_of(lowering.graph, node);
   View x = sliced(lowering.input(node, 0), slice.axis, slice.start, slice.length);
   x.strides[slice.axis] *= slice.step;
   lowering.copy(x, lowering.output(node));
