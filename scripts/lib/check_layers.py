@@ -1,4 +1,4 @@
-"""Checks that includes in src/ point one way, that vendor headers stay in their folder, and that types are named once."""
+"""Checks that includes in src/ point one way, vendor headers stay in their folder, and no two types share a name."""
 
 import re
 import sys
