@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 namespace tbench {
 namespace {
@@ -11,6 +12,12 @@ constexpr size_t kLargestGroup = 64;
 template <class List, class Item>
 bool holds(const List& list, Item item) {
   return std::ranges::find(list, item) != list.end();
+}
+
+/// A kernel computes in f32, so a cast to less happens only when the result is stored.
+bool must_be_stored(const Graph& graph, const Node& node) {
+  const DType dtype = graph.output(node).dtype;
+  return node.is_elementwise() && node.params.has("to") && (is_half(dtype) || is_integer(dtype));
 }
 
 /// A group runs where its last node stands, so joining a later node delays all of it.
@@ -71,6 +78,7 @@ class Grouper {
       return other != kNone && other < node && last_[other] != node && !holds(group, other);
     };
     for (const NodeId member : group) {
+      if (must_be_stored(graph_, graph_.nodes[member])) return false;
       for (const TensorId output : graph_.nodes[member].outputs) {
         if (std::ranges::any_of(readers_[output], in_the_way)) return false;
       }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include <fmt/format.h>
+#include <utility>
 #include "backends/fusion.hpp"
 #include "check/comparison.hpp"
 #include "check/fingerprint.hpp"

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include <utility>
 #include "base/random.hpp"
 
 namespace tbench {

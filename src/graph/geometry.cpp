@@ -32,7 +32,7 @@ Shape distinct_axes(const Params& params, const Shape& shape) {
 }  // namespace
 
 const Node& defining_node(const Graph& graph, const Node& node) {
-  return node.op->is_gradient ? graph.nodes[node.forward] : node;
+  return node.op->is_gradient ? graph.nodes[node.forward] : node;  // NOLINT(bugprone-return-const-ref-from-parameter)
 }
 
 Product product_of(const Graph& graph, const Node& any_node) {

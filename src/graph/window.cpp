@@ -47,7 +47,9 @@ int64_t output_size(Window& window, size_t axis, bool same, bool rounds_up) {
 int64_t transposed_size(Window& window, size_t axis, bool same, int64_t extra) {
   const int64_t stride = window.stride[axis];
   if (extra >= stride || (same && extra > 0)) {
-    throw KeyError("output_padding", "it must be less than the stride, {}, and 0 under `padding: same`", stride);
+    throw KeyError("output_padding",
+                   "it must be less than the stride, {}, and 0 under `padding: same`; for more, lower `padding_after`",
+                   stride);
   }
   const int64_t stretched = element_count(Shape{window.output[2 + axis], stride});
   if (same) split_padding(window, axis, window.span(axis) - stride);

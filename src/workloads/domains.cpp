@@ -19,7 +19,7 @@ std::optional<int64_t> choices_of(const Graph& graph, const Node& node, TensorId
   return std::nullopt;
 }
 
-/// Indices keep their meaning on the way through nodes that only move them.
+/// Indices keep their meaning on the way through nodes that only move them or pick among them.
 void fit_to_choices(Graph& graph, const std::vector<std::vector<NodeId>>& readers, TensorId source) {
   Tensor& tensor = graph.tensors[source];
   std::set<TensorId> pending{source};
@@ -28,7 +28,10 @@ void fit_to_choices(Graph& graph, const std::vector<std::vector<NodeId>>& reader
     for (const NodeId id : readers[passed]) {
       const Node& node = graph.nodes[id];
       const bool moves = node.is(OpKind::reshape, OpKind::permute, OpKind::concat, OpKind::slice, OpKind::resample);
-      if (moves || node.applies(Function::copy)) pending.insert(node.outputs[0]);
+      const auto applies = [&](Function function) { return node.applies(function); };
+      using enum Function;
+      const bool picks = std::ranges::any_of(std::array{copy, where, minimum, maximum, clamp}, applies);
+      if (moves || picks || node.is(OpKind::broadcast)) pending.insert(node.outputs[0]);
       const std::optional<int64_t> choices = choices_of(graph, node, passed);
       if (!choices) continue;
       const double most = tensor.content == Content::numbers ? traits_of(tensor.dtype).largest : tensor.fill.high;

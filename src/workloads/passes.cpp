@@ -174,6 +174,7 @@ void add_training_step(Graph& graph, double learning_rate, int ranks) {
   Optimiser optimiser(graph, learning_rate, 1 / (scale * ranks), ranks);
   differentiate(graph, seeds, weights, [&](TensorId weight, TensorId gradient) { optimiser.take(weight, gradient); });
   optimiser.flush();
+  if (!graph.has_state()) throw KeyError("pass", "no weight of this case has a gradient; use `pass: forward`");
 }
 
 }  // namespace tbench

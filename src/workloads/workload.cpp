@@ -56,7 +56,10 @@ Workload forward_workload(const Params& params) {
   fit_indices(graph);
   mark_outputs(graph);
   mark_images(graph);
-  return params.has("part") ? cut_part(graph, params.text("part")) : std::move(workload);
+  if (!params.has("part")) return workload;
+  Workload part = cut_part(graph, params.text("part"));
+  fit_indices(part.graph);
+  return part;
 }
 
 /// The key to blame for a size that overflows.

@@ -204,3 +204,18 @@ TEST_CASE("oneDNN's logarithm is right where the CPU has no fused multiply-add")
           "ok");
 }
 #endif
+
+TEST_CASE(
+    "a label or index that a graph computes is an error where it is out of range, and is seeded where it can be") {
+  const auto run_with = [](const char* expression, const char* node, const char* more = "") {
+    return run_briefly(
+        fmt::format("graph: {{inputs: {{x: 4x4, i: {{shape: 4, dtype: i32}}, m: {{shape: 4, dtype: bool}}}}, nodes: ["
+                    "{{op: neg}}, {{op: logical_not, in: m}}, {{name: a, expr: '{}'}}, {}]}}{}",
+                    expression, node, more));
+  };
+  const char* loss = "{op: cross_entropy, in: [x, a]}";
+  CHECK(run_with("where(m, i, -100)", loss, ", pass: backward").code == 0);
+  CHECK_THAT(run_with("i + 100000000", loss, ", pass: backward").out, ContainsSubstring("is not among its 4 classes"));
+  CHECK_THAT(run_with("i + 100000000", "{op: embedding, vocabulary: 5, features: 4}").out,
+             ContainsSubstring("is not among its 5 rows"));
+}

@@ -160,6 +160,14 @@ TEST_CASE("elementwise work between convolutions keeps their layout") {
     CHECK((step.label != "reorder first" && step.label != "reorder between"));
 }
 
+TEST_CASE("a cast to less and back rounds, though all around it is fused") {
+  Loaded loaded(case_params(R"({"graph": {"inputs": {"x": [99]}, "nodes": [
+      {"expr": "x * 400"}, {"op": "cast", "to": "bf16"}, {"op": "cast", "to": "f32"}, {"op": "neg"}]}})"));
+  CHECK(loaded.check() == "ok");
+  CHECK(loaded.kernels() == 2);
+  CHECK(std::ranges::all_of(loaded.output(), [](float value) { return round_to(DType::bf16, value) == value; }));
+}
+
 TEST_CASE("an input that broadcasts is repeated inside the kernel that reads it") {
   Loaded loaded(case_params(
       R"({"expr": "x * scale + bias", "shape": [64, 1000], "inputs": {"scale": [64, 1], "bias": [1000]}})"));

@@ -44,7 +44,7 @@ Json random_window_op(Random& random) {
   Shape half = kernel;
   for (int64_t& size : half) size /= 2;
   Json keys{{"op", fmt::format("{}{}d", family, axes)},
-            {"shape", some_image(random, axes, groups * some_size(random, 24 / groups), 2 * longest - 1)},
+            {"shape", some_image(random, axes, groups * some_size(random, 24.0 / groups), 2 * longest - 1)},
             {"kernel", kernel},
             {"stride", each_axis(3)},
             {"dilation", each_axis(random.below(2) + 1)},
@@ -54,7 +54,7 @@ Json random_window_op(Random& random) {
     keys.update({{"ceil_mode", random.below(2) == 0}, {"count_include_pad", random.below(2) == 0}});
   } else {
     keys.update(
-        {{"groups", groups}, {"filters", groups * some_size(random, 40 / groups)}, {"bias", random.below(2) == 0}});
+        {{"groups", groups}, {"filters", groups * some_size(random, 40.0 / groups)}, {"bias", random.below(2) == 0}});
   }
   return keys;
 }

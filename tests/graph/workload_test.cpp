@@ -94,6 +94,9 @@ TEST_CASE("errors name the key, the node and the cause") {
       {R"({"op": "pad", "shape": [4], "before": [4], "mode": "reflect"})",
        "before: an axis of 4 can reflect at most 3"},
       {R"({"op": "interpolate", "shape": [1, 1, 4], "scale": 1e30})", "scale: an axis of 4e+30 is past the limit"},
+      {R"({"pass": "train", "graph": {"inputs": {"x": [4]}, "nodes": [
+          {"op": "linear", "features": 2}, {"op": "cast", "to": "i32"}, {"op": "cast", "to": "f32"}]}})",
+       "pass: no weight"},
       {R"({"op": "slice", "shape": [4], "start": 4})", "start: the slice from 4 to 4"},
       {R"({"expr": "x + y", "inputs": {"x": [4], "y": [5]}})", "inputs: the inputs' shapes 4 and 5"},
       {R"({"op": "maxpool2d", "shape": [1, 3, 8, 8], "kernel": [3, 3], "padding": [3, 3]})", "padding: some window"},

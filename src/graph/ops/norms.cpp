@@ -10,7 +10,9 @@ namespace tbench::ops {
 namespace {
 
 Key channels_key() { return {"shape", KeyType::shape, "", "The input, N x C x ..."}; }
-Key epsilon_key() { return {"epsilon", KeyType::number, "1e-5", "Added to the variance"}; }
+Key epsilon_key() {
+  return {"epsilon", KeyType::number, "1e-5", "Added to the variance, or for rmsnorm the mean square"};
+}
 
 Tensors norm_output(const Graph& graph, const Node& node) {
   const int64_t size = normalised_channels(graph, node);

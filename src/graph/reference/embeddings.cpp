@@ -11,7 +11,9 @@ namespace {
 
 int64_t row_of(const ReferenceCall& call, int64_t place, int64_t rows) {
   const double row = call.inputs[0]->at(place).value;
-  if (row < 0 || row >= rows) throw Error("the index {} of {} is not among its {} rows", row, call.node.name, rows);
+  if (row < 0 || row >= rows)
+    throw Error("the index {} of {} is not among its {} rows; put a `clamp` before it, or give `data`", row,
+                call.node.name, rows);
   return static_cast<int64_t>(row);
 }
 

@@ -46,7 +46,7 @@ void for_each_window(const Window& window, const auto& visit) {
 }
 
 /// `compute(plane, estimates)` fills a plane of the output.
-Evaluator plane_by_plane(const ReferenceCall& call, auto compute) {
+Evaluator plane_by_plane(const ReferenceCall& call, const auto& compute) {
   const int64_t size = plane_size(call.output_shape());
   return element_by_element([=, estimates = std::vector<Estimate>(size), first = -size](int, int64_t index) mutable {
     if (index < first || index >= first + size) {

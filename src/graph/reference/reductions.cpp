@@ -8,7 +8,7 @@ namespace tbench::ops {
 namespace {
 
 /// `reduce(count, terms)` gives an element from the inputs that it stands for.
-Evaluator reduction_reference(const ReferenceCall& call, auto reduce) {
+Evaluator reduction_reference(const ReferenceCall& call, const auto& reduce) {
   const Shape& shape = call.input_shape(0);
   const Shape kept = reduced_shape_of(call.graph, call.node);
   const Shape strides = row_major_strides(shape);

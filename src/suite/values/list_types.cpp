@@ -86,7 +86,7 @@ Json read_sizes(const Yaml& value, const Key&, const Reading& reading) {
 
 template <int64_t minimum>
 Json read_window(const Yaml& value, const Key& key, const Reading& reading) {
-  const Json sizes = read_integers(value, minimum, reading);
+  Json sizes = read_integers(value, minimum, reading);
   if (sizes.size() == 1) return Json(key.axes, sizes[0]);
   if (sizes.size() == key.axes) return sizes;
   constexpr std::string_view kEach[] = {"", ", or height and width as in 3x5",

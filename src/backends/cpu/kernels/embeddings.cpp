@@ -8,8 +8,10 @@
 namespace tbench::cpu {
 namespace {
 
-int64_t index_at(const Array& ids, int64_t place) {
-  return ids.dtype == DType::i64 ? reinterpret_cast<const int64_t*>(ids.data)[place] : ids.labels()[place];
+int64_t row_at(const Lookup& lookup, const Array& ids, int64_t place) {
+  const int64_t index =
+      ids.dtype == DType::i64 ? reinterpret_cast<const int64_t*>(ids.data)[place] : ids.labels()[place];
+  return std::clamp<int64_t>(index, 0, lookup.rows - 1);
 }
 
 }  // namespace
@@ -18,9 +20,8 @@ Kernel embedding_kernel(Lookup lookup, Array ids, Array table, Array y) {
   return [=, row_bytes = lookup.width * size_of(y.dtype), parts = parts_for(lookup.indices * lookup.width)] {
     share_out(parts, lookup.indices, [&](int, int64_t first, int64_t end) {
       for (int64_t place = first; place < end; ++place) {
-        const int64_t row = index_at(ids, place);
-        if (row >= 0 && row < lookup.rows)
-          std::memcpy(y.data + place * row_bytes, table.data + row * row_bytes, row_bytes);
+        const int64_t row = row_at(lookup, ids, place);
+        std::memcpy(y.data + place * row_bytes, table.data + row * row_bytes, row_bytes);
       }
     });
   };
@@ -37,7 +38,7 @@ Kernel embedding_backward_kernel(Lookup lookup, Array ids, Array dy, Array dtabl
       Uses& uses = uses_by_part[part];
       uses.clear();
       for (int64_t place = 0; place < lookup.indices; ++place) {
-        if (const int64_t row = index_at(ids, place); row >= first && row < end) uses.emplace_back(row, place);
+        if (const int64_t row = row_at(lookup, ids, place); row >= first && row < end) uses.emplace_back(row, place);
       }
       std::ranges::sort(uses);
       for (auto use = uses.begin(); use != uses.end();) {

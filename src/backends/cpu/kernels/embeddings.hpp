@@ -5,7 +5,8 @@
 
 namespace tbench::cpu {
 
-/// So many indices into a table of rows x width. An index that is no row is passed over, and the check reports it.
+/// So many indices into a table of rows x width. An index that is no row counts as the nearest, and the check reports
+/// it.
 struct Lookup {
   int64_t indices, rows, width;
 };

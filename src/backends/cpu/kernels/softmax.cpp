@@ -14,7 +14,7 @@ namespace {
 
 /// A kernel that calls `work(row, first element)` for each row.
 template <class Work>
-Kernel for_rows(Rows rows, Work work) {
+Kernel for_rows(Rows rows, const Work& work) {
   const auto share = [=](int, int64_t first, int64_t end) {
     for (int64_t row = first; row < end; ++row) work(row, row * rows.length);
   };
@@ -24,6 +24,9 @@ Kernel for_rows(Rows rows, Work work) {
 int64_t counted_rows(Rows rows, const int32_t* labels) {
   return rows.count - std::count(labels, labels + rows.count, kIgnoredLabel);
 }
+
+/// A label that a graph computes may be no class. The check reports that, but only after the kernel has run.
+int64_t class_of(Rows rows, int32_t label) { return std::clamp<int64_t>(label, 0, rows.length - 1); }
 
 }  // namespace
 
@@ -61,7 +64,7 @@ Kernel cross_entropy_kernel(Rows rows, Array x, const int32_t* labels, float* lo
         const float* scores = x.read(row * rows.length, rows.length, 0);
         const float largest = math.max(scores, rows.length);
         const float total = math.exponentials(scores, largest, 1, Array::buffer(rows.length, 1), rows.length);
-        sum += std::log(total) + (largest - scores[labels[row]]);
+        sum += std::log(total) + (largest - scores[class_of(rows, labels[row])]);
       }
       sums[part] = sum;
     });
@@ -77,7 +80,7 @@ Kernel cross_entropy_backward_kernel(Rows rows, Array x, const int32_t* labels, 
       row_math().fill(0, result, rows.length);
     } else {
       softmax_row(x.read(first, rows.length, 0), 1, *share, result, rows.length);
-      result[labels[row]] -= *share;
+      result[class_of(rows, labels[row])] -= *share;
     }
     dx.commit(first, rows.length, result);
   });

@@ -5,14 +5,14 @@ namespace tbench::cuda {
 namespace {
 
 /// A thread for each element of `rows`, which has a row for each index. `statement` finds the table's element that
-/// goes with it in `cell`. An index that is no row of the table is passed over, and the check reports it.
+/// goes with it in `cell`. An index that is no row of the table counts as the nearest, and the check reports it.
 void for_each_lookup(Lowering& lowering, const Node& node, Kernel& kernel, const View& rows, const Shape& table,
                      const std::string& statement) {
   const View ids = lowering.row_major(lowering.input(node, 0), {rows.shape[0]});
-  kernel.run_for_each(element_count(rows.shape), element_count(table),
-                      fmt::format("const i64 row = {0}[item / {2}];\nif (row >= 0 && row < {1}) {{\nconst Index cell = "
-                                  "Index(row) * {2} + item % {2};\n{3}\n}}\n",
-                                  kernel.elements(ids, false), table[0], table[1], statement));
+  kernel.run_for_each(
+      element_count(rows.shape), element_count(table),
+      fmt::format("const Index cell = Index(clampi({0}[item / {2}], 0, {1} - 1)) * {2} + item % {2};\n{3}\n",
+                  kernel.elements(ids, false), table[0], table[1], statement));
   lowering.launch(kernel);
 }
 

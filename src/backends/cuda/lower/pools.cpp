@@ -1,6 +1,7 @@
 // Max and average pools, and their gradients.
 #include <numeric>
 
+#include <fmt/ranges.h>
 #include "backends/cuda/lower/rules.hpp"
 
 namespace tbench::cuda {
