@@ -57,6 +57,7 @@ std::optional<std::string> KernelChoice::finish() const {
     throw Unsupported("`impl: {}` has no kernel for {}; use `impl: auto`", name_of(*wanted_), first_lacking_);
   if (stand_ins_.empty()) return std::nullopt;
   std::vector<std::string> parts;
+  parts.reserve(stand_ins_.size());
   for (const auto& [supplier, ops] : stand_ins_)
     parts.push_back(fmt::format("{} for {}", name_of(supplier), fmt::join(ops, ", ")));
   return fmt::format("`impl: {}` lacks some ops, so the time includes {}", name_of(*wanted_),
