@@ -22,7 +22,12 @@ dependencies:
   - simdutf=8.2.0
   - openssl=3.6.5
   - libboost-headers=1.91.0
+  - libonnx=1.22.0
+  - onnxruntime-cpp=1.24.2=*_cpu
   - openmpi=5.0.11
   - plotly=7.1.0 # for its script, which the HTML report embeds
   - catch2=3.16.0
   - benchmark=1.9.5
+  - python=3.14.8
+  - pip # for NVIDIA's cudnn-frontend, which only its wheel carries
+  - numpy=2.5.5 # for the tests of Python kernels
