@@ -1,9 +1,6 @@
 #include "base/npy.hpp"
 
-#include <fcntl.h>
 #include <fmt/ranges.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
@@ -11,7 +8,6 @@
 #include <charconv>
 #include <cstring>
 
-#include "base/descriptor.hpp"
 #include "base/dtype.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -107,7 +103,7 @@ Shape read_shape(std::string_view header) {
 /// The first bytes of what people bring in its place.
 constexpr std::pair<std::string_view, std::string_view> kOtherFormats[] = {
     {"PK", "a zip archive (.npz or .pt); save one array with numpy.save"},
-    {"version https://git-lfs", "a Git LFS pointer; run `git lfs pull`"},
+    {kLfsPointerStart, "a Git LFS pointer; run `git lfs pull`"},
     {"\x1F\x8B", "compressed with gzip; unpack it"},
     {"\xFD"
      "7zXZ",
@@ -160,22 +156,10 @@ NpyArray parse_npy(std::string_view bytes) {
   return array;
 }
 
-MappedNpy::MappedNpy(const std::filesystem::path& path) try {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));  // a pipe must not block
-  struct stat status{};
-  if (!file.is_open() || fstat(file.get(), &status) != 0) throw UsageError("{}", std::strerror(errno));
-  if (!S_ISREG(status.st_mode)) throw UsageError("it is {}", S_ISDIR(status.st_mode) ? "a folder" : "no regular file");
-  if (status.st_size == 0) throw UsageError("it is empty");
-  size_ = status.st_size;
-  void* start = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.get(), 0);
-  if (start == MAP_FAILED) throw UsageError("{}", std::strerror(errno));
-  mapping_ = {start, [size = size_](void* mapping) { munmap(mapping, size); }};
-  array_ = parse_npy({static_cast<const char*>(start), size_});
+MappedNpy::MappedNpy(const std::filesystem::path& path) try : file_(path), array_(parse_npy(file_.bytes())) {
 } catch (const UsageError& error) {
   throw UsageError("cannot read {}: {}", path.string(), error.what());
 }
-
-void MappedNpy::release_pages() const { madvise(mapping_.get(), size_, MADV_DONTNEED); }
 
 void write_npy(const std::filesystem::path& path, const HostTensor& tensor) {
   const HostTensor saved = is_half(tensor.dtype()) ? HostTensor(DType::f32, tensor.shape(), tensor.floats()) : tensor;

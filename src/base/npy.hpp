@@ -4,11 +4,11 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <memory>
 #include <span>
 #include <string_view>
 
 #include "base/host_tensor.hpp"
+#include "base/mapped_file.hpp"
 
 namespace tbench {
 
@@ -29,21 +29,16 @@ struct NpyArray {
 /// Takes booleans, integers and floats of either byte order. Throws a UsageError that says what is wrong.
 NpyArray parse_npy(std::string_view bytes);
 
-/// A file that is mapped, and never read whole.
 class MappedNpy {
  public:
   /// Throws a UsageError that names the file and the cause.
   explicit MappedNpy(const std::filesystem::path& path);
 
   const NpyArray& array() const { return array_; }
-  /// Keeps the file mapped.
-  const std::shared_ptr<void>& mapping() const { return mapping_; }
-  /// Takes the pages that were read out of this process's resident memory. They stay in the system's cache.
-  void release_pages() const;
+  const MappedFile& file() const { return file_; }
 
  private:
-  std::shared_ptr<void> mapping_;
-  size_t size_ = 0;
+  MappedFile file_;
   NpyArray array_;
 };
 

@@ -1,1 +1,1 @@
-tbench_library(workloads LINKS tbench_graph)
+tbench_library(workloads FOLDERS import LINKS tbench_onnx)

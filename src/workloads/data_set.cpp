@@ -106,7 +106,7 @@ std::optional<HostTensor> DataSet::mapped_weight() const {
                             row_strides_ == row_major_strides(tensor_.shape) &&
                             reinterpret_cast<uintptr_t>(array.data.data()) % array.element_size == 0;
   if (tensor_.role == Role::input || !is_float(tensor_.dtype) || !is_as_needed) return std::nullopt;
-  return HostTensor(tensor_.dtype, tensor_.shape, array.data.data(), file_.mapping());
+  return HostTensor(tensor_.dtype, tensor_.shape, array.data.data(), file_.file().mapping());
 }
 
 HostTensor DataSet::batch(int64_t index) const {
@@ -123,7 +123,7 @@ HostTensor DataSet::batch(int64_t index) const {
     });
   }
   constexpr int64_t kWorthReleasing = 1 << 20;
-  if (rows_ * row_major[0] > kWorthReleasing) file_.release_pages();
+  if (rows_ * row_major[0] > kWorthReleasing) file_.file().release_pages();
   return values;
 }
 

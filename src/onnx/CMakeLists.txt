@@ -1,0 +1,1 @@
+tbench_library(onnx LINKS tbench_graph ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
