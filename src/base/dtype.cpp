@@ -91,9 +91,13 @@ constexpr DTypeTraits kDTypes[] = {
         {DType::bf16, "bf16", kFloating, 0, -0x1.fep127, 0x1.fep127, 0x1p-7, 0x1p-7, kFlushed, ""}),
     stored_as<uint16_t, f16_to_float, float_to_f16>(
         {DType::f16, "f16", kFloating, 0, -65504, 65504, 0x1p-10, 0x1p-10, 0x1p-23, "f2"}),
+    integers<int8_t>(DType::i8, "i8", INT8_MIN, INT8_MAX, "i1"),
+    integers<int16_t>(DType::i16, "i16", INT16_MIN, INT16_MAX, "i2"),
     integers<int32_t>(DType::i32, "i32", INT32_MIN, INT32_MAX, "i4"),
     integers<int64_t>(DType::i64, "i64", 1 - 0x1p53, 0x1p53 - 1, "i8"),
     integers<uint8_t>(DType::u8, "u8", 0, 255, "u1"),
+    integers<uint16_t>(DType::u16, "u16", 0, UINT16_MAX, "u2"),
+    integers<uint32_t>(DType::u32, "u32", 0, UINT32_MAX, "u4"),
     stored_as<uint8_t, widened<uint8_t>, truth_of>({DType::boolean, "bool", NumberKind::truth, 0, 0, 1, 0, 0, 0, "b1"}),
 };
 // clang-format on

@@ -137,7 +137,7 @@ class Parser {
     while (at_ < text_.size() && (starts_name(text_[at_]) || is_digit(text_[at_]))) ++at_;
     const std::string word(text_.substr(start, at_ - start));
     const auto function = find_function(word);
-    const bool is_op = function && (is_rule_ || *function != Function::gate);
+    const bool is_op = function && (is_rule_ || *function < Function::gate);
     if (take('(')) {
       if (is_op) return call(*function);
       at_ = start;

@@ -110,6 +110,7 @@ inline constexpr FunctionInfo kFunctions[] = {
         "a * sigmoid(a * (a * a * 0.07135481627260025 + 1.5957691216057308))"),
 
     BINARY(gate, rounded, b > 0 ? a : 0, kAny, kAny, "", ""),
+    ROW(quotient, 2, whole, std::trunc(a / b), {kAny, kPositive}, {}, "trunc(a / b)"),
 };
 // clang-format on
 

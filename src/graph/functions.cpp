@@ -19,7 +19,7 @@ std::optional<Function> find_function(std::string_view name) {
 
 Argument Program::add_expanded(const Instruction& instruction) {
   const std::string_view expansion = info_of(instruction.function).expansion;
-  if (expansion.empty()) {
+  if (expansion.empty() || (on_integers && instruction.function == Function::quotient)) {
     const size_t same = std::ranges::find(instructions, instruction) - instructions.begin();
     if (same == instructions.size()) instructions.push_back(instruction);
     return Argument::result(same);

@@ -19,7 +19,8 @@ enum class Function {
   lt, ge, le, ne, logical_not, logical_and, logical_or,
   trunc, relu6, hardsigmoid, leaky_relu, elu, softplus, mish, gelu_tanh,
   // clang-format on
-  gate,  ///< b > 0 ? a : 0, for gradients only
+  gate,      ///< b > 0 ? a : 0, for gradients only. Suites cannot name it, nor those after it
+  quotient,  ///< a / b without its fraction, for imported models
 };
 
 /// What a function's results are.

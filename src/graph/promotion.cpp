@@ -13,6 +13,18 @@ bool keeps_integers_whole(const Instruction& instruction) {
          std::ranges::all_of(instruction.arguments(), is_whole);
 }
 
+/// The narrowest integer type that holds the values of both.
+DType holding_both(DType one, DType other) {
+  DType narrowest = DType::i64;
+  for (const DTypeTraits& type : all_dtypes()) {
+    const auto holds = [&](DType part) {
+      return type.lowest <= traits_of(part).lowest && type.largest >= traits_of(part).largest;
+    };
+    if (is_integer(type.dtype) && holds(one) && holds(other) && type.bytes < size_of(narrowest)) narrowest = type.dtype;
+  }
+  return narrowest;
+}
+
 }  // namespace
 
 DType promoted_dtype(const Graph& graph, const Node& node) {
@@ -22,7 +34,7 @@ DType promoted_dtype(const Graph& graph, const Node& node) {
   for (const TensorId input : node.inputs) {
     const DType dtype = graph.tensors[input].dtype;
     if (is_float(dtype)) return dtype;
-    if (is_integer(dtype) && size_of(dtype) >= size_of(widest)) widest = dtype;
+    if (is_integer(dtype)) widest = holding_both(widest, dtype);
   }
   if (is_integer(widest) && keeps_integers_whole(last)) return widest;
   const bool picks_truths =

@@ -141,6 +141,12 @@ constexpr std::string_view kExactCases[] = {
     R"x({"expr": "where(x >= y, abs(x - y) * 16777217 + 1, -minimum(x, y))", "shape": [3, 111], "dtype": "i64"})x",
     R"x({"expr": "clamp(relu(x) * 9000001 + row, -5, 2000000000) != maximum(row, 3)", "shape": [7, 41], "inputs": {"row": [41]}, "dtype": "i32"})x",
     R"({"expr": "x * 3 - y", "shape": [2, 3, 5, 9], "dtype": "u8"})",
+    R"({"expr": "x * 300 - y", "shape": [2, 3, 5, 9], "dtype": "i16"})",
+    R"({"expr": "x * y", "inputs": {"x": {"shape": [90], "dtype": "i8"}, "y": {"shape": [90], "dtype": "u16"}}})",
+    R"({"op": "cast", "shape": [5, 31], "to": "f32", "dtype": "u32"})",
+    // As half floats, some of these would be signalling NaNs.
+    R"({"graph": {"inputs": {"x": [20, 3, 40]}, "nodes": [{"expr": "x + 31745"}, {"op": "permute", "axes": [2, 0, 1]},
+        {"op": "slice", "axis": 1, "start": 1}]}, "dtype": "u16"})",
     R"x({"expr": "logical_or(logical_and(x, y), logical_not(x))", "shape": [300], "dtype": "bool"})x",
     R"({"op": "cast", "shape": [5, 31], "to": "i64"})",
     R"({"op": "cast", "shape": [5, 31], "to": "i32"})",

@@ -11,9 +11,9 @@
 namespace tbench::cpu {
 namespace {
 
-void reorder(const Desc& from, const void* source, const Desc& to, void* destination) {
-  dnnl::memory from_memory(layout_to_copy(from), engine(), const_cast<void*>(source));
-  dnnl::memory to_memory(layout_to_copy(to), engine(), destination);
+void reorder(DType dtype, const Desc& from, const void* source, const Desc& to, void* destination) {
+  dnnl::memory from_memory(layout_to_copy(from, dtype), engine(), const_cast<void*>(source));
+  dnnl::memory to_memory(layout_to_copy(to, dtype), engine(), destination);
   dnnl::reorder(from_memory, to_memory).execute(stream(), from_memory, to_memory);
 }
 
@@ -43,10 +43,16 @@ dnnl::memory::data_type data_type(DType dtype) {
       return Type::bf16;
     case DType::f16:
       return Type::f16;
+    case DType::i8:
+      return Type::s8;
     case DType::i32:
+    case DType::u32:
       return Type::s32;
+    case DType::i16:
+    case DType::u16:
+      return Type::f16;  // only for its size: oneDNN never computes on these
     case DType::i64:
-      return Type::f64;  // only for its size: oneDNN never computes on these
+      return Type::f64;  // likewise
     case DType::u8:
     case DType::boolean:
       return Type::u8;
@@ -91,16 +97,16 @@ Desc layout_like(const Desc& model, const Tensor& tensor) {
   throw dnnl::error(dnnl_unimplemented, "a layout has no name");
 }
 
-Desc layout_to_copy(const Desc& layout) {
-  const auto stored = std::ranges::find(all_dtypes(), layout.get_data_type(),
-                                        [](const DTypeTraits& traits) { return data_type(traits.dtype); });
-  const bool copies_well = is_float(stored->dtype) ? onednn_has_code_for(stored->dtype) : stored->bytes == 1;
+Desc layout_to_copy(const Desc& layout, DType dtype) {
+  const int bytes = size_of(dtype);
+  const bool is_bytes = layout.get_data_type() == dnnl::memory::data_type::u8;
+  const bool copies_well = is_bytes || bytes == 1 || (is_float(dtype) && onednn_has_code_for(dtype));
   // Only oneDNN's own kernels ask for blocked layouts, so the other types have none.
   if (copies_well || layout.get_ndims() == DNNL_MAX_NDIMS) return layout;
   Shape dims = layout.get_dims();
   Shape strides = layout.get_strides();
-  for (int64_t& stride : strides) stride *= stored->bytes;
-  dims.push_back(stored->bytes);
+  for (int64_t& stride : strides) stride *= bytes;
+  dims.push_back(bytes);
   strides.push_back(1);
   return {dims, dnnl::memory::data_type::u8, strides};
 }
@@ -116,14 +122,14 @@ Shape axis_order(const Desc& layout) {
 void store_values(const HostTensor& values, const Desc& layout, void* memory) {
   const Desc row_major = row_major_twin(layout);
   if (layout == row_major) return void(std::memcpy(memory, values.bytes().data(), values.bytes().size()));
-  reorder(row_major, values.bytes().data(), layout, memory);
+  reorder(values.dtype(), row_major, values.bytes().data(), layout, memory);
 }
 
 HostTensor load_values(void* memory, const Tensor& tensor, const Desc& layout) {
   const Desc row_major = row_major_twin(layout);
   if (layout == row_major) return load_strided(memory, tensor.dtype, tensor.shape, row_major_strides(tensor.shape));
   HostTensor values(tensor.dtype, tensor.shape);
-  reorder(layout, memory, row_major, values.bytes().data());
+  reorder(tensor.dtype, layout, memory, row_major, values.bytes().data());
   return values;
 }
 

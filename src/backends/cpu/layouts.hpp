@@ -30,7 +30,7 @@ Desc ordered_layout(const Tensor& tensor, const Shape& order);
 Desc layout_like(const Desc& model, const Tensor& tensor);
 /// The same memory as a copy should be planned on. oneDNN moves a half type that it has no code for with plain loops,
 /// hundreds of times too slowly, and may round a wide integer, so such elements become a last axis of bytes.
-Desc layout_to_copy(const Desc& layout);
+Desc layout_to_copy(const Desc& layout, DType dtype);
 
 /// The axes of an unblocked layout, outermost first.
 Shape axis_order(const Desc& layout);

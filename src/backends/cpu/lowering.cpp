@@ -102,10 +102,10 @@ void Lowering::emit_reorder(const Buffer& from, const Buffer& to) {
 void Lowering::emit_copy(const Buffer& from, const Buffer& to) {
   // Only one side may have the extra axis of a grouped weight, and the other is then row-major.
   const Shape dims = (from.layout.get_ndims() > to.layout.get_ndims() ? from : to).layout.get_dims();
-  const auto seen = [&](const Desc& layout) {
-    return layout_to_copy(layout.get_dims() == dims ? layout : layout.reshape(dims));
+  const auto seen = [&](const Buffer& side) {
+    return layout_to_copy(side.layout.get_dims() == dims ? side.layout : side.layout.reshape(dims), side.dtype);
   };
-  emit(dnnl::reorder::primitive_desc(engine(), seen(from.layout), engine(), seen(to.layout), arena_attributes()),
+  emit(dnnl::reorder::primitive_desc(engine(), seen(from), engine(), seen(to), arena_attributes()),
        {{DNNL_ARG_FROM, from}, {DNNL_ARG_TO, to}});
 }
 

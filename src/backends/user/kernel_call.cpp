@@ -17,10 +17,14 @@ uint8_t dlpack_code(DType dtype) {
       return kDLFloat;
     case DType::bf16:
       return kDLBfloat;
+    case DType::i8:
+    case DType::i16:
     case DType::i32:
     case DType::i64:
       return kDLInt;
     case DType::u8:
+    case DType::u16:
+    case DType::u32:
       return kDLUInt;
     case DType::boolean:
       return kBool;

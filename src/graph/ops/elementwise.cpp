@@ -85,9 +85,9 @@ Op cast_op() {
 }  // namespace
 
 std::vector<Op> elementwise() {
-  std::vector<Op> all{program_op("elementwise_backward"), program_op("sgd"), cast_op()};
+  std::vector<Op> all{program_op("elementwise_backward"), program_op("sgd"), program_op("quotient"), cast_op()};
   for (const FunctionInfo& info : all_functions()) {
-    if (info.function != Function::gate) all.push_back(function_op(info));
+    if (info.function < Function::gate) all.push_back(function_op(info));
   }
   return all;
 }

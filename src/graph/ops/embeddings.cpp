@@ -44,7 +44,7 @@ std::vector<Op> embeddings() {
        .shape_keys = {{"shape", KeyType::shape, "", "The indices, such as batch x seq"}},
        .keys = {{"vocabulary", KeyType::count, "", "Rows of the weight"},
                 {"features", KeyType::count, "", "Length of each row"}},
-       .takes_integers = is_first,
+       .takes_integers = every_input,
        .case_inputs = [](const Params& params) { return Tensors{{"ids", params.integers("shape"), DType::i64}}; },
        .outputs = embedding_output,
        .flops = per_input_element(0),

@@ -18,6 +18,7 @@ constexpr std::pair<std::string_view, std::string_view> kAliases[] = {
     {"fp16", "f16"}, {"float16", "f16"}, {"half", "f16"},
     {"bfloat16", "bf16"}, {"bfloat", "bf16"}, {"tfloat32", "tf32"}, {"tensorfloat32", "tf32"},
     {"int32", "i32"}, {"int", "i32"}, {"int64", "i64"}, {"long", "i64"}, {"uint8", "u8"}, {"boolean", "bool"},
+    {"int8", "i8"}, {"int16", "i16"}, {"uint16", "u16"}, {"uint32", "u32"},
     {"bicubic", "cubic"}, {"zeros", "constant"}, {"edge", "replicate"},
     {"deconv", "conv_transpose2d"}, {"upsample", "interpolate"}, {"resize", "interpolate"}, {"clip", "clamp"},
     {"greater", "gt"}, {"less", "lt"}, {"equal", "eq"},

@@ -48,11 +48,11 @@ void lower_concat(Lowering& lowering) {
     const Buffer x = lowering.read(
         input, channels_last ? strided_layout(tensor, channels_last_strides(tensor.shape)) : row_major_layout(tensor));
     arguments[DNNL_ARG_MULTIPLE_SRC + layouts.size()] = x;
-    layouts.push_back(layout_to_copy(x.layout));
+    layouts.push_back(layout_to_copy(x.layout, x.dtype));
   }
   arguments[DNNL_ARG_DST] = lowering.write(node.outputs[0], layout);
-  lowering.emit(dnnl::concat::primitive_desc(engine(), layout_to_copy(layout), axis_of(lowering.graph, node), layouts,
-                                             arena_attributes()),
+  lowering.emit(dnnl::concat::primitive_desc(engine(), layout_to_copy(layout, arguments[DNNL_ARG_DST].dtype),
+                                             axis_of(lowering.graph, node), layouts, arena_attributes()),
                 arguments);
 }
 
@@ -62,10 +62,11 @@ void lower_slice(Lowering& lowering) {
   if (slice.step > 1) return simd_resample(lowering);  // oneDNN has no layout for that
   const Buffer x = lowering.read(node.inputs[0], lowering.unblocked_layout_of(node.inputs[0]));
   const Buffer y = lowering.write(node.outputs[0], lowering.outer_layout(node.outputs[0]));
-  const Desc part = layout_to_copy(y.layout);
+  const Desc part = layout_to_copy(y.layout, y.dtype);
   Shape start(part.get_ndims(), 0);
   start[slice.axis] = slice.start;
-  lowering.emit_copy(x.seen_as(layout_to_copy(x.layout).submemory_desc(part.get_dims(), start)), y.seen_as(part));
+  lowering.emit_copy(x.seen_as(layout_to_copy(x.layout, x.dtype).submemory_desc(part.get_dims(), start)),
+                     y.seen_as(part));
 }
 
 void simd_resample(Lowering& lowering) {

@@ -15,6 +15,14 @@ using Integers = std::array<int64_t, kIntegerBlock>;
 /// Calls `work` with a value of the type that holds `dtype`.
 void with_integer_of(DType dtype, const auto& work) {
   switch (dtype) {
+    case DType::i8:
+      return work(int8_t{});
+    case DType::i16:
+      return work(int16_t{});
+    case DType::u16:
+      return work(uint16_t{});
+    case DType::u32:
+      return work(uint32_t{});
     case DType::i32:
       return work(int32_t{});
     case DType::i64:
@@ -46,6 +54,7 @@ void apply_to_block(Function function, const Integers& a, const Integers& b, con
     case add: return each([](uint64_t x, uint64_t z, int64_t) { return x + z; });
     case sub: return each([](uint64_t x, uint64_t z, int64_t) { return x - z; });
     case mul: return each([](uint64_t x, uint64_t z, int64_t) { return x * z; });
+    case quotient: return each([](int64_t x, int64_t z, int64_t) { return z == 0 || z == -1 ? static_cast<uint64_t>(x) * z : x / z; });
     case minimum: return each([](int64_t x, int64_t z, int64_t) { return x < z ? x : z; });
     case maximum: return each([](int64_t x, int64_t z, int64_t) { return x > z ? x : z; });
     case gt: return each([](int64_t x, int64_t z, int64_t) { return x > z; });

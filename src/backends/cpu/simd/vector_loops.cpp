@@ -188,7 +188,11 @@ Loop conversion_loop(const LoopKind& kind) {
       return conversion_of<uint8_t>(kind);
     case DType::f32:
     case DType::tf32:
+    case DType::i8:
+    case DType::i16:
     case DType::i64:
+    case DType::u16:
+    case DType::u32:
       break;
   }
   return libm_loop(kind);  // which converts an element at a time

@@ -15,9 +15,13 @@ struct bf16 {
 };
 using f32 = float;
 using tf32 = float;
+using i8 = signed char;
+using i16 = short;
 using i32 = int;
 using i64 = long long;
 using u8 = unsigned char;
+using u16 = unsigned short;
+using u32 = unsigned;
 
 DEVICE float infinity() { return __uint_as_float(0x7f800000U); }
 

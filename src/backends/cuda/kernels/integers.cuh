@@ -6,6 +6,7 @@ DEVICE i64 copyi(i64 a) { return a; }
 DEVICE i64 addi(u64 a, u64 b) { return a + b; }
 DEVICE i64 subi(u64 a, u64 b) { return a - b; }
 DEVICE i64 muli(u64 a, u64 b) { return a * b; }
+DEVICE i64 quotienti(i64 a, i64 b) { return b == 0 || b == -1 ? muli(a, b) : a / b; }
 DEVICE i64 negi(i64 a) { return subi(0, a); }
 DEVICE i64 absi(i64 a) { return a < 0 ? negi(a) : a; }
 DEVICE i64 minimumi(i64 a, i64 b) { return a < b ? a : b; }

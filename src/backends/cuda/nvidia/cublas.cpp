@@ -34,9 +34,13 @@ cudaDataType_t data_type(DType dtype) {
       return CUDA_R_16BF;
     case DType::f16:
       return CUDA_R_16F;
+    case DType::i8:
+    case DType::i16:
     case DType::i32:
     case DType::i64:
     case DType::u8:
+    case DType::u16:
+    case DType::u32:
     case DType::boolean:
       break;
   }

@@ -54,9 +54,13 @@ cudnnDataType_t cudnn_type(DType dtype) {
       return CUDNN_DATA_BFLOAT16;
     case DType::f16:
       return CUDNN_DATA_HALF;
+    case DType::i8:
+    case DType::i16:
     case DType::i32:
     case DType::i64:
     case DType::u8:
+    case DType::u16:
+    case DType::u32:
     case DType::boolean:
       break;
   }

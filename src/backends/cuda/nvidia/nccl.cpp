@@ -52,9 +52,13 @@ int nccl_type(DType dtype) {
       return kBfloat16;
     case DType::f16:
       return kFloat16;
+    case DType::i8:
+    case DType::i16:
     case DType::i32:
     case DType::i64:
     case DType::u8:
+    case DType::u16:
+    case DType::u32:
     case DType::boolean:
       break;
   }
