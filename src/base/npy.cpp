@@ -161,6 +161,22 @@ MappedNpy::MappedNpy(const std::filesystem::path& path) try : file_(path), array
   throw UsageError("cannot read {}: {}", path.string(), error.what());
 }
 
+HostTensor tensor_of_npy_type(std::string_view code, Shape shape, const void* data) {
+  const auto* type = std::ranges::find(kTypes, code, &ElementType::code);
+  if (type == std::end(kTypes)) throw Error("a tensor of the type {:?} does not hold real numbers", code);
+  const auto own = std::ranges::find(all_dtypes(), code, &DTypeTraits::npy_code);
+  const DType nearest = code.starts_with('f') ? DType::f32 : DType::i64;
+  HostTensor tensor(own != all_dtypes().end() ? own->dtype : nearest, shape.empty() ? Shape{1} : std::move(shape));
+  const auto* elements = static_cast<const char*>(data);
+  if (own != all_dtypes().end()) {
+    std::copy_n(elements, tensor.bytes().size(), reinterpret_cast<char*>(tensor.bytes().data()));
+    return tensor;
+  }
+  for (int64_t index = 0; index < tensor.elements(); ++index)
+    tensor.set(index, type->little(elements + index * type->size));
+  return tensor;
+}
+
 void write_npy(const std::filesystem::path& path, const HostTensor& tensor) {
   const HostTensor saved = is_half(tensor.dtype()) ? HostTensor(DType::f32, tensor.shape(), tensor.floats()) : tensor;
   std::string header = fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({},), }}",

@@ -42,6 +42,10 @@ class MappedNpy {
   NpyArray array_;
 };
 
+/// A copy of row-major elements of the type that NumPy calls `code`, such as "f8". A type that tbench lacks becomes the
+/// nearest: `f32` or `i64`. A scalar gets the shape {1}. Throws an Error for what is no real number.
+HostTensor tensor_of_npy_type(std::string_view code, Shape shape, const void* data);
+
 /// In C order. Integers and booleans keep their type, and every floating-point type becomes float32.
 void write_npy(const std::filesystem::path& path, const HostTensor& tensor);
 

@@ -16,6 +16,7 @@ enum class OpKind {
   attention, attention_backward, rope, embedding, embedding_backward,
   sum, mean, amax, broadcast,
   reshape, permute, concat, slice, resample, allreduce,
+  opaque,
   // clang-format on
 };
 

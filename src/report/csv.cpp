@@ -82,7 +82,8 @@ Record operator+(Record left, const Record& right) {
 
 Record record_of(const Result& result, const std::string& label) {
   return identity_fields(result) + outcome_fields(result) + speedup_fields(result.speedup) +
-         Record{{"label", text_field(label)}} + latency_fields(result.measurement.latency);
+         Record{{"label", text_field(label)}} + latency_fields(result.measurement.latency) +
+         Record{{"deviation", number_field(result.deviation)}};
 }
 
 Record record_of(const CaseComparison& compared, const std::string& label) {

@@ -71,6 +71,8 @@ Cell check_cell(const Result& result) {
   const CheckReport& check = result.work.check;
   if (check.status == "wrong") return {"wrong", Tone::bad};
   if (check.conclusive == false) return {"unsure", Tone::doubtful};
+  if (check.status == "unchecked") return {"unchecked", Tone::doubtful};
+  if (check.status == "ok" && check.against.value_or("float64") != "float64") return {"ok (" + *check.against + ")"};
   if (check.status == "ok") return {check.compared.value_or(1) < 1 ? "sampled" : "ok"};
   return was_measured(result) && !result.params.has("command") ? Cell{"off", Tone::doubtful} : Cell{};
 }
@@ -127,7 +129,7 @@ Section results_section(const Results& results) {
        [](const Result& result) { return percent_cell(result.roofline, 0); }},
       {{"CPU time", true, "user and system time of one run"}, cpu_time_cell},
       {{"memory", true, "peak resident memory of the largest process"}, command_memory_cell},
-      {{"check", false, "whether the output matches a float64 reference"}, check_cell},
+      {{"check", false, "whether the output matches a float64 reference, or the one in brackets"}, check_cell},
       {{"device"}, other_device_cell},
       {{"kernel"}, kernel_cell},
   };

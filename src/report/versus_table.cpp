@@ -67,11 +67,19 @@ std::vector<std::string> group_titles(const std::vector<Group>& groups) {
   return distinct_names(as_cases, title_of);
 }
 
+/// Only where it tells something: kernels of one precision differ by this much in the order of their sums alone.
+Cell deviation_cell(const Result& rival) {
+  constexpr double kRoundingOfF32 = 1e-5;
+  if (!rival.deviation || (*rival.deviation < kRoundingOfF32 && !rival.params.has("max_deviation"))) return {};
+  return {deviation_text(*rival.deviation), rival.gate == Gate::deviation ? Tone::bad : Tone::plain, rival.deviation};
+}
+
 Row group_row(const Group& group, const std::string& title) {
   Row row{.cells = {{title}, outcome_cell(*group.front())}, .cases = group};
   for (const Result* rival : group | std::views::drop(1)) {
     row.cells.push_back(outcome_cell(*rival));
     row.cells.push_back(rival->speedup ? speedup_cell(*rival->speedup, versus_tone(*rival)) : Cell{});
+    row.cells.push_back(deviation_cell(*rival));
     row.notable |= rival->status != Status::pass;
   }
   return row;
@@ -89,6 +97,7 @@ std::vector<Cell> mean_cells(const std::vector<Group>& groups) {
       text += fmt::format(" ({} of {})", ratios.size(), groups.size());
     cells.emplace_back();
     cells.push_back({text, Tone::strong});
+    cells.emplace_back();
   }
   return cells;
 }
@@ -99,6 +108,7 @@ Section versus_section(const std::vector<Group>& groups) {
   for (const Result* rival : groups.front() | std::views::drop(1)) {
     table.columns.push_back({rival->versus->label, true});
     table.columns.push_back({"speed-up", true, "over the first variant, with its 99% interval; above 1x is faster"});
+    table.columns.push_back({"deviation", true, "distance of the outputs from the first variant's, beside their norm"});
   }
   const std::vector<std::string> titles = group_titles(groups);
   for (size_t row = 0; row < groups.size(); ++row) table.rows.push_back(group_row(groups[row], titles[row]));

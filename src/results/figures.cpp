@@ -54,6 +54,7 @@ constexpr FigureRange kFigureRanges[] = {
     {"high", 0, kUnbounded},
     {"max_error"},
     {"threshold"},
+    {"deviation"},
     {"iterations"},
     {"flops"},
     {"bytes"},

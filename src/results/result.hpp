@@ -17,7 +17,7 @@ namespace tbench {
 enum class Status { pass, skipped, fail, wrong, error, noisy, planned };
 enum class Better { lower, higher };
 /// The gate that a `fail` or `noisy` case did not pass.
-enum class Gate { max_error, limit, regression, outlier };
+enum class Gate { max_error, limit, regression, outlier, deviation };
 
 std::span<const std::string_view> enum_names(Status);
 std::span<const std::string_view> enum_names(Better);
@@ -63,6 +63,8 @@ struct Result {
   std::optional<double> roofline;
   /// Against the control of `versus`.
   std::optional<Speedup> speedup;
+  /// norm(outputs - the control's) / norm(the control's), where they have inputs and outputs in common.
+  std::optional<double> deviation;
   std::optional<Variant> versus;
 
   Work work;
@@ -87,6 +89,7 @@ struct Result {
     field("threshold", self.threshold);
     field("roofline", self.roofline);
     field("speedup", self.speedup);
+    field("deviation", self.deviation);
     field("versus", self.versus);
     Measurement::fields(self.measurement, field);
     field("retakes", self.retakes);

@@ -54,6 +54,11 @@ std::string percent_text(double share, int decimals) { return fmt::format("{:.{}
 
 std::string threshold_text(double share) { return fmt::format("{:g}%", 100 * share); }
 
+std::string deviation_text(double share) {
+  if (share == 0) return "0";
+  return share >= 1e-4 && share < 10 ? fmt::format("{:.3g}%", share * 100) : fmt::format("{:.1e}", share);
+}
+
 std::string ratio_text(double ratio) { return fmt::format("{:.{}f}x", ratio, ratio_decimals(ratio)); }
 
 std::string speedup_text(const Speedup& speedup) {

@@ -20,6 +20,8 @@ std::string scaled_text(double value, std::string_view unit);
 std::string percent_text(double share, int decimals = 1);
 /// A threshold as a user would write it, such as "5%" or "2.5%".
 std::string threshold_text(double share);
+/// Such as "1.25%", or "3.1e-07" for what is too small to be read so.
+std::string deviation_text(double share);
 std::string ratio_text(double ratio);
 /// Such as "1.80x (1.75 to 1.86)".
 std::string speedup_text(const Speedup& speedup);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "results/units.hpp"
 #include "results/verdict_evidence.hpp"
 #include "results/verdict_limit.hpp"
 #include "stats/between_runs.hpp"
@@ -84,6 +85,14 @@ void gate_regression(Result& result) {
   }
 }
 
+void gate_deviation(Result& result) {
+  const double allowed = result.params.number("max_deviation");
+  if (!exceeds(*result.deviation, allowed)) return;
+  miss_gate(result, Gate::deviation, Status::fail,
+            fmt::format("its outputs deviate from its control's by {}, and `max_deviation` allows {}",
+                        deviation_text(*result.deviation), deviation_text(allowed)));
+}
+
 }  // namespace
 
 std::optional<std::string> summarise(Result& result) {
@@ -127,10 +136,17 @@ void judge(Result& result) {
   if (!result.reason && gates_speedup && !result.speedup) {
     result.reason = "`max_regression` cannot be applied, since the `versus` control was not measured";
   }
+  const bool gates_deviation = result.params.has("max_deviation") && !is_versus_control(result);
+  if (!result.reason && gates_deviation && !result.deviation) {
+    result.reason = result.speedup ? "`max_deviation` cannot be applied, since the case and its `versus` control have "
+                                     "other inputs, or no outputs in common"
+                                   : "`max_deviation` cannot be applied, since the `versus` control was not measured";
+  }
   if (!result.reason) result.reason = why_limit_cannot_apply(result);
   result.status = result.reason ? Status::error : Status::pass;
   if (result.reason) return;
 
+  if (gates_deviation) gate_deviation(result);
   if (gates_speedup) gate_regression(result);
   gate_max_error(result, Status::fail);
   gate_limit(result);

@@ -22,9 +22,9 @@ bool is_versus_control(const Result& result);
 /// judged, if so.
 std::optional<std::string> summarise(Result& result);
 
-/// Summarises, and gives the status, gate and reason under the keys `max_error`, `limit` and, where there is a
-/// speed-up, `max_regression`. Any unit will do. The status is `error` with no value, an average of zero or less, or a
-/// gate that has no figure to go by.
+/// Summarises, and gives the status, gate and reason under the keys `max_error`, `limit`, `max_regression` and
+/// `max_deviation`. Any unit will do. The status is `error` with no value, an average of zero or less, or a gate that
+/// has no figure to go by.
 void judge(Result& result);
 
 /// For a judged result that misses one more gate. `status` is `fail` or `noisy`; a graver status stays as it is.

@@ -10,19 +10,22 @@
 namespace tbench {
 
 struct CheckReport {
-  std::string status = "off";  ///< "ok", "wrong" or "off"
+  std::string status = "off";  ///< "ok", "wrong", "off", or "unchecked" where there was nothing to compare with
   /// The share of elements that were compared: 1, unless an earlier release took a sample.
   std::optional<double> compared;
   /// The largest error, as a share of what is allowed.
   std::optional<double> worst;
   /// False where the check could not tell rounding, or the data, from a fault.
   std::optional<bool> conclusive;
+  /// What the outputs were held against: "float64", or for an opaque workload such as "tbench" or "unoptimised".
+  std::optional<std::string> against;
 
   static void fields(auto& self, auto&& field) {
     field("status", self.status);
     field("compared", self.compared);
     field("worst", self.worst);
     field("conclusive", self.conclusive);
+    field("against", self.against);
   }
 };
 
@@ -50,6 +53,8 @@ struct ProfileEntry {
   double time = 0;  ///< microseconds
   double share = 0;
   double flops = 0;
+  /// The type of op that does most of the kernel's work, which profiles are summed by.
+  std::string op;
 
   static void fields(auto& self, auto&& field) {
     field("node", self.node);
@@ -57,6 +62,7 @@ struct ProfileEntry {
     field("time", self.time);
     field("share", self.share);
     field("flops", self.flops);
+    field("op", self.op);
   }
 };
 

@@ -51,6 +51,7 @@ std::vector<Result> run_group(std::span<const Case* const> members, std::span<co
   if (members[0]->is_command()) {
     run_commands(cases);
   } else if (cases.size() > 1) {
+    measure_deviations(cases);
     measure_in_turns(cases);
   } else {
     cases[0]->take_timing("measure", Json::object());

@@ -120,6 +120,7 @@ void OpenCase::take_check(const std::optional<Json>& reply) {
   result.work.check.status = "wrong";  // perhaps on another rank than the one whose work this is
   result.measurement = {};             // the time of wrong work is no result
   result.speedup.reset();
+  result.deviation.reset();
   worker_.reset();
 }
 

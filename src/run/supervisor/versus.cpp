@@ -7,7 +7,9 @@
 
 #include "base/json.hpp"
 #include "measure/session.hpp"
+#include "results/result_json.hpp"
 #include "results/verdict.hpp"
+#include "run/case_result.hpp"
 #include "run/process/waiting.hpp"
 #include "stats/summary.hpp"
 
@@ -165,6 +167,22 @@ class Race {
 
 }  // namespace
 
+void measure_deviations(std::span<OpenCase* const> variants) {
+  const auto control = std::ranges::find_if(variants, is_versus_control, &OpenCase::result);
+  if (control == variants.end()) return;
+  const std::optional<Json> address = (*control)->ask("share_outputs", {{"share", true}});
+  if (!address) return;
+  (*control)->result.deviation = 0;
+  for (OpenCase* variant : variants) {
+    const std::optional<Json> reply = variant == *control ? std::nullopt : variant->ask("deviation", *address);
+    if (!reply) continue;
+    const Result measured = result_from_json(*reply);
+    variant->result.deviation = measured.deviation;
+    add_warnings(variant->result, measured.warnings);
+  }
+  (*control)->ask("share_outputs", {{"share", false}});
+}
+
 void measure_in_turns(std::span<OpenCase* const> variants) { Race(variants).run(); }
 
 void set_speedup(Result& result, double ratio, std::span<const Turn> control, std::span<const Turn> own, double bias) {
@@ -177,7 +195,10 @@ void set_speedup(Result& result, double ratio, std::span<const Turn> control, st
 
 void drop_baseless_speedups(std::span<OpenCase* const> fit) {
   if (std::ranges::any_of(fit, is_versus_control, &OpenCase::result)) return;
-  for (OpenCase* one : fit) one->result.speedup.reset();
+  for (OpenCase* one : fit) {
+    one->result.speedup.reset();
+    one->result.deviation.reset();
+  }
 }
 
 void pass_decided_race(std::span<OpenCase* const> fit) {

@@ -10,13 +10,17 @@
 
 namespace tbench {
 
+/// Gives each open tensor case its deviation from the group's control. It comes before any timing.
+void measure_deviations(std::span<OpenCase* const> variants);
+
 /// Gives each open case its measurement, and its speed-up over the group's control. One that closes costs only itself.
 void measure_in_turns(std::span<OpenCase* const> variants);
 
 /// From turns that `result` and its control took in pairs; see `paired_speedup`.
 void set_speedup(Result& result, double ratio, std::span<const Turn> control, std::span<const Turn> own, double bias);
 
-/// For the cases that are still fit after their last check: without the control among them, no speed-up holds.
+/// For the cases that are still fit after their last check: without the control among them, no speed-up or
+/// deviation holds.
 void drop_baseless_speedups(std::span<OpenCase* const> fit);
 
 /// For judged cases. What a race asks is the speed-up: where that is known, a side passes although the machine moved

@@ -1,8 +1,22 @@
 #include "run/tensor/describe_work.hpp"
 
 #include "graph/needed_work.hpp"
+#include "graph/opaque.hpp"
 
 namespace tbench {
+namespace {
+
+/// Leaves out what is not known. A runtime may compute in any type and by any algorithm, so there is no roofline.
+void describe_opaque_work(const OpaqueWork& known, Work& work) {
+  work.flops = known.flops;
+  work.parameters = known.parameters;
+  work.output_shapes = known.output_shapes;
+  work.bytes.reset();
+  work.needed_bytes.reset();
+  work.needed_flops.reset();
+}
+
+}  // namespace
 
 Work describe_work(const Workload& workload, const Plan& plan, int threads) {
   const Graph& graph = workload.graph;
@@ -35,6 +49,7 @@ Work describe_work(const Workload& workload, const Plan& plan, int threads) {
     }
     ++group;
   }
+  if (is_opaque(graph)) describe_opaque_work(opaque_work(graph), work);
   return work;
 }
 

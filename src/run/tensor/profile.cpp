@@ -3,16 +3,31 @@
 #include <algorithm>
 #include <chrono>
 
+#include "graph/op.hpp"
+
 namespace tbench {
 namespace {
 
 ProfileEntry entry_for(const Graph& graph, const Step& step) {
-  ProfileEntry entry{.node = step.label, .kernel = step.kernel};
+  // Inserted work is labelled as in "reorder conv1".
+  ProfileEntry entry{.node = step.label, .kernel = step.kernel, .op = step.label.substr(0, step.label.find(' '))};
+  std::pair<bool, double> heaviest{false, -1};
   for (const NodeId id : step.nodes) {
-    entry.node += (entry.node.empty() ? "" : "+") + graph.nodes[id].name;
-    if (graph.nodes[id].timed) entry.flops += flops_of(graph, graph.nodes[id]);
+    const Node& node = graph.nodes[id];
+    entry.node += (entry.node.empty() ? "" : "+") + node.name;
+    if (node.timed) entry.flops += flops_of(graph, node);
+    const std::pair weight(node.op->multiplies, flops_of(graph, node));
+    if (weight > heaviest) entry.op = node.op->name;
+    heaviest = std::max(heaviest, weight);
   }
   return entry;
+}
+
+std::vector<ProfileEntry> with_shares(std::vector<ProfileEntry> profile) {
+  double total = 0;
+  for (const ProfileEntry& entry : profile) total += entry.time;
+  for (ProfileEntry& entry : profile) entry.share = total > 0 ? entry.time / total : 0;
+  return profile;
 }
 
 }  // namespace
@@ -38,13 +53,19 @@ std::vector<double> time_steps_unwatched(GraphRunnable& runnable, const std::fun
 std::vector<ProfileEntry> profile_of(const Graph& graph, const Plan& plan, const GraphRunnable& runnable,
                                      std::span<const double> times) {
   std::vector<ProfileEntry> profile;
-  double total = 0;
   for (size_t index = 0; index < times.size(); ++index) {
     profile.push_back(entry_for(graph, plan.steps[runnable.timed_steps()[index]]));
-    total += profile.back().time = times[index];
+    profile.back().time = times[index];
   }
-  for (ProfileEntry& entry : profile) entry.share = total > 0 ? entry.time / total : 0;
-  return profile;
+  return with_shares(std::move(profile));
+}
+
+std::vector<ProfileEntry> profile_of(const std::vector<NodeTime>& nodes) {
+  std::vector<ProfileEntry> profile;
+  profile.reserve(nodes.size());
+  for (const auto& [node, op, kernel, microseconds, flops] : nodes)
+    profile.push_back({.node = node, .kernel = kernel, .time = microseconds, .flops = flops, .op = op});
+  return with_shares(std::move(profile));
 }
 
 }  // namespace tbench

@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "backends/backend.hpp"
+#include "backends/opaque_executable.hpp"
 #include "results/work.hpp"
 #include "run/tensor/graph_runnable.hpp"
 
@@ -16,5 +16,6 @@ std::vector<double> time_steps_unwatched(GraphRunnable& runnable, const std::fun
 /// `times` has the microseconds of each of the runnable's timed steps.
 std::vector<ProfileEntry> profile_of(const Graph& graph, const Plan& plan, const GraphRunnable& runnable,
                                      std::span<const double> times);
+std::vector<ProfileEntry> profile_of(const std::vector<NodeTime>& nodes);
 
 }  // namespace tbench

@@ -1,12 +1,12 @@
 #include "run/tensor/tensor_case.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "backends/user/user_backend.hpp"
 #include "base/error.hpp"
 #include "check/check.hpp"
+#include "check/end_to_end.hpp"
 #include "check/fingerprint.hpp"
 #include "check/shortcuts.hpp"
 #include "machine/limits.hpp"
@@ -20,18 +20,6 @@ namespace tbench {
 namespace {
 
 std::string gigabytes(int64_t bytes) { return fmt::format("{:.2f} GB", bytes / 1e9); }
-
-/// How far `values` are from `expected`, as a share of the latter's length.
-double relative_distance(const HostTensor& values, const HostTensor& expected) {
-  double distance = 0;
-  double length = 0;
-  for (int64_t index = 0; index < values.elements(); ++index) {
-    if (!std::isfinite(expected[index])) continue;
-    distance += std::pow(values[index] - expected[index], 2.0);
-    length += std::pow(expected[index], 2.0);
-  }
-  return distance == 0 ? 0 : std::sqrt(distance / length);
-}
 
 }  // namespace
 
@@ -73,7 +61,35 @@ struct TensorCase::State {
     return {params.has("tolerance") ? std::optional(params.number("tolerance")) : std::nullopt, options.ranks};
   }
 
+  /// Of the last iteration, without the weights and the state that it updated.
+  NamedTensors outputs() const {
+    if (opaque != nullptr) return opaque->outputs();
+    NamedTensors all;
+    for (const TensorId id : graph.outputs) {
+      if (graph.tensors[id].overwrites == kNone) all.push_back({graph.tensors[id].name, output(id)});
+    }
+    return all;
+  }
+
+  void run_first_iteration() {
+    runnable->restart();
+    executable->run(1);
+    if (opaque == nullptr) return;
+    output_shapes.clear();
+    for (const NamedTensor& one : opaque->outputs()) output_shapes.push_back(one.values.shape());
+  }
+
+  std::optional<std::string> check_opaque_outputs() {
+    outcome = check_outputs(opaque->outputs(), *expectation, check_options().tolerance);
+    return outcome->failure;
+  }
+
   std::optional<std::string> run_check() {
+    if (opaque != nullptr) {
+      expectation = opaque->expectation(sources.of(graph));
+      run_first_iteration();
+      return check_opaque_outputs();
+    }
     executable->load(sources.of(graph));
     outcome = check_executable(graph, *executable, sources.of(graph), check_options());
     return outcome->failure;
@@ -128,6 +144,10 @@ struct TensorCase::State {
   const Graph& graph = workload.graph;
   CaseSources sources;
   std::unique_ptr<Executable> executable;
+  /// The same, if the graph is opaque; the two members below are for such a one.
+  OpaqueExecutable* opaque = dynamic_cast<OpaqueExecutable*>(executable.get());
+  std::optional<Expectation> expectation;
+  std::vector<Shape> output_shapes;
   std::optional<GraphRunnable> runnable;
   std::optional<CheckOutcome> outcome;
   bool wrong = false;
@@ -144,8 +164,9 @@ std::optional<std::string> TensorCase::prepare() {
   const bool checks = state.params.flag("check");
   const Plan& plan = state.executable->plan();
   // With no check, one tensor at a time still passes through the host.
-  const int64_t largest = std::ranges::max(state.graph.tensors, {}, &Tensor::bytes).bytes();
-  state.require_memory(plan.host_bytes + (checks ? check_memory(state.graph, plan) : largest));
+  int64_t largest = 0;
+  for (const Tensor& tensor : state.graph.tensors) largest = std::max(largest, tensor.bytes());
+  state.require_memory(plan.host_bytes + (checks && !state.opaque ? check_memory(state.graph, plan) : largest));
   if (state.workload.lead_in) state.run_lead_in();
   state.executable->allocate();
   state.runnable.emplace(state.graph, *state.executable, state.sources, state.params.text("cache") == "cold",
@@ -154,21 +175,33 @@ std::optional<std::string> TensorCase::prepare() {
     state.wrong = state.run_check().has_value();
     return state.outcome->failure;
   }
-  state.runnable->restart();
-  state.executable->run(1);
+  state.run_first_iteration();
   return std::nullopt;
 }
 
 void TensorCase::save_tensors(const std::filesystem::path& folder) {
   const Graph& graph = state_->graph;
-  const auto save = [&](std::string_view prefix, const std::vector<TensorId>& tensors, const SourceValues& values) {
-    size_t index = 0;
-    const auto next_file = [&] { return folder / fmt::format("{}{}.npy", prefix, index++); };
-    for (const TensorId tensor : tensors) write_npy(next_file(), values(tensor));
-    while (std::filesystem::remove(next_file())) continue;  // an earlier case's would pass for this one's
+  const auto save = [&](std::string_view prefix, size_t count, const std::function<HostTensor(size_t)>& values) {
+    const auto file = [&](size_t index) { return folder / fmt::format("{}{}.npy", prefix, index); };
+    for (size_t index = 0; index < count; ++index) write_npy(file(index), values(index));
+    while (std::filesystem::remove(file(count++))) continue;  // an earlier case's would pass for this one's
   };
-  save("in", graph.sources(), state_->sources.of(graph));
-  save("out", graph.outputs, [&](TensorId output) { return state_->output(output); });
+  const std::vector<TensorId> sources = graph.sources();
+  save("in", sources.size(), [&](size_t index) { return state_->sources.values(graph.tensors[sources[index]]); });
+  if (state_->opaque != nullptr) {
+    const NamedTensors outputs = state_->outputs();
+    save("out", outputs.size(), [&](size_t index) { return outputs[index].values; });
+  } else {
+    save("out", graph.outputs.size(), [&](size_t index) { return state_->output(graph.outputs[index]); });
+  }
+}
+
+FirstIteration TensorCase::first_iteration() const {
+  FirstIteration first{.outputs = state_->outputs()};
+  for (const Tensor& tensor : state_->graph.tensors) {
+    if (tensor.role == Role::input) first.inputs.push_back({tensor.name, sample_of(state_->sources.values(tensor))});
+  }
+  return first;
 }
 
 Runnable& TensorCase::runnable() { return *state_->runnable; }
@@ -179,6 +212,12 @@ std::optional<std::string> TensorCase::recheck() {
     throw Error("training diverged, so timed steps worked on NaN or infinity; lower `learning_rate`");
   }
   if (!state.outcome) return std::nullopt;
+  if (state.opaque != nullptr) {
+    if (state.opaque->draws_random_numbers()) return std::nullopt;
+    state.repeat_first_iteration();
+    state.wrong = state.check_opaque_outputs().has_value();
+    return state.wrong ? std::optional("after timing, " + *state.outcome->failure) : std::nullopt;
+  }
   std::optional<std::string> failure = state.graph.pass == Pass::train ? state.check_trained_weights() : std::nullopt;
   if (!failure) {
     state.repeat_first_iteration();
@@ -196,6 +235,8 @@ std::optional<std::string> TensorCase::recheck() {
 
 void TensorCase::profile(const TimingOptions& timing_options, const Team& team) {
   State& state = *state_;
+  if (state.opaque != nullptr) state.profile = profile_of(state.opaque->profile(state.sources.of(state.graph)));
+  if (state.opaque != nullptr && !state.profile.empty()) return;
   const auto agree = [&](bool more) { return state.on_any_rank(more); };
   const std::vector<double> times = state.runnable->runs_on_host() && !timing_options.lockstep
                                         ? measure_segments(*state.runnable, timing_options, team)
@@ -206,7 +247,13 @@ void TensorCase::profile(const TimingOptions& timing_options, const Team& team) 
 Work TensorCase::work() const {
   const State& state = *state_;
   Work work = describe_work(state.workload, state.executable->plan(), state.options.threads);
-  if (state.outcome) work.check = {state.wrong ? "wrong" : "ok", 1, state.outcome->worst, state.outcome->conclusive};
+  if (!state.output_shapes.empty()) work.output_shapes = state.output_shapes;
+  const std::string against = state.expectation ? state.expectation->against : "float64";
+  if (against.empty() && !state.wrong) {
+    work.check.status = "unchecked";
+  } else if (state.outcome) {
+    work.check = {state.wrong ? "wrong" : "ok", 1, state.outcome->worst, state.outcome->conclusive, against};
+  }
   work.profile = state.profile;
   return work;
 }

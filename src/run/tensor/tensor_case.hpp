@@ -10,6 +10,7 @@
 #include "base/ranks.hpp"
 #include "measure/measure.hpp"
 #include "results/work.hpp"
+#include "run/tensor/deviation.hpp"
 
 namespace tbench {
 
@@ -40,6 +41,8 @@ class TensorCase {
   std::optional<std::string> prepare();
   /// After `prepare`: writes in0.npy, ..., out0.npy, ... into `folder`.
   void save_tensors(const std::filesystem::path& folder);
+  /// After `prepare`, and before timing.
+  FirstIteration first_iteration() const;
   /// After `prepare`.
   Runnable& runnable();
   /// After timing: why what the timed iterations left is wrong, if it is.

@@ -54,6 +54,8 @@ constexpr Request kRequests[] = {
     {"plan", answer_plan},
     // A tensor case.
     {"prepare", answer_prepare},
+    {"share_outputs", answer_share_outputs},
+    {"deviation", answer_deviation},
     {"measure", answer_measure},
     {"round", answer_round},
     {"end_rounds", answer_end_rounds},

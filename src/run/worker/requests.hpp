@@ -31,7 +31,8 @@ struct WorkerState {
   std::optional<TimedRanks> ranks;
   std::optional<TensorCase> tensor_case;
   std::optional<Lockstep> lockstep;
-  std::optional<HostSession> rounds;  ///< of `versus`
+  std::optional<SharedIteration> shared;  ///< by the control of `versus`
+  std::optional<HostSession> rounds;      ///< of `versus`
 
   // From "set_up" to "tear_down".
   std::optional<CommandCase> command_case;

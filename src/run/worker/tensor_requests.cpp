@@ -121,6 +121,22 @@ Json answer_prepare(WorkerState& state, const Json& arguments) {
   return result_json(result);
 }
 
+Json answer_share_outputs(WorkerState& state, const Json& arguments) {
+  state.shared.reset();
+  if (!arguments.at("share") || (state.job != nullptr && state.job->rank() > 0)) return {};
+  return state.shared.emplace(state.tensor_case->first_iteration()).address().json();
+}
+
+Json answer_deviation(WorkerState& state, const Json& arguments) {
+  if (state.job != nullptr && state.job->rank() > 0) return {};
+  const FirstIteration own = state.tensor_case->first_iteration();
+  try {
+    return result_json({.deviation = deviation_from(Params(arguments), own)});
+  } catch (const Error& error) {
+    return result_json({.warnings = {fmt::format("there is no deviation, since {}", error.what())}});
+  }
+}
+
 Json answer_measure(WorkerState& state, const Json& /*arguments*/) {
   return timing_reply(state.job, measure(*state.runnable, state.timing_options, state.team));
 }

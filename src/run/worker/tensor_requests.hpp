@@ -8,6 +8,10 @@ namespace tbench {
 
 /// {"params", "tensor_folder"}: builds, fills and checks. The status is `wrong`, or else `planned`.
 Json answer_prepare(WorkerState& state, const Json& arguments);
+/// {"share"}: for the control of `versus`, gives the address of its outputs; with false, frees them.
+Json answer_share_outputs(WorkerState& state, const Json& arguments);
+/// That address gives the deviation of another variant.
+Json answer_deviation(WorkerState& state, const Json& arguments);
 /// Gives the measurement, in microseconds.
 Json answer_measure(WorkerState& state, const Json& arguments);
 /// For `versus`, in place of "measure". {"planned", "cpu" or null} gives {"time", "cpu"}. The first round also warms

@@ -149,7 +149,7 @@ std::vector<std::string> assignments_of(const ExpandedCase& expanded) {
   std::vector<std::string> assignments;
   for (const KeyTable::Row& row : expanded.sweep->table->rows) {
     const Setting* setting = expanded.find(row.key->name);
-    if (!setting || row.key->name == "versus" || row.key->name == "max_regression") continue;
+    if (!setting || row.key->name == "versus" || std::ranges::count(kVersusGates, row.key->name) > 0) continue;
     assignments.push_back(fmt::format("{}: {}", row.key->name, setting->yaml));
   }
   return assignments;

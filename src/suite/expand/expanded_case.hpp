@@ -34,7 +34,10 @@ std::vector<ExpandedCase> expand_sweeps(std::span<const Sweep> sweeps, size_t en
 /// The name, with no mention of `left_out`.
 std::string name_of(const ExpandedCase& expanded, std::span<const std::string> left_out = {});
 
-/// `key: value` for each of the settings but `versus` and `max_regression`, which need a second case.
+/// The keys that hold a case to its control.
+constexpr std::string_view kVersusGates[] = {"max_regression", "max_deviation"};
+
+/// `key: value` for each of the settings but `versus` and its gates, which need a second case.
 std::vector<std::string> assignments_of(const ExpandedCase& expanded);
 
 }  // namespace tbench::suite

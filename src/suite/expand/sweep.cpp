@@ -180,6 +180,8 @@ class SweepMaker {
     drop_unless(!sweep.versus.empty() || !has_value(sweep.find("max_regression"), &Json::is_number), "max_regression",
                 written_case.winner("versus") != nullptr,
                 "needs `versus`; add that, or gate against saved results with --baseline and --max-regression");
+    drop_unless(!sweep.versus.empty() || !has_value(sweep.find("max_deviation"), &Json::is_number), "max_deviation",
+                written_case.winner("versus") != nullptr, "needs `versus`; add that, or remove this");
     drop_unless(sweep.table->kind != Kind::command ||
                     !has_value(sweep.find("method"), [](const Json& value) { return value == "quiet"; }),
                 "method", false, "a command is always measured as `plain`; remove this");

@@ -37,15 +37,23 @@ std::string control_text(const ExpandedCase& expanded) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-/// A failed `max_regression` is seen again only beside the control.
+Keys gates_of(const ExpandedCase& member) {
+  Keys gates;
+  for (const std::string_view key : kVersusGates) {
+    if (member.made.params.has(key)) gates.push_back(fmt::format("{}: {}", key, member.find(key)->yaml));
+  }
+  return gates;
+}
+
+/// A gate that failed is seen again only beside the control.
 std::string reproduction_with(const ExpandedCase& member, const ExpandedCase& control) {
   Keys shared, mine, theirs = assignments_of(control);
   for (std::string& assignment : assignments_of(member)) {
     (std::erase(theirs, assignment) > 0 ? shared : mine).push_back(std::move(assignment));
   }
   shared.push_back(fmt::format("each: [{{{}}}, {{{}}}]", fmt::join(theirs, ", "), fmt::join(mine, ", ")));
-  return fmt::format("{{{}, versus: {{{}}}, max_regression: {}}}", fmt::join(shared, ", "), control_text(member),
-                     member.find("max_regression")->yaml);
+  return fmt::format("{{{}, versus: {{{}}}, {}}}", fmt::join(shared, ", "), control_text(member),
+                     fmt::join(gates_of(member), ", "));
 }
 
 /// A command's unit, and which way is better.
@@ -99,7 +107,7 @@ void form_group(ExpandedCase& control, const std::vector<ExpandedCase*>& others,
   for (ExpandedCase* member : others) {
     enrol(*member);
     if (const auto why = obstacle(*member, control); !why.empty()) mistakes.add(versus_place(*member), "versus", why);
-    if (member->made.params.has("max_regression")) member->made.reproduce = reproduction_with(*member, control);
+    if (!gates_of(*member).empty()) member->made.reproduce = reproduction_with(*member, control);
   }
 }
 

@@ -115,6 +115,8 @@ std::vector<RunKey> make_run_keys() {
         "Races the cases that differ only in these keys against the one with these values", {}, "off")},
     {all, measuring, optional_key("max_regression", percentage, "off", "With versus: how much slower than the control a case may be",
         {}, "off")},
+    {tensors, measuring, optional_key("max_deviation", percentage, "off",
+        "With versus: how far the outputs may be from the control's, as a share of their norm", {}, "off")},
     {all, measuring, optional_key("max_outlier", percentage, "10%",
         "With --hosts: how much slower than the median a host may be", {}, "off")},
     {tensors, measuring, optional_key("check", flag, "true", "Compare the output with a float64 reference before timing")},

@@ -40,6 +40,7 @@
 //   [data]              {input: {"file": path, "layout": "nchw" or "nhwc"}}
 //   feed                "resident" or "copy"
 //   [tolerance]         number
+//   [max_deviation]     fraction; only with `versus`
 //   seed                integer from 0
 //
 // `command`

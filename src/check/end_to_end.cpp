@@ -1,0 +1,144 @@
+#include "check/end_to_end.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace tbench {
+namespace {
+
+/// How much further off one element may be than the whole, beside its own size and the typical one. A few wrong
+/// elements among millions would hardly move the whole.
+constexpr double kElementSlack = 10;
+
+bool are_alike(double value, double expected) {
+  return value == expected || (std::isnan(value) && std::isnan(expected));
+}
+
+class OutputJudge {
+ public:
+  OutputJudge(const std::string& against, double tolerance) : against_(against), tolerance_(tolerance) {}
+
+  /// How the two differ, if by too much.
+  std::optional<std::string> difference(const NamedTensor& output, const HostTensor& expected) {
+    const HostTensor& values = output.values;
+    if (values.shape() != expected.shape()) {
+      return fmt::format("{} has the shape {}, and `{}` gives {}", output.name, shape_text(values.shape()), against_,
+                         shape_text(expected.shape()));
+    }
+    if (!is_float(values.dtype()) && !is_float(expected.dtype())) return worst_element(output, expected, 0, 0);
+    Distance distance;
+    distance.add(values, expected);
+    const double allowed = kElementSlack * tolerance_;
+    if (auto element = worst_element(output, expected, allowed, allowed * distance.typical_size())) return element;
+    if (within(distance.relative(), tolerance_)) return std::nullopt;
+    return fmt::format("{} is {:.3g} of its norm away from what `{}` gives, and {:.3g} is allowed", output.name,
+                       distance.relative(), against_, tolerance_);
+  }
+
+  double worst() const { return worst_; }
+
+ private:
+  bool within(double error, double allowed) {
+    if (error > 0) worst_ = std::max(worst_, std::min(error / allowed, Distance::kBoundless));
+    return error <= allowed;
+  }
+
+  std::optional<std::string> worst_element(const NamedTensor& output, const HostTensor& expected, double relative,
+                                           double absolute) {
+    const double underflow = traits_of(output.values.dtype()).underflow;
+    int64_t count = 0;
+    int64_t first = 0;
+    for (int64_t index = 0; index < expected.elements(); ++index) {
+      const double value = output.values[index];
+      const double wanted = expected[index];
+      if (are_alike(value, wanted)) continue;
+      const bool is_close = std::isfinite(value - wanted)
+                                ? within(std::abs(value - wanted), relative * std::abs(wanted) + absolute + underflow)
+                                : within(1, 0);
+      if (!is_close && count++ == 0) first = index;
+    }
+    if (count == 0) return std::nullopt;
+    return fmt::format("{}[{}] is {:.9g}, and `{}` gives {:.9g}; {} of {} elements differ", output.name, first,
+                       output.values[first], against_, expected[first], count, expected.elements());
+  }
+
+  const std::string& against_;
+  double tolerance_;
+  double worst_ = 0;
+};
+
+std::optional<std::string> weakness_of(const NamedTensor& output) {
+  constexpr int64_t kTooManyToBeZeroByChance = 64;
+  const HostTensor& values = output.values;
+  if (!is_float(values.dtype())) return std::nullopt;
+  bool all_zeros = values.elements() >= kTooManyToBeZeroByChance;
+  for (int64_t index = 0; index < values.elements(); ++index) {
+    if (!std::isfinite(values[index]))
+      return fmt::format("{} holds NaN or infinity for these inputs; ordinary numbers may take a different time",
+                         output.name);
+    all_zeros &= values[index] == 0;
+  }
+  if (!all_zeros) return std::nullopt;
+  return fmt::format("{} is all zeros for these inputs, so the check proves little", output.name);
+}
+
+}  // namespace
+
+void Distance::add(const HostTensor& values, const HostTensor& expected) {
+  for (int64_t index = 0; index < expected.elements(); ++index) {
+    const double value = values[index];
+    const double wanted = expected[index];
+    if (!std::isfinite(value) || !std::isfinite(wanted)) {
+      if (!are_alike(value, wanted)) difference_ = INFINITY;
+      continue;
+    }
+    difference_ += (value - wanted) * (value - wanted);
+    length_ += wanted * wanted;
+    ++count_;
+  }
+}
+
+double Distance::relative() const {
+  return difference_ == 0 ? 0 : std::min(std::sqrt(difference_ / length_), kBoundless);
+}
+
+double Distance::typical_size() const { return count_ == 0 ? 0 : std::sqrt(length_ / count_); }
+
+double relative_distance(const HostTensor& values, const HostTensor& expected) {
+  Distance distance;
+  distance.add(values, expected);
+  return distance.relative();
+}
+
+double usual_tolerance(DType dtype) { return std::max(1e-4, 4 * traits_of(dtype).product_rounding); }
+
+CheckOutcome check_outputs(const NamedTensors& outputs, const Expectation& expectation,
+                           std::optional<double> tolerance) {
+  CheckOutcome outcome;
+  if (expectation.against.empty()) {
+    outcome.warnings.push_back("the outputs are unchecked: " + expectation.doubt);
+    return outcome;
+  }
+  if (outputs.size() != expectation.outputs.size()) {
+    outcome.failure = fmt::format("the number of outputs is {}, and `{}` gives {}", outputs.size(), expectation.against,
+                                  expectation.outputs.size());
+    return outcome;
+  }
+  OutputJudge judge(expectation.against, tolerance.value_or(expectation.tolerance));
+  for (size_t index = 0; index < outputs.size() && !outcome.failure; ++index)
+    outcome.failure = judge.difference(outputs[index], expectation.outputs[index].values);
+  outcome.worst = judge.worst();
+  if (outcome.failure && !expectation.doubt.empty()) {
+    outcome.warnings.push_back(fmt::format("{}. That need not be a fault: {}", *outcome.failure, expectation.doubt));
+    outcome.conclusive = false;
+    outcome.failure.reset();
+  }
+  for (size_t index = 0; index < outputs.size() && !outcome.failure && outcome.warnings.empty(); ++index) {
+    if (auto weakness = weakness_of(outputs[index])) outcome.warnings.push_back(std::move(*weakness));
+  }
+  return outcome;
+}
+
+}  // namespace tbench

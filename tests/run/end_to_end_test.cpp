@@ -1,0 +1,63 @@
+#include "check/end_to_end.hpp"
+
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_all.hpp>
+#include <cmath>
+
+#include "base/npy.hpp"
+
+namespace tbench::test {
+namespace {
+
+using Catch::Matchers::ContainsSubstring;
+
+HostTensor wave(double scale = 1, DType dtype = DType::f32, int64_t elements = 100'000) {
+  HostTensor values(dtype, {elements});
+  for (int64_t index = 0; index < elements; ++index) values.set(index, scale * std::sin(index));
+  return values;
+}
+
+CheckOutcome held_to(const HostTensor& values, const HostTensor& expected, std::string doubt = "") {
+  return check_outputs({{"y", values}},
+                       {"other", {{"y", expected}}, usual_tolerance(values.dtype()), std::move(doubt)});
+}
+
+TEST_CASE("whole outputs may differ by rounding, and by no more") {
+  CHECK_FALSE(held_to(wave(1 + 5e-5), wave()).failure);
+  CHECK_FALSE(held_to(wave(1, DType::bf16), wave()).failure);
+  CHECK_THAT(held_to(wave(1 + 2e-4), wave()).failure.value(), ContainsSubstring("0.0002 of its norm"));
+  CHECK_THAT(held_to(wave(1, DType::f32, 5), wave()).failure.value(), ContainsSubstring("has the shape 5"));
+  CHECK(check_outputs({}, {"other", {{"y", wave()}}}).failure);
+}
+
+TEST_CASE("one wrong element among many is found") {
+  for (const double wrong : {0.0, double{NAN}, double{INFINITY}}) {
+    HostTensor values = wave(1, DType::bf16);
+    values.set(99'998, wrong);
+    CHECK_THAT(held_to(values, wave()).failure.value(), ContainsSubstring("y[99998]"));
+  }
+  HostTensor counts = wave(1e6, DType::i64);
+  counts.set(7, counts[7] + 1);
+  CHECK_THAT(held_to(counts, wave(1e6, DType::i64)).failure.value(), ContainsSubstring("1 of 100000 elements"));
+}
+
+TEST_CASE("a difference that is in doubt is neither a fault nor a pass") {
+  const CheckOutcome outcome = held_to(wave(2), wave(), "ties may fall either way");
+  CHECK_FALSE(outcome.failure);
+  CHECK_FALSE(outcome.conclusive);
+  CHECK_THAT(outcome.warnings.at(0), ContainsSubstring("ties may fall either way"));
+}
+
+TEST_CASE("types that tbench lacks become the nearest") {
+  const double real = 0.5;
+  const int8_t small[] = {-3, 4};
+  const uint32_t large = 4'000'000'000;
+  CHECK(tensor_of_npy_type("f8", {}, &real).shape() == Shape{1});
+  CHECK(tensor_of_npy_type("f8", {}, &real)[0] == 0.5);
+  CHECK(tensor_of_npy_type("i1", {2}, small)[0] == -3);
+  CHECK(tensor_of_npy_type("u4", {1}, &large)[0] == 4e9);
+  CHECK_THROWS(tensor_of_npy_type("c8", {1}, &real));
+}
+
+}  // namespace
+}  // namespace tbench::test
