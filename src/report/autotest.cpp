@@ -24,6 +24,8 @@ std::string ending(const Result& result) {
   switch (result.status) {
     case Status::pass:
       return "PASS: test passes specified performance thresholds";
+    case Status::excluded:
+      return "PASS: excluded from the choice of the best, since " + printable(result.reason.value_or(""));
     case Status::fail:
     case Status::noisy:
       if (result.gate.value_or(Gate::max_error) == Gate::max_error && result.threshold) {

@@ -25,6 +25,7 @@ Tone tone_of(Status status) {
     case Status::planned:
       return Tone::good;
     case Status::skipped:
+    case Status::excluded:
       return Tone::faint;
     case Status::noisy:
       return Tone::doubtful;

@@ -83,7 +83,7 @@ Record operator+(Record left, const Record& right) {
 Record record_of(const Result& result, const std::string& label) {
   return identity_fields(result) + outcome_fields(result) + speedup_fields(result.speedup) +
          Record{{"label", text_field(label)}} + latency_fields(result.measurement.latency) +
-         Record{{"deviation", number_field(result.deviation)}};
+         Record{{"deviation", number_field(result.deviation)}, {"best", result.best ? "true" : ""}};
 }
 
 Record record_of(const CaseComparison& compared, const std::string& label) {

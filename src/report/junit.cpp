@@ -33,7 +33,7 @@ TestCase test_of(const Result& result, const Report& report) {
                 {"id: " + result.id}};
   if (result.status == Status::fail || result.status == Status::wrong) test.element = "failure";
   if (result.status == Status::error) test.element = "error";
-  if (result.status == Status::skipped || result.status == Status::planned) test.element = "skipped";
+  if (tone_of(result.status) == Tone::faint || result.status == Status::planned) test.element = "skipped";
   if (result.status == Status::noisy) test.element = noisy_element(report);
 
   if (result.average) test.output.push_back("average: " + average_cell(result).text);

@@ -33,14 +33,19 @@ Cell max_error_cell(const Result& result) {
   return percent_cell(result.max_error, 2, over ? tone_of(result.status) : Tone::plain);
 }
 
-/// Only where it tells something: an image model's average is a rate, and a `limit` may ask for it.
+/// Only where it tells something: a model is served by its latency, and a `limit` may ask for it.
 template <size_t index>
 Cell latency_cell(const Result& result) {
   const Percentile& percentile = kPercentiles[index];
   const std::optional<double> time = result.measurement.latency.value_or(Latency()).*percentile.member;
   const bool is_limited = result.params.has("limit") && result.params.mapping("limit").has(percentile.name);
-  if (!time || !(is_limited || (result.work.items && percentile.name != "p90"))) return {};
+  if (!time || !(is_limited || ((result.work.items || result.work.batch) && percentile.name != "p90"))) return {};
   return {value_text(*time, "us"), Tone::plain, time};
+}
+
+Cell item_rate_cell(const Result& result) {
+  const std::optional<double> rate = per_second(result, result.work.batch);
+  return rate ? Cell{number_text(*rate), Tone::plain, rate} : Cell{};
 }
 
 Cell set_aside_cell(const Result& result) {
@@ -103,7 +108,7 @@ Table case_table(const Results& results, std::span<const CaseColumn> columns) {
     for (const CaseColumn& column : columns) row.cells.push_back(column.cell(result));
     row.details = rank_lines(result);
     row.cases = {&result};
-    row.notable = tone_of(result.status) != Tone::good;
+    row.notable = result.best || tone_of(result.status) != Tone::good;
   }
   drop_empty_columns(table);
   return table;
@@ -115,8 +120,11 @@ Section results_section(const Results& results) {
   static const CaseColumn columns[] = {
       {{"host"}, host_cell},
       {{"status"}, status_cell},
+      {{"best", false, "the winner of its sweep, among the rows within their limit"},
+       [](const Result& result) { return result.best ? Cell{"best", Tone::good} : Cell{}; }},
       {{"average", true, "mean of the repeats: the time of one iteration, or the rate in the unit shown"},
        average_cell},
+      {{"items/s", true, "the batch's items a second"}, item_rate_cell},
       {{"p50", true, "median time of single iterations, with nothing set aside"}, latency_cell<0>},
       {{"p90", true, "time that 90% of single iterations stayed under"}, latency_cell<1>},
       {{"p99", true, "time that 99% of single iterations stayed under"}, latency_cell<2>},

@@ -77,7 +77,10 @@ bool settle_without_speedup(CaseComparison& compared) {
     if (!cause.empty()) compared.causes.push_back(std::move(cause));
     return true;
   };
-  if (!compared.after) return settle(Verdict::missing, "");
+  if (!compared.after) {
+    if (compared.before->status != Status::excluded) return settle(Verdict::missing, "");
+    return settle(Verdict::excluded, "only the baseline has it, and there it was " + status_line(*compared.before));
+  }
   const Result& after = *compared.after;
   if (!compared.before) return settle(Verdict::added, was_measured(after) ? "" : status_line(after));
   const Result& before = *compared.before;
@@ -145,7 +148,7 @@ std::vector<std::string> warnings_of(const Results& base, const RunComparison& r
 }  // namespace
 
 std::span<const std::string_view> enum_names(Verdict) {
-  static constexpr std::string_view kNames[] = {"broken", "missing", "slower", "unsure", "new", "same", "faster"};
+  static constexpr std::string_view kNames[] = {"broken", "missing", "slower", "unsure", "new", "excluded", "same", "faster"};
   return kNames;
 }
 
@@ -183,6 +186,10 @@ RunComparison compare_runs(const Results& base, const Results& other, const Comp
     const SpeedupEstimate estimate = estimate_of(base, other, compared, suite);
     compared.speedup = estimate.speedup;
     compared.verdict = verdict_of(estimate, options.threshold);
+    if (compared.after->status == Status::excluded) {
+      compared.verdict = Verdict::excluded;
+      continue;
+    }
     if (compared.verdict != Verdict::same) compared.causes = causes_of_change(*compared.before, *compared.after);
     if (const auto line = deciding_disturbance(estimate, options.threshold)) compared.causes.push_back(*line);
     if (const auto line = how_memory_counted(estimate)) compared.causes.push_back(*line);

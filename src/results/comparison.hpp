@@ -11,8 +11,8 @@
 
 namespace tbench {
 
-/// From the worst to the best. `added` is spelt `new`.
-enum class Verdict { broken, missing, slower, unsure, added, same, faster };
+/// From the worst to the best. `added` is spelt `new`. A case that is `excluded` fails nothing.
+enum class Verdict { broken, missing, slower, unsure, added, excluded, same, faster };
 
 std::span<const std::string_view> enum_names(Verdict);
 std::string_view name_of(Verdict verdict);

@@ -105,7 +105,7 @@ void check_figures(std::span<const Result> cases) {
   for (size_t index = 0; index < cases.size(); ++index) {
     const Result& result = cases[index];
     const JsonPath path{&list, {}, index};
-    if (result.status == Status::pass || result.status == Status::fail || result.status == Status::noisy) {
+    if (is_verdict(result.status)) {
       check_all_numbers(result, "", path);
       require_measurement(result, path);
     } else {

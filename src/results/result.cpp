@@ -15,7 +15,7 @@ bool has_positive_mean(const Measurement& measurement) {
 }  // namespace
 
 std::span<const std::string_view> enum_names(Status) {
-  static constexpr std::string_view kNames[] = {"pass", "skipped", "fail", "wrong", "error", "noisy", "planned"};
+  static constexpr std::string_view kNames[] = {"pass", "skipped", "fail", "wrong", "error", "noisy", "planned", "excluded"};
   return kNames;
 }
 
@@ -31,9 +31,12 @@ std::span<const std::string_view> enum_names(Gate) {
 
 std::string_view name_of(Status status) { return enum_names(status)[static_cast<size_t>(status)]; }
 
+bool is_verdict(Status status) {
+  return status == Status::pass || status == Status::fail || status == Status::noisy || status == Status::excluded;
+}
+
 bool was_measured(const Result& result) {
-  const bool ran = result.status == Status::pass || result.status == Status::fail || result.status == Status::noisy;
-  return ran && result.average > 0 && has_positive_mean(result.measurement) &&
+  return is_verdict(result.status) && result.average > 0 && has_positive_mean(result.measurement) &&
          std::ranges::all_of(result.retakes, has_positive_mean);
 }
 

@@ -13,8 +13,8 @@
 
 namespace tbench {
 
-/// `planned` is what `tbench plan` gives a case that could run.
-enum class Status { pass, skipped, fail, wrong, error, noisy, planned };
+/// `planned` is what `tbench plan` gives a case that could run. `excluded` is over its `limit` under `best`.
+enum class Status { pass, skipped, fail, wrong, error, noisy, planned, excluded };
 enum class Better { lower, higher };
 /// The gate that a `fail` or `noisy` case did not pass.
 enum class Gate { max_error, limit, regression, outlier, deviation };
@@ -49,6 +49,8 @@ struct Result {
 
   Status status = Status::error;
   std::optional<Gate> gate;
+  /// Whether it won its sweep under the key `best`.
+  bool best = false;
   std::optional<std::string> reason;
   std::vector<std::string> warnings;
 
@@ -78,6 +80,7 @@ struct Result {
     field("env_fingerprints", self.env_fingerprints);
     field("status", self.status);
     field("gate", self.gate);
+    field("best", self.best);
     field("reason", self.reason);
     field("warnings", self.warnings);
     field("unit", self.unit);
@@ -98,7 +101,10 @@ struct Result {
   }
 };
 
-/// Whether the case has an average that can be trusted to be of the right work: `pass`, `fail` or `noisy`.
+/// `pass`, `fail`, `noisy` or `excluded`.
+bool is_verdict(Status status);
+
+/// Whether the case has an average that can be trusted to be of the right work.
 bool was_measured(const Result& result);
 
 /// The time of one iteration, where the case's unit tells it.

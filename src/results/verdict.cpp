@@ -93,6 +93,16 @@ void gate_deviation(Result& result) {
                         deviation_text(*result.deviation), deviation_text(allowed)));
 }
 
+/// For a result that has missed no gate yet.
+bool exclude_if_over_limit(Result& result) {
+  Result limited = result;
+  gate_limit(limited);
+  if (limited.status != Status::fail) return false;
+  result = std::move(limited);
+  result.status = Status::excluded;
+  return true;
+}
+
 }  // namespace
 
 std::optional<std::string> summarise(Result& result) {
@@ -146,6 +156,7 @@ void judge(Result& result) {
   result.status = result.reason ? Status::error : Status::pass;
   if (result.reason) return;
 
+  if (result.params.has("best") && exclude_if_over_limit(result)) return;
   if (gates_deviation) gate_deviation(result);
   if (gates_speedup) gate_regression(result);
   gate_max_error(result, Status::fail);
@@ -177,7 +188,7 @@ void waive_noisy_spread(Result& result, std::string_view what_is_known) {
 }
 
 void miss_gate(Result& result, Gate gate, Status status, std::string reason) {
-  if (!was_measured(result)) return;
+  if (!was_measured(result) || result.status == Status::excluded) return;
   if (lenience_of(status) >= lenience_of(result.status)) {
     result.reason = result.reason.value_or("") + "; also, " + reason;
     return;

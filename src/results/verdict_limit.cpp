@@ -85,6 +85,12 @@ std::optional<std::string> why_limit_cannot_apply(const Result& result) {
   return std::nullopt;
 }
 
+bool is_within_limit(Result result) {
+  result.status = Status::pass;
+  gate_limit(result);
+  return result.status == Status::pass;
+}
+
 void gate_limit(Result& result) {
   const Params limit = limit_of(result);
   if (limit.has("min")) gate_average(result, bound_in(limit, "min"), false);

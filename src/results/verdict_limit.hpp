@@ -15,4 +15,7 @@ std::optional<std::string> why_limit_cannot_apply(const Result& result);
 /// For a result that has every figure, and a status.
 void gate_limit(Result& result);
 
+/// For a result that was measured, whatever other gates it missed.
+bool is_within_limit(Result result);
+
 }  // namespace tbench

@@ -77,11 +77,15 @@ struct Work {
   /// For a whole model whose result is a rate: how many of what it does. Version 1 knew only images.
   std::optional<int64_t> items;
   std::optional<std::string> item;
+  /// The same count for a model whose result is a time.
+  std::optional<int64_t> batch;
   std::vector<Shape> output_shapes;
   std::optional<int64_t> planned_memory;  ///< bytes of tensors and workspace on the device
   std::optional<int64_t> threads;
   std::optional<std::string> device_name;
   std::optional<std::string> library_hash;
+  /// The SHA-256 of a model's file, followed by its external data.
+  std::optional<std::string> model_hash;
   CheckReport check;
   std::vector<Placement> placement;
   std::vector<ProfileEntry> profile;
@@ -96,11 +100,13 @@ struct Work {
     field("parameters", self.parameters);
     field("images", self.items);
     field("item", self.item);
+    field("batch", self.batch);
     field("output_shapes", self.output_shapes);
     field("planned_memory", self.planned_memory);
     field("threads", self.threads);
     field("device_name", self.device_name);
     field("library_hash", self.library_hash);
+    field("model_hash", self.model_hash);
     field("check", self.check);
     field("placement", self.placement);
     field("profile", self.profile);

@@ -34,6 +34,8 @@ struct Case {
   std::string reproduce;
   /// Such as `suite.yaml:12`, or `--case`.
   std::string origin;
+  /// Shared by the cases that one item of `cases` expands to.
+  size_t entry = 0;
   std::optional<Versus> versus;
   /// The entries of `env` and `versus.env` that hold a `${NAME}`, as written, in the form of `params`. A result shows
   /// these, since `params` has their values.

@@ -47,12 +47,12 @@ struct Expansion {
   std::set<size_t> incomplete;
 };
 
-Expansion expand(const Entries& entries, Settings& settings, Mistakes& mistakes) {
+Expansion expand(const Entries& entries, Settings& settings, YamlStore& store, Mistakes& mistakes) {
   Expansion expansion;
   Tally tally;
   for (const Entry& entry : entries.entries) {
     const size_t earlier = mistakes.count();
-    expansion.sweeps.push_back(sweeps_of(entry, entries.overrides, settings, mistakes));
+    expansion.sweeps.push_back(sweeps_of(entry, entries.overrides, settings, store, mistakes));
     if (mistakes.count() > earlier) expansion.incomplete.insert(expansion.sweeps.size() - 1);
     for (const Sweep& sweep : expansion.sweeps.back()) {
       if (!tally.add(sweep, mistakes)) mistakes.throw_if_any();
@@ -79,10 +79,11 @@ void refuse_idle_overrides(std::span<const WrittenKey> overrides, std::span<cons
   for (const WrittenKey& flag : overrides) {
     // `versus=off` leaves no trace in the cases that it reaches.
     const bool turns_off = flag.name() == "versus" && flag.written.value->entries.empty();
+    const std::string key = flag.name().substr(0, flag.name().find('.'));
     if (turns_off ||
-        std::ranges::any_of(expanded_cases, [&](const ExpandedCase& expanded) { return expanded.find(flag.name()); }))
+        std::ranges::any_of(expanded_cases, [&](const ExpandedCase& expanded) { return expanded.find(key); }))
       continue;
-    mistakes.add(flag.written.key->place, "", fmt::format("no case here takes `{}`; remove this flag", flag.name()));
+    mistakes.add(flag.written.key->place, "", fmt::format("no case here takes `{}`; remove this flag", key));
   }
 }
 
@@ -97,7 +98,7 @@ Suite load_suite(const Selection& selection) {
   Mistakes mistakes;
   Settings settings(mistakes);
   Entries entries = read_entries(selection, store, mistakes);
-  const Expansion expansion = expand(entries, settings, mistakes);
+  const Expansion expansion = expand(entries, settings, store, mistakes);
   std::vector<ExpandedCase> expanded_cases = expand_cases(expansion);
   group_variants(expanded_cases, expansion.incomplete, mistakes);
   // A case that was lost to a mistake may be the one that a flag is meant for.

@@ -13,6 +13,7 @@
 #include "cli/progress.hpp"
 #include "results/units.hpp"
 #include "run/baseline_gate.hpp"
+#include "run/best.hpp"
 #include "run/case_files.hpp"
 #include "run/previous_results.hpp"
 #include "run/resume.hpp"
@@ -157,6 +158,7 @@ int run(const RunFlags& flags) {
     }
     return interrupted->exit_code();
   }
+  choose_best(results.cases, suite.cases);
   const int code = write_outputs(flags.outputs, results, comparison ? &*comparison : nullptr);
   previous.discard();
   return code;

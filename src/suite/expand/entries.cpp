@@ -9,6 +9,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "suite/expand/document.hpp"
+#include "suite/expand/mapping_entries.hpp"
 #include "suite/keys/key_hints.hpp"
 #include "suite/keys/key_table.hpp"
 #include "suite/limits.hpp"
@@ -149,7 +150,7 @@ class EntryReader {
   void add_override(const Override& flag) {
     const Source& source = flag_source(flag.flag);
     attempt({&source}, "", [&] {
-      if (!is_case_key(flag.key)) {
+      if (!is_case_key(flag.key) && !entry_name(flag.key)) {
         const auto meant = meant_key(flag.key, all_key_names());
         throw UsageError("a case has no key {}; {}", shown(flag.key),
                          meant ? fmt::format("did you mean {}?", *meant) : "`tbench ops` lists the keys");

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 namespace tbench::suite {
@@ -62,7 +63,35 @@ std::set<std::string_view> varying_keys(std::span<const ExpandedCase> expanded_c
   return varying;
 }
 
-void choose_name_parts(ExpandedCase& expanded, const std::set<std::string_view>& varying) {
+/// The same for the entries, such as `env.BATCH`, of the keys that are named by entry.
+std::set<std::string> varying_entries(std::span<const ExpandedCase> expanded_cases) {
+  std::map<std::string, std::pair<Json, size_t>> first_and_count;
+  std::set<std::string> varying;
+  for (const ExpandedCase& expanded : expanded_cases) {
+    for (const Setting* setting : expanded.settings) {
+      if (!expanded.sweep->find(setting->key->name)->by_entry) continue;
+      for (const auto& item : setting->identity.items()) {
+        const std::string name = fmt::format("{}.{}", setting->key->name, item.key());
+        auto& [first, count] = first_and_count.try_emplace(name, item.value(), 0).first->second;
+        count += first == item.value();
+      }
+    }
+  }
+  for (const auto& [name, seen] : first_and_count) {
+    if (seen.second < expanded_cases.size()) varying.insert(name);
+  }
+  return varying;
+}
+
+void add_entry_parts(ExpandedCase& expanded, const Setting& setting, const std::set<std::string>& varying) {
+  for (const auto& item : setting.identity.items()) {
+    const std::string name = fmt::format("{}.{}", setting.key->name, item.key());
+    if (varying.contains(name)) expanded.varying.push_back({name, plain_text(item.value(), *setting.key)});
+  }
+}
+
+void choose_name_parts(ExpandedCase& expanded, const std::set<std::string_view>& varying,
+                       const std::set<std::string>& entries) {
   const Sweep& sweep = *expanded.sweep;
   const Sweep::Axis* name = sweep.find("name");
   const bool has_subject = sweep.table->kind != Kind::graph && sweep.table->kind != Kind::command;
@@ -73,10 +102,14 @@ void choose_name_parts(ExpandedCase& expanded, const std::set<std::string_view>&
   const bool names_a_row = name && name->written_key.precedence == WrittenKey::kRow;
   for (const Setting* setting : expanded.settings) {
     const std::string_view key = setting->key->name;
-    const Yaml* written = sweep.find(key)->written_key.written.value;
-    const bool is_swept = written != setting->written && written->items.size() > 1;
-    if (setting != expanded.stem && key != "versus" && varying.contains(key) && (is_swept || !names_a_row)) {
-      expanded.varying.push_back(setting);
+    const Sweep::Axis& axis = *sweep.find(key);
+    const bool is_swept = axis.values.size() > 1 || (setting->written != axis.written_key.written.value &&
+                                                     axis.written_key.written.value->items.size() > 1);
+    if (setting == expanded.stem || key == "versus" || !varying.contains(key) || (names_a_row && !is_swept)) continue;
+    if (axis.by_entry) {
+      add_entry_parts(expanded, *setting, entries);
+    } else {
+      expanded.varying.push_back({std::string(key), setting->label});
     }
   }
 }
@@ -93,7 +126,8 @@ Params params_of(const ExpandedCase& expanded) {
     if (!setting && !key->default_from.empty()) value = derived_default(*key, params.at(key->default_from));
     if (!value.is_null() || !fallback.is_null()) members.emplace_back(key->name, std::move(value));
   }
-  for (const Setting* setting : expanded.sweep->versus) params["versus"][setting->key->name] = setting->value;
+  for (const Setting* setting : expanded.sweep->versus)
+    params["versus"][setting->name()] = setting->entry.empty() ? setting->value : setting->value.at(setting->entry);
   if (table.kind == Kind::command) params["method"] = "plain";
   return Params(std::move(params));
 }
@@ -109,7 +143,14 @@ const Setting* ExpandedCase::find(std::string_view key) const {
   return found == settings.end() ? nullptr : *found;
 }
 
+std::optional<std::string> ExpandedCase::entry_label(EntryName name) const {
+  const Setting* setting = find(name.key);
+  if (!setting || !setting->identity.contains(name.entry)) return std::nullopt;
+  return plain_text(setting->identity[name.entry], *setting->key);
+}
+
 Json ExpandedCase::value_of(std::string_view key) const {
+  if (const auto name = entry_name(key)) return entry_label(*name) ? find(name->key)->value[name->entry] : Json();
   return key == "name" && find(key) ? find(key)->value : made.params.json().value(key, Json());
 }
 
@@ -122,8 +163,10 @@ std::vector<ExpandedCase> expand_sweeps(std::span<const Sweep> sweeps, size_t en
   for (Ordered& point : points) expanded_cases.push_back(std::move(point.second));
 
   const std::set<std::string_view> varying = varying_keys(expanded_cases);
+  const std::set<std::string> entries = varying_entries(expanded_cases);
   for (ExpandedCase& expanded : expanded_cases) {
-    choose_name_parts(expanded, varying);
+    choose_name_parts(expanded, varying, entries);
+    expanded.made.entry = entry;
     expanded.made.name = name_of(expanded);
     expanded.made.params = params_of(expanded);
     expanded.made.origin = origin_of(expanded.sweep->place);
@@ -133,14 +176,15 @@ std::vector<ExpandedCase> expand_sweeps(std::span<const Sweep> sweeps, size_t en
 }
 
 std::string name_of(const ExpandedCase& expanded, std::span<const std::string> left_out) {
-  const auto is_left_out = [&](const Setting* setting) { return std::ranges::count(left_out, setting->key->name) > 0; };
+  const auto is_left_out = [&](std::string_view key) { return std::ranges::count(left_out, key) > 0; };
   std::string name = expanded.stem ? expanded.stem->label : std::string(expanded.sweep->table->subject);
-  if (expanded.stem && is_left_out(expanded.stem)) name = expanded.stem->key->name;
-  for (const Setting* setting : expanded.varying) {
-    if (is_left_out(setting)) continue;
+  if (expanded.stem && is_left_out(expanded.stem->key->name)) name = expanded.stem->key->name;
+  for (const auto& [key, label] : expanded.varying) {
+    const std::optional<EntryName> dotted = entry_name(key);
+    if (is_left_out(key) || (dotted && is_left_out(dotted->key))) continue;
     // An unnamed command or graph starts with its key already.
-    if (expanded.stem || name != setting->key->name) name += fmt::format("_{}", setting->key->name);
-    name += "_" + setting->label;
+    if (expanded.stem || name != key) name += fmt::format("_{}", dotted ? dotted->entry : key);
+    name += "_" + label;
   }
   return name;
 }

@@ -5,9 +5,16 @@
 #include <vector>
 
 #include "suite/case.hpp"
+#include "suite/expand/mapping_entries.hpp"
 #include "suite/expand/sweep.hpp"
 
 namespace tbench::suite {
+
+struct NamePart {
+  /// Such as `threads` or `env.BATCH`.
+  std::string key;
+  std::string label;
+};
 
 /// One point of a Sweep, and the Case that is being made of it.
 struct ExpandedCase {
@@ -18,13 +25,15 @@ struct ExpandedCase {
   std::vector<const Setting*> settings;
   /// Those that its name is made of: the name, op, expression or model if there is one, and then all that vary.
   const Setting* stem = nullptr;
-  std::vector<const Setting*> varying;
+  std::vector<NamePart> varying;
   Case made;
 
   /// Null when the key was not given.
   const Setting* find(std::string_view key) const;
-  /// As given, or else by default; null if the case has none.
+  /// As given, or else by default; null if the case has none. It takes `env.BATCH` too.
   Json value_of(std::string_view key) const;
+  /// Of such an entry, as names show it; empty if the case has none.
+  std::optional<std::string> entry_label(EntryName name) const;
 };
 
 /// The cases of one entry in order, the key written first varying slowest. Each has its params, name, origin and

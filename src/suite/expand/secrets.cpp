@@ -12,7 +12,8 @@ namespace {
 void take_entries(const Setting& env, const std::string& place, Json& written, Json& secrets) {
   for (const auto& [key, text] : env.written->entries) {
     if (!has_variable(text->text)) continue;
-    written[Json::json_pointer(place)][key->text] = text->text;
+    if (env.entry.empty()) written[Json::json_pointer(place)][key->text] = text->text;
+    if (!env.entry.empty()) written["versus"][env.name()] = text->text;
     for (const std::string& name : variables_in(text->text)) {
       const char* value = std::getenv(name.c_str());
       if (value && (is_worth_masking(value) || names_a_secret(name) || names_a_secret(key->text)))

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "suite/expand/mapping_entries.hpp"
 #include "suite/expand/written_case.hpp"
 #include "suite/keys/key_hints.hpp"
 #include "suite/limits.hpp"
@@ -20,12 +21,23 @@ void drop(Sweep& sweep, std::string_view key) {
   std::erase_if(sweep.axes, [&](const Sweep::Axis& axis) { return axis.written_key.name() == key; });
 }
 
+/// A list of whole `env` mappings keeps the names that it has always had.
+bool is_named_by_entry(const WrittenKey& written_key) {
+  const auto has_list = [](const Yaml* mapping) {
+    return std::ranges::any_of(mapping->entries, [](const Yaml::Entry& entry) { return entry.value->is_list(); });
+  };
+  if (written_key.name() != "env") return sweeps_entries(written_key.name());
+  return std::ranges::any_of(written_key.written.value->as_list(), has_list);
+}
+
 class SweepMaker {
  public:
-  SweepMaker(Settings& settings, Mistakes& mistakes) : settings_(settings), mistakes_(mistakes) {}
+  SweepMaker(Settings& settings, YamlStore& store, Mistakes& mistakes)
+      : settings_(settings), store_(store), mistakes_(mistakes) {}
 
   std::vector<Sweep> make(const Entry& entry, std::span<const WrittenKey> overrides) {
-    for (const WrittenCase& written_case : written_cases_of(entry, overrides, mistakes_)) {
+    overrides_ = overrides;
+    for (const WrittenCase& written_case : written_cases_of(entry, overrides, store_, mistakes_)) {
       if (is_past_the_limit()) break;
       const std::optional<Kind> kind = kind_of(written_case);
       if (!kind) continue;
@@ -78,16 +90,20 @@ class SweepMaker {
 
   void refuse_unknown_keys(const WrittenCase& written_case) {
     for (const WrittenKey& written_key : written_case.keys) {
+      if (written_key.precedence == WrittenKey::kFlag) continue;
       if (written_key.name() == "each" || is_case_key(written_key.name())) continue;
       refuse_key(written_key.written, all_key_names(), "a case", mistakes_);
     }
   }
 
-  std::vector<const Setting*> read_values(const WrittenKey& written_key, const Key& key) {
+  std::vector<const Setting*> read_values(const WrittenKey& written_key, const Key& key, std::string_view entry = {}) {
     std::vector<const Setting*> values;
     try {
       for (const Yaml* written : sweep_values(*written_key.written.value, key)) {
-        if (const Setting* setting = settings_.read(*written, key)) values.push_back(setting);
+        for (const Yaml* one : sweeps_entries(key.name) ? combinations_of(*written, store_) : std::vector{written}) {
+          if (const Setting* setting = settings_.read(*one, key, entry)) values.push_back(setting);
+        }
+        if (values.size() > kMaxCases) break;
       }
     } catch (const UsageError& error) {
       mistakes_.add(written_key.written.value->place, key.name, error);
@@ -112,13 +128,13 @@ class SweepMaker {
       } else if (written_case.winner(written_key.name()) != &written_key) {
         taken_.insert(written_key.written.key);
       } else if (auto values = read_values(written_key, *row->key); !values.empty()) {
-        sweep.axes.push_back({written_key, position, std::move(values)});
+        sweep.axes.push_back({written_key, position, std::move(values), is_named_by_entry(written_key)});
       } else {
         taken_.insert(written_key.written.key);
         can_be_built &= row->effect != Effect::graph;
       }
     }
-    settle_versus(sweep, written_case);
+    settle_versus(sweep);
     settle_dependent_keys(sweep, written_case);
     for (const Sweep::Axis& axis : sweep.axes) taken_.insert(axis.written_key.written.key);
     cases_ += sweep.size();
@@ -140,24 +156,37 @@ class SweepMaker {
     return complete;
   }
 
-  void settle_versus(Sweep& sweep, const WrittenCase& written_case) {
+  std::vector<const Setting*> read_control(Yaml::Entry written, const Key& key, std::optional<EntryName> dotted) {
+    if (!dotted) return read_values({written}, key);
+    const Yaml& name = store_.scalar(std::string(dotted->entry), written.key->place);
+    written.value = &with_entry(nullptr, {&name, written.value}, store_);
+    return read_values({written}, key, dotted->entry);
+  }
+
+  void settle_versus(Sweep& sweep) {
     const Sweep::Axis* axis = sweep.find("versus");
     if (!axis) return;
     const WrittenKey written_key = axis->written_key;
     bool holds = true;
     for (const Yaml::Entry& written : written_key.written.value->entries) {
-      const KeyTable::Row* row = written.key->text == "versus" ? nullptr : sweep.table->find(written.key->text);
-      const WrittenKey* rival = written_case.winner(written.key->text);
-      const bool is_dropped =
-          rival && rival->precedence == WrittenKey::kFlag && written_key.precedence != WrittenKey::kFlag;
-      const bool is_known = is_case_key(written.key->text);
-      if (!row && (written_key.is_own() || !is_known)) {
+      const std::optional<EntryName> dotted = entry_name(written.key->text);
+      const std::string_view key = dotted ? dotted->key : written.key->text;
+      const KeyTable::Row* row = key == "versus" ? nullptr : sweep.table->find(key);
+      const auto is_flag = [&](std::string_view name) {
+        return std::ranges::any_of(overrides_, [&](const WrittenKey& flag) { return flag.name() == name; });
+      };
+      const bool is_dropped = (is_flag(key) || is_flag(written.key->text)) && !is_flag("versus");
+      if (!row && (written_key.is_own() || !is_case_key(key))) {
         refuse_key(written, sweep.table->names(), sweep.table->subject, mistakes_);
       }
-      const auto values = row && !is_dropped ? read_values({written}, *row->key) : std::vector<const Setting*>();
+      const auto values = row && !is_dropped ? read_control(written, *row->key, dotted) : std::vector<const Setting*>();
       if (values.size() > 1) mistakes_.add(written.value->place, "versus", "there is one control; give one value");
       holds &= values.size() == 1;
       if (holds) sweep.versus.push_back(values.front());
+    }
+    for (Sweep::Axis& each : sweep.axes) {
+      for (const Setting* control : sweep.versus)
+        each.by_entry |= !control->entry.empty() && control->key->name == each.written_key.name();
     }
     if (holds && !sweep.versus.empty()) return;
     sweep.versus.clear();
@@ -218,7 +247,9 @@ class SweepMaker {
   }
 
   Settings& settings_;
+  YamlStore& store_;
   Mistakes& mistakes_;
+  std::span<const WrittenKey> overrides_;
   std::vector<Sweep> sweeps_;
   double cases_ = 0;
   std::set<const Yaml*> taken_;
@@ -239,8 +270,8 @@ double Sweep::size() const {
 }
 
 std::vector<Sweep> sweeps_of(const Entry& entry, std::span<const WrittenKey> overrides, Settings& settings,
-                             Mistakes& mistakes) {
-  return SweepMaker(settings, mistakes).make(entry, overrides);
+                             YamlStore& store, Mistakes& mistakes) {
+  return SweepMaker(settings, store, mistakes).make(entry, overrides);
 }
 
 }  // namespace tbench::suite

@@ -16,6 +16,8 @@ struct Sweep {
     /// The key's place among all that were written for the entry, which orders the cases.
     size_t position;
     std::vector<const Setting*> values;
+    /// Whether names tell its values apart entry by entry, as they do for `env: {BATCH: [1, 4]}`.
+    bool by_entry = false;
   };
 
   const KeyTable* table;
@@ -37,6 +39,6 @@ struct Sweep {
 
 /// Decides which written keys reach which cases, and reads their values. Leaves out what is too wrong to go on with.
 std::vector<Sweep> sweeps_of(const Entry& entry, std::span<const WrittenKey> overrides, Settings& settings,
-                             Mistakes& mistakes);
+                             YamlStore& store, Mistakes& mistakes);
 
 }  // namespace tbench::suite

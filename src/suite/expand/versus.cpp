@@ -18,6 +18,10 @@ Place versus_place(const ExpandedCase& expanded) { return expanded.find("versus"
 std::string label_of(const ExpandedCase& expanded, const Keys& keys) {
   Keys parts;
   for (const std::string& key : keys) {
+    if (const std::optional<EntryName> name = entry_name(key)) {
+      parts.push_back(fmt::format("{}={}", key, expanded.entry_label(*name).value_or("default")));
+      continue;
+    }
     const Setting* setting = expanded.find(key);
     const Json value = expanded.value_of(key);
     const KeyTable::Row* row = expanded.sweep->table->find(key);
@@ -32,7 +36,10 @@ std::string label_of(const ExpandedCase& expanded, const Keys& keys) {
 std::string control_text(const ExpandedCase& expanded) {
   Keys parts;
   for (const Setting* setting : expanded.sweep->versus) {
-    parts.push_back(fmt::format("{}: {}", setting->key->name, setting->yaml));
+    // The line of an entry is that of a mapping, `{BATCH: 1}`.
+    const size_t start = setting->entry.empty() ? 0 : flow_scalar(setting->entry).size() + 3;
+    const std::string value = setting->yaml.substr(start, setting->yaml.size() - start - (start > 0 ? 1 : 0));
+    parts.push_back(fmt::format("{}: {}", flow_scalar(setting->name()), value));
   }
   return fmt::format("{}", fmt::join(parts, ", "));
 }

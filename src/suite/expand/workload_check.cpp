@@ -59,6 +59,7 @@ void check_workloads(std::span<const ExpandedCase> expanded_cases, Mistakes& mis
     const KeyTable& table = *expanded.sweep->table;
     try {
       check_limit(expanded.made.params);
+      check_best(expanded.made.params);
     } catch (const KeyError& error) {
       report(error, expanded, mistakes);
     }

@@ -3,10 +3,20 @@
 #include <algorithm>
 #include <utility>
 
+#include "suite/expand/mapping_entries.hpp"
+
 namespace tbench::suite {
 namespace {
 
-WrittenCase stack(const Entry& entry, const Yaml* row, std::span<const WrittenKey> overrides) {
+void set_entry(WrittenCase& written_case, const WrittenKey& flag, EntryName name, YamlStore& store) {
+  const Place place = flag.written.key->place;
+  if (!written_case.winner(name.key))
+    written_case.keys.push_back({{&store.scalar(std::string(name.key), place)}, flag.precedence});
+  const Yaml*& value = written_case.keys[written_case.winner(name.key) - written_case.keys.data()].written.value;
+  value = &with_entry(value, {&store.scalar(std::string(name.entry), place), flag.written.value}, store);
+}
+
+WrittenCase stack(const Entry& entry, const Yaml* row, std::span<const WrittenKey> overrides, YamlStore& store) {
   WrittenCase written_case{(row ? row : entry.mapping)->place, *entry.defaults};
   for (const Yaml::Entry& written : entry.mapping->entries) {
     written_case.keys.push_back({written, WrittenKey::kCase});
@@ -21,6 +31,9 @@ WrittenCase stack(const Entry& entry, const Yaml* row, std::span<const WrittenKe
     } else {
       written_case.keys.push_back(flag);
     }
+  }
+  for (const WrittenKey& flag : overrides) {
+    if (const auto name = entry_name(flag.name())) set_entry(written_case, flag, *name, store);
   }
   return written_case;
 }
@@ -42,9 +55,9 @@ const WrittenKey* WrittenCase::winner(std::string_view key) const {
 }
 
 std::vector<WrittenCase> written_cases_of(const Entry& entry, std::span<const WrittenKey> overrides,
-                                          Mistakes& mistakes) {
+                                          YamlStore& store, Mistakes& mistakes) {
   const Yaml* each = entry.mapping->find("each");
-  if (!each) return {stack(entry, nullptr, overrides)};
+  if (!each) return {stack(entry, nullptr, overrides, store)};
   constexpr std::string_view kRemedy = "write a list of rows, as in [{m: 64, n: 32}, {m: 128, n: 16}]";
   if (each->items.empty()) mistakes.add(each->place, "each", fmt::format("there are no rows; {}", kRemedy));
 
@@ -56,7 +69,7 @@ std::vector<WrittenCase> written_cases_of(const Entry& entry, std::span<const Wr
     } else if (const Yaml* nested = row->find("each")) {
       mistakes.add(nested->place, "each", "a row cannot have rows; write them all in one list");
     } else if (!is_overridden(*row, overrides) || !std::exchange(has_overridden_row, true)) {
-      rows.push_back(stack(entry, row, overrides));
+      rows.push_back(stack(entry, row, overrides, store));
       rows.back().row = rows.size();
     }
   }

@@ -11,7 +11,8 @@ namespace tbench::suite {
 struct WrittenCase {
   Place place;
   /// In written order: defaults, the entry's keys with the row's after `each`, and flags. A flag takes the place of
-  /// the key that it overrides. A key may be here twice, and `winner` picks.
+  /// the key that it overrides. One such as `env.BATCH` is here under that name too. A key may be here twice, and
+  /// `winner` picks.
   std::vector<WrittenKey> keys;
   int row = 0;
 
@@ -21,6 +22,6 @@ struct WrittenCase {
 
 /// One for each row of `each`. Rows that flags have made alike count once.
 std::vector<WrittenCase> written_cases_of(const Entry& entry, std::span<const WrittenKey> overrides,
-                                          Mistakes& mistakes);
+                                          YamlStore& store, Mistakes& mistakes);
 
 }  // namespace tbench::suite

@@ -19,6 +19,7 @@
 //   method              "quiet" or "plain"; always "plain" for a command
 //   max_error           fraction, or null for `off`
 //   [limit]             {[min], [max]}: numbers
+//   [best]              "time" or "throughput"
 //   timeout             seconds
 //
 // `op`, `expr`, `graph` and `model` (exactly one; workloads/workload.hpp gives their forms)

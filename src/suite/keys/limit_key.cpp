@@ -1,8 +1,10 @@
 #include "suite/keys/limit_key.hpp"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "base/bound.hpp"
+#include "base/direction.hpp"
 #include "base/error.hpp"
 #include "suite/yaml/mistakes.hpp"
 #include "workloads/workload.hpp"
@@ -52,6 +54,17 @@ std::vector<Key> limit_fields() {
           optional_key("p90", KeyType::latency_bound, "", "The same for their 90th percentile"),
           optional_key("p99", KeyType::latency_bound, "", "The same for their 99th percentile"),
           optional_key("roofline", KeyType::percentage, "", "The lowest share of the roofline that passes")};
+}
+
+void check_best(const Params& params) {
+  if (!params.has("best") || !params.has("command")) return;
+  const Params metric = params.has("metric") ? params.mapping("metric") : Params().with("better", "lower");
+  if (!metric.has("better")) throw KeyError("best", "`best` cannot judge this case: {}", kUnknownDirection);
+  const bool is_rate = metric.text("better") == "higher";
+  if (is_rate && params.text("best") == "time") throw KeyError("best", "the metric is a rate; write `best: throughput`");
+  if (!is_rate && params.text("best") == "throughput") {
+    throw KeyError("best", "how much a command does is not known; give it a `metric` that is a rate, or use `best: time`");
+  }
 }
 
 void check_limit(const Params& params) {

@@ -13,5 +13,7 @@ std::vector<Key> limit_fields();
 
 /// Throws a KeyError for a bound that the case can have no figure for.
 void check_limit(const Params& params);
+/// The same for a `best` that the case's unit cannot decide.
+void check_best(const Params& params);
 
 }  // namespace tbench::suite

@@ -44,7 +44,7 @@ Json read_environment(const Yaml& value, const Key&, const Reading& reading) {
         throw Mistake(name->place, "{} cannot name a variable; write NAME: value", shown(name->text));
       }
       if (!text->is_scalar()) {
-        throw UsageError("{} is {}; give it text (\"\" for none), or sweep as in [{{A: 1}}, {{A: 2}}]",
+        throw UsageError("{} is {}; give it text (\"\" for none), or sweep as in {{A: [1, 2]}}",
                          shown(name->text), described(*text));
       }
       append(variables, name->text, reading.for_id ? text->text : expand_variables(text->text));
@@ -118,7 +118,9 @@ bool never_a_sweep(const Yaml&) { return false; }
 const ValueType kFields{"a mapping", "", read_own_fields};
 const ValueType kMetric{"a mapping", "", read_metric};
 const ValueType kEnvironment{"a mapping of names to text",
-                             R"({"type": "object", "additionalProperties": {"type": ["string", "number", "boolean"]}})",
+                             R"({"type": "object", "additionalProperties": {
+                                 "type": ["string", "number", "boolean", "array"], "minItems": 1,
+                                 "items": {"type": ["string", "number", "boolean"]}}})",
                              read_environment};
 const ValueType kData{"a mapping of inputs to .npy files",
                       R"({"type": "object",

@@ -49,7 +49,7 @@ std::string flow_text(const Yaml& written, const Key* key) {
 }
 
 std::string label_of(const Setting& setting) {
-  const auto& [key, written, value, identity, label, yaml] = setting;
+  const auto& [key, written, value, identity, label, yaml, entry] = setting;
   if (value.is_null()) return std::string(key->null_word);
   if (type_of(*key).trait == ValueType::paths || key->type == KeyType::environment) return plain_text(identity, *key);
   // A percentage or a duration keeps its unit, and `kernel: 3` does not become 3x3.
@@ -59,7 +59,7 @@ std::string label_of(const Setting& setting) {
 }
 
 std::string yaml_of(const Setting& setting, const std::filesystem::path& current_folder) {
-  const auto& [key, written, value, identity, label, yaml] = setting;
+  const auto& [key, written, value, identity, label, yaml, entry] = setting;
   if (value.is_null() || type_of(*key).trait == ValueType::sizes) return label;
   // The values of `versus` are settings of their own.
   if (key->type == KeyType::versus) return "";
@@ -73,13 +73,14 @@ std::string yaml_of(const Setting& setting, const std::filesystem::path& current
 
 }  // namespace
 
-const Setting* Settings::read(const Yaml& written, const Key& key) {
+const Setting* Settings::read(const Yaml& written, const Key& key, std::string_view entry) {
   std::optional<Setting>& setting = known_[{&written, &key}];
   // A bad value is read again, so that each entry that it spoils is seen to have a mistake.
   if (setting) return &*setting;
   std::optional<Json> value = read_value(written, key, {mistakes_});
   if (!value) return nullptr;
   setting.emplace(&key, &written, std::move(*value), read_value(written, key, {mistakes_, true}).value_or(Json()));
+  setting->entry = entry;
   setting->label = label_of(*setting);
   setting->yaml = yaml_of(*setting, current_folder_);
   return &*setting;

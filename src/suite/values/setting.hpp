@@ -20,6 +20,10 @@ struct Setting {
   std::string label;
   /// For its reproduction line: YAML that means the same in the current folder. Only `env` keeps its `${NAME}`.
   std::string yaml;
+  /// For `env.BATCH` in a `versus`: BATCH. The rest is then that of a mapping with this one entry.
+  std::string entry;
+
+  std::string name() const { return entry.empty() ? std::string(key->name) : fmt::format("{}.{}", key->name, entry); }
 };
 
 /// Reads each written value once.
@@ -28,7 +32,7 @@ class Settings {
   explicit Settings(Mistakes& mistakes) : mistakes_(mistakes) {}
 
   /// Null, with a mistake added, for a bad value.
-  const Setting* read(const Yaml& written, const Key& key);
+  const Setting* read(const Yaml& written, const Key& key, std::string_view entry = {});
 
  private:
   Mistakes& mistakes_;

@@ -42,6 +42,7 @@ class YamlStore {
   /// Parses UTF-8. Throws a Mistake where no tree can be had, and adds lesser ones to `mistakes`.
   const Yaml& parse(std::string text, const Source& source, Mistakes& mistakes);
   const Yaml& scalar(std::string text, Place place);
+  const Yaml& add(Yaml node) { return nodes_.emplace_back(std::move(node)); }
 
  private:
   std::deque<Source> sources_;

@@ -1,0 +1,71 @@
+#include "run/best.hpp"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "results/verdict_limit.hpp"
+
+namespace tbench {
+namespace {
+
+using Rows = std::vector<Result*>;
+/// How much one iteration gets done; 0 if this measure does not apply.
+using Amount = double (*)(const Work&);
+
+double items_done(const Work& work) { return work.items.value_or(work.batch.value_or(0)); }
+double flops_done(const Work& work) { return work.flops.value_or(0); }
+
+double elements_done(const Work& work) {
+  double elements = 0;
+  for (const Shape& shape : work.output_shapes) elements += element_count(shape);
+  return elements;
+}
+
+/// The first measure that all rows have. Null for `best: time`, and for commands, whose metric is their rate.
+Amount amount_for(const Rows& rows) {
+  if (rows.front()->params.text("best") != "throughput") return nullptr;
+  for (const Amount amount : {items_done, flops_done, elements_done}) {
+    if (std::ranges::all_of(rows, [&](const Result* row) { return amount(row->work) > 0; })) return amount;
+  }
+  return nullptr;
+}
+
+/// Higher is better.
+double merit_of(const Result& row, Amount amount) {
+  const std::optional<double> seconds = seconds_per_iteration(row);
+  if (!seconds) return row.better == Better::higher ? *row.average : 1 / *row.average;
+  return (amount != nullptr ? amount(row.work) * std::max<size_t>(row.execution.ranks.size(), 1) : 1) / *seconds;
+}
+
+void choose_among(const Rows& rows) {
+  Rows fit;
+  std::ranges::copy_if(rows, std::back_inserter(fit),
+                       [](const Result* row) { return was_measured(*row) && is_within_limit(*row); });
+  const bool has_hope = !fit.empty() || std::ranges::count(rows, Status::noisy, &Result::status) > 0;
+  for (Result* row : rows) {
+    row->best = false;
+    // A resumed run may add rows to a sweep whose others had all failed.
+    const bool is_over = row->status == Status::excluded || (row->status == Status::fail && row->gate == Gate::limit);
+    if (is_over) row->status = has_hope ? Status::excluded : Status::fail;
+  }
+  std::erase_if(fit, [](const Result* row) { return row->gate == Gate::deviation; });
+  if (fit.empty()) return;
+  const Amount amount = amount_for(fit);
+  std::ranges::max(fit, {}, [&](const Result* row) { return merit_of(*row, amount); })->best = true;
+}
+
+}  // namespace
+
+void choose_best(std::span<Result> results, std::span<const Case> cases) {
+  std::map<std::string_view, size_t> entries;
+  for (const Case& one : cases) entries[one.id] = one.entry;
+  std::map<std::tuple<size_t, std::string, std::optional<std::string>>, Rows> sweeps;
+  for (Result& result : results) {
+    if (!result.params.has("best")) continue;
+    sweeps[{entries.at(result.id), result.params.text("best"), result.execution.host}].push_back(&result);
+  }
+  for (const auto& [which, rows] : sweeps) choose_among(rows);
+}
+
+}  // namespace tbench
