@@ -40,6 +40,13 @@ if(NOT BOOST_INCLUDE_DIR)
   list(APPEND missing "the headers of Boost.Math")
 endif()
 
+# ONNX Runtime is loaded at run time, and not every build of it has a CMake package.
+find_path(ONNXRUNTIME_INCLUDE_DIR onnxruntime_c_api.h PATH_SUFFIXES onnxruntime onnxruntime/core/session)
+find_library(ONNXRUNTIME_LIBRARY onnxruntime)
+if(NOT ONNXRUNTIME_INCLUDE_DIR OR NOT ONNXRUNTIME_LIBRARY)
+  list(APPEND missing "ONNX Runtime 1.23")
+endif()
+
 if(missing)
   list(JOIN missing ", " missing)
   message(FATAL_ERROR "Missing or too old: ${missing}. environment.yml lists versions that are known to work.")

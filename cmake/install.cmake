@@ -12,7 +12,8 @@ set_target_properties(${binaries} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
 install(DIRECTORY include/tbench DESTINATION include)
 install(DIRECTORY configs/ DESTINATION share/tbench/suites FILES_MATCHING PATTERN *.yaml)
-install(DIRECTORY examples DESTINATION share/tbench OPTIONAL PATTERN *.so EXCLUDE PATTERN CMakeLists.txt EXCLUDE)
+install(DIRECTORY examples DESTINATION share/tbench OPTIONAL PATTERN *.so EXCLUDE PATTERN minilm EXCLUDE
+        PATTERN CMakeLists.txt EXCLUDE)
 
 install(PROGRAMS scripts/qualify DESTINATION bin RENAME tbench-qualify)
 install(FILES scripts/qualification/checks.yaml scripts/qualification/beside_pytorch.py benchmarks/peers/harness.py

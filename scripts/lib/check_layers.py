@@ -14,7 +14,7 @@ BELOW = {
     "workloads": ["onnx"],
     "machine": ["base"],
     "measure": ["stats", "machine"],
-    "backends": ["graph", "machine"],
+    "backends": ["onnx", "machine"],
     "check": ["backends"],
     "suite": ["workloads"],
     "results": ["stats"],
@@ -25,6 +25,7 @@ BELOW = {
 VENDOR_HOMES = {
     r"oneapi/|hwy/|sleef": "src/backends/cpu/",
     r"cud|cublas|nvrtc|nccl": "src/backends/cuda/",
+    r"onnxruntime": "src/backends/onnxruntime/",
     r"yaml-cpp/": "src/suite/yaml/",
     r"onnx/|google/protobuf/": "src/onnx/",
     r"hwloc": "src/machine/",

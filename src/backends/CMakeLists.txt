@@ -1,4 +1,5 @@
 tbench_library(backends LINKS tbench_graph tbench_machine)
 add_subdirectory(cpu)
 add_subdirectory(cuda)
+add_subdirectory(onnxruntime)
 add_subdirectory(user)

@@ -39,6 +39,8 @@ class OpaqueExecutable : public Executable {
   virtual Expectation expectation(const SourceValues& sources) = 0;
   /// Whether later iterations may differ from the first.
   virtual bool draws_random_numbers() const { return false; }
+  /// See Runnable.
+  virtual std::optional<double> take_lost_seconds() { return std::nullopt; }
   /// From a pass of its own. Empty where it has no nodes to show.
   virtual std::vector<NodeTime> profile(const SourceValues& /*sources*/) { return {}; }
 

@@ -70,8 +70,8 @@ void Progress::finished(std::span<const Result> results) {
   ++done_;
   expected_end_ = started_ + (now() - started_) * case_count_ / done_;
   for (const Result& result : results) {
-    if (draws_ && (result.status == Status::pass || result.status == Status::skipped ||
-                   result.status == Status::excluded))
+    if (draws_ &&
+        (result.status == Status::pass || result.status == Status::skipped || result.status == Status::excluded))
       continue;
     const std::string host = result.execution.host ? " on " + *result.execution.host : "";
     show(fmt::format("{}[{}/{}] {}{}: {}\n", draws_ ? kEraseLine : "", done_, case_count_, printable(result.name), host,

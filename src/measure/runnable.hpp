@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -29,6 +30,10 @@ class Runnable {
 
   /// The host memory that an iteration reads and writes.
   virtual std::vector<std::span<const std::byte>> host_memory() const { return {}; }
+
+  /// Where other threads than the team's help the first: the longest that one of them waited for its CPU, since the
+  /// last call.
+  virtual std::optional<double> take_lost_seconds() { return std::nullopt; }
 
   /// False where the work is done elsewhere (on a GPU), so that the state of this process's CPUs says nothing of it.
   virtual bool runs_on_host() const { return true; }

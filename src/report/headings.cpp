@@ -21,8 +21,9 @@ std::string joined(Parts parts, std::string_view separator) {
 
 std::string results_summary(const Report& report) {
   static constexpr std::pair<Status, std::string_view> kWords[] = {
-      {Status::planned, "planned"}, {Status::pass, "passed"}, {Status::fail, "failed"},    {Status::wrong, "wrong"},
-      {Status::error, "in error"},  {Status::noisy, "noisy"}, {Status::excluded, "excluded"}, {Status::skipped, "skipped"}};
+      {Status::planned, "planned"},   {Status::pass, "passed"},    {Status::fail, "failed"},
+      {Status::wrong, "wrong"},       {Status::error, "in error"}, {Status::noisy, "noisy"},
+      {Status::excluded, "excluded"}, {Status::skipped, "skipped"}};
   const std::vector<Result>& cases = report.results->cases;
   Parts parts{count_text(cases.size(), "case")};
   for (const auto& [status, word] : kWords) {

@@ -8,6 +8,35 @@
 #include "results/units.hpp"
 
 namespace tbench {
+namespace {
+
+/// The slowest first. The two titles are for each entry's `node` and `kernel`.
+Table profile_table(std::vector<ProfileEntry> entries, const std::string& first, const std::string& last) {
+  std::ranges::stable_sort(entries, std::greater{}, &ProfileEntry::time);
+  Table table{.columns = {{first},
+                          {"time", true},
+                          {"share", true, "the kernel's part of the total time"},
+                          {"so far", true, "sum of the shares down to this row"},
+                          {"rate", true},
+                          {last}}};
+  double time = 0;
+  double share = 0;
+  for (const ProfileEntry& entry : entries) {
+    time += entry.time;
+    share += entry.share;
+    table.rows.push_back({{{entry.node},
+                           {value_text(entry.time, "us"), Tone::plain, entry.time},
+                           percent_cell(entry.share, 1),
+                           percent_cell(share, 0, Tone::faint),
+                           scaled_cell(entry.time > 0 ? entry.flops / (entry.time * 1e-6) : 0, "FLOP/s"),
+                           {entry.kernel, Tone::faint}}});
+  }
+  table.total = {{"total", Tone::strong}, {value_text(time, "us"), Tone::strong}};
+  drop_empty_columns(table);
+  return table;
+}
+
+}  // namespace
 
 Section placement_section(const Result& result, const std::string& title) {
   Table table{.columns = {{"node"}, {"device"}, {"kernel"}, {"note"}}};
@@ -23,30 +52,21 @@ Section placement_section(const Result& result, const std::string& title) {
 }
 
 Section profile_section(const Result& result, const std::string& title) {
-  std::vector<ProfileEntry> entries = result.work.profile;
-  std::ranges::stable_sort(entries, std::greater{}, &ProfileEntry::time);
+  return {Topic::nodes, "Profile of " + title, profile_table(result.work.profile, "node", "kernel")};
+}
 
-  Table table{.columns = {{"node"},
-                          {"time", true},
-                          {"share", true, "the kernel's part of the total time"},
-                          {"so far", true, "sum of the shares down to this row"},
-                          {"rate", true},
-                          {"kernel"}}};
-  double time = 0;
-  double share = 0;
-  for (const ProfileEntry& entry : entries) {
-    time += entry.time;
-    share += entry.share;
-    table.rows.push_back({{{entry.node},
-                           {value_text(entry.time, "us"), Tone::plain, entry.time},
-                           percent_cell(entry.share, 1),
-                           percent_cell(share, 0, Tone::faint),
-                           scaled_cell(entry.time > 0 ? entry.flops / (entry.time * 1e-6) : 0, "FLOP/s"),
-                           {entry.kernel, Tone::faint}}});
+Section op_profile_section(const Result& result, const std::string& title) {
+  std::map<std::string, std::pair<ProfileEntry, size_t>> by_op;
+  for (const ProfileEntry& entry : result.work.profile) {
+    auto& [sum, count] = by_op[entry.op];
+    sum = {entry.op, fmt::to_string(++count), sum.time + entry.time, sum.share + entry.share, sum.flops + entry.flops};
   }
-  table.total = {{"total", Tone::strong}, {value_text(time, "us"), Tone::strong}};
-  drop_empty_columns(table);
-  return {Topic::nodes, "Profile of " + title, std::move(table)};
+  // The profiles of version 1 name no ops.
+  if (by_op.size() == result.work.profile.size() || by_op.contains("")) return {Topic::nodes};
+  std::vector<ProfileEntry> sums;
+  sums.reserve(by_op.size());
+  for (const auto& [op, summed] : by_op) sums.push_back(summed.first);
+  return {Topic::nodes, "By type of op, in " + title, profile_table(std::move(sums), "op", "kernels")};
 }
 
 }  // namespace tbench

@@ -104,7 +104,8 @@ Section commands_section(const Results& results) {
   Section section{.topic = Topic::commands, .title = "To repeat the cases that did not pass"};
   std::set<std::string_view> listed;
   for (const Result& result : results.cases) {
-    if (tone_of(result.status) == Tone::good || tone_of(result.status) == Tone::faint || result.reproduce.empty()) continue;
+    if (tone_of(result.status) == Tone::good || tone_of(result.status) == Tone::faint || result.reproduce.empty())
+      continue;
     if (listed.insert(result.reproduce).second) section.commands.push_back(reproduce_command(result));
   }
   return section;

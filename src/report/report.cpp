@@ -23,7 +23,9 @@ std::vector<Section> case_sections(const Report& report) {
     // A plan's table already tells all about a case of one node.
     const bool list = report.list_placement || (report.is_plan && result.work.placement.size() > 1);
     if (list) sections.push_back(placement_section(result, names.title(result)));
-    if (!result.work.profile.empty()) sections.push_back(profile_section(result, names.title(result)));
+    if (result.work.profile.empty()) continue;
+    sections.push_back(profile_section(result, names.title(result)));
+    sections.push_back(op_profile_section(result, names.title(result)));
   }
   // These lines are long and may be many, so the speed-ups, the reasons and the verdict all come after them.
   sections.push_back(commands_section(results));

@@ -72,12 +72,16 @@ Cell command_memory_cell(const Result& result) {
   return cpu_time_cell(result).text.empty() ? Cell{} : scaled_cell(result.execution.peak_memory, "B");
 }
 
+bool has_other_reference(const Result& result) {
+  return result.work.check.status == "ok" && result.work.check.against.value_or("float64") != "float64";
+}
+
 Cell check_cell(const Result& result) {
   const CheckReport& check = result.work.check;
   if (check.status == "wrong") return {"wrong", Tone::bad};
   if (check.conclusive == false) return {"unsure", Tone::doubtful};
   if (check.status == "unchecked") return {"unchecked", Tone::doubtful};
-  if (check.status == "ok" && check.against.value_or("float64") != "float64") return {"ok (" + *check.against + ")"};
+  if (has_other_reference(result)) return {"ok (" + *check.against + ")"};
   if (check.status == "ok") return {check.compared.value_or(1) < 1 ? "sampled" : "ok"};
   return was_measured(result) && !result.params.has("command") ? Cell{"off", Tone::doubtful} : Cell{};
 }
@@ -137,11 +141,16 @@ Section results_section(const Results& results) {
        [](const Result& result) { return percent_cell(result.roofline, 0); }},
       {{"CPU time", true, "user and system time of one run"}, cpu_time_cell},
       {{"memory", true, "peak resident memory of the largest process"}, command_memory_cell},
-      {{"check", false, "whether the output matches a float64 reference, or the one in brackets"}, check_cell},
+      {{"check", false, "whether the output matches a float64 reference"}, check_cell},
       {{"device"}, other_device_cell},
       {{"kernel"}, kernel_cell},
   };
-  return {.topic = Topic::cases, .table = case_table(results, columns)};
+  Section section{.topic = Topic::cases, .table = case_table(results, columns)};
+  if (std::ranges::any_of(results.cases, has_other_reference)) {
+    std::ranges::find(section.table.columns, "check", &Column::title)->meaning =
+        "whether the output matches the reference in brackets, or else one in float64";
+  }
+  return section;
 }
 
 Section plan_section(const Results& plan) {

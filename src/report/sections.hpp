@@ -18,6 +18,8 @@ std::vector<Section> versus_sections(const Results& results);
 
 Section placement_section(const Result& result, const std::string& title);
 Section profile_section(const Result& result, const std::string& title);
+/// The profile summed by type of op. It has no rows where that would sum nothing.
+Section op_profile_section(const Result& result, const std::string& title);
 
 /// The warnings, and why cases did not pass. What several cases share is said once.
 Section notes_section(const Results& results);

@@ -23,10 +23,10 @@ void add_if_changed(Lines& lines, std::string_view what, const std::optional<T>&
   if (before && after && *before != *after) lines.push_back(fmt::format("{}: {} -> {}", what, *before, *after));
 }
 
-std::optional<std::string> short_hash(const Work& work) {
+std::optional<std::string> short_hash(const std::optional<std::string>& hash) {
   constexpr size_t kLength = 12;
-  if (!work.library_hash) return std::nullopt;
-  return work.library_hash->substr(work.library_hash->find(':') + 1, kLength);
+  if (!hash) return std::nullopt;
+  return hash->substr(hash->find(':') + 1, kLength);
 }
 
 std::optional<std::string> flops_text(const Work& work) {
@@ -135,7 +135,9 @@ std::vector<std::string> causes_of_change(const Result& before, const Result& af
   add_if_changed(lines, "the work itself", flops_text(before.work), flops_text(after.work));
   add_if_changed(lines, "threads", before.work.threads, after.work.threads);
   add_if_changed(lines, "device", before.work.device_name, after.work.device_name);
-  add_if_changed(lines, "the library's hash", short_hash(before.work), short_hash(after.work));
+  add_if_changed(lines, "the library's hash", short_hash(before.work.library_hash),
+                 short_hash(after.work.library_hash));
+  add_if_changed(lines, "the model's hash", short_hash(before.work.model_hash), short_hash(after.work.model_hash));
   add_kernels(lines, before.work, after.work);
   add_if_changed(lines, "kernels after fusion", kernel_count(before.work, false), kernel_count(after.work, false));
   add_if_changed(lines, "inserted steps, such as reorders", kernel_count(before.work, true),

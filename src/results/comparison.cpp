@@ -148,7 +148,8 @@ std::vector<std::string> warnings_of(const Results& base, const RunComparison& r
 }  // namespace
 
 std::span<const std::string_view> enum_names(Verdict) {
-  static constexpr std::string_view kNames[] = {"broken", "missing", "slower", "unsure", "new", "excluded", "same", "faster"};
+  static constexpr std::string_view kNames[] = {"broken", "missing",  "slower", "unsure",
+                                                "new",    "excluded", "same",   "faster"};
   return kNames;
 }
 

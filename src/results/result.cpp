@@ -15,7 +15,8 @@ bool has_positive_mean(const Measurement& measurement) {
 }  // namespace
 
 std::span<const std::string_view> enum_names(Status) {
-  static constexpr std::string_view kNames[] = {"pass", "skipped", "fail", "wrong", "error", "noisy", "planned", "excluded"};
+  static constexpr std::string_view kNames[] = {"pass",  "skipped", "fail",    "wrong",
+                                                "error", "noisy",   "planned", "excluded"};
   return kNames;
 }
 

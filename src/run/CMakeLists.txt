@@ -1,5 +1,6 @@
 tbench_library(run FOLDERS command process supervisor tensor worker
-  LINKS tbench_suite tbench_check tbench_measure tbench_results tbench_cpu tbench_cuda_loader tbench_user_kernel re2::re2)
+  LINKS tbench_suite tbench_check tbench_measure tbench_results tbench_cpu tbench_cuda_loader tbench_onnxruntime
+        tbench_user_kernel re2::re2)
 
 add_executable(tbench_reaper reaper/main.cpp)
 target_include_directories(tbench_reaper PRIVATE ..)

@@ -42,7 +42,7 @@ std::vector<fs::path> files_read_by(const Suite& suite) {
     if (const std::optional<fs::path> library = library_of(one.params)) files.insert(*library);
     // The cases of a sweep mostly name the same files, and looking for them is slow.
     Json naming;
-    for (const char* key : {"data", "env", "cwd", "setup", "command", "teardown"})
+    for (const char* key : {"model", "runtime", "data", "env", "cwd", "setup", "command", "teardown"})
       naming.push_back(one.params.json().value(key, Json()));
     if (!seen.insert(json_text(naming)).second) continue;
     for (NamedFile& file : files_named_by(one.params)) files.insert(std::move(file.path));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
 #include "base/strided.hpp"
@@ -37,13 +38,29 @@ std::string remedy_for(Shape file, bool channels_last, const Tensor& tensor) {
                                     : "a weight's file must have exactly its shape";
 }
 
-/// The sources that a suite can name. Those with a colon are the training step's own.
+/// Appends the numbers of nested lists, and gives their shape, which for a bare number is empty.
+Shape flatten(const Json& numbers, std::vector<double>& flat) {
+  if (!numbers.is_array()) {
+    flat.push_back(numbers.get<double>());
+    return {};
+  }
+  Shape shape = flatten(numbers.at(0), flat);
+  for (size_t index = 1; index < numbers.size(); ++index) {
+    if (flatten(numbers[index], flat) != shape) throw UsageError("the lists of `values` differ in length");
+  }
+  shape.insert(shape.begin(), numbers.size());
+  return shape;
+}
+
+/// The sources that a suite can name. Those with a colon are the training step's own, but for a file's inputs.
 std::vector<const Tensor*> named_sources(const Workload& workload) {
   std::vector<const Tensor*> sources;
   for (const Graph* graph : {&workload.graph, workload.lead_in ? &*workload.lead_in : nullptr}) {
     if (graph == nullptr) continue;
     for (const Tensor& tensor : graph->tensors) {
-      if (tensor.is_source() && tensor.name.find(':') == std::string::npos) sources.push_back(&tensor);
+      const bool is_of_a_file = workload.batch > 0 && tensor.role == Role::input;
+      if (tensor.is_source() && (is_of_a_file || tensor.name.find(':') == std::string::npos))
+        sources.push_back(&tensor);
     }
   }
   return sources;
@@ -63,8 +80,8 @@ const Tensor& source_named(const Workload& workload, const std::string& name) {
 
 DataSet::DataSet(const std::string& file, bool channels_last, Tensor tensor)
     : path_(file), file_(file), tensor_(std::move(tensor)) {
-  Shape shape = file_.array().shape;
-  Shape strides = file_.array().strides;
+  Shape shape = file_->array().shape;
+  Shape strides = file_->array().strides;
   if (channels_last) {
     if (shape.size() <= image_axes(tensor_))
       throw UsageError("`layout: nhwc` needs a file of N x H x W x C, and {} holds {}", file, shape_text(shape));
@@ -72,7 +89,7 @@ DataSet::DataSet(const std::string& file, bool channels_last, Tensor tensor)
     move_channels_forward(strides, tensor_);
   }
   if (!fits(shape, tensor_)) {
-    throw UsageError("{} holds {}{}, which does not fit the {} of '{}'; {}", file, shape_text(file_.array().shape),
+    throw UsageError("{} holds {}{}, which does not fit the {} of '{}'; {}", file, shape_text(file_->array().shape),
                      channels_last ? " (N x H x W x C)" : "", shape_text(tensor_.shape), tensor_.name,
                      remedy_for(shape, channels_last, tensor_));
   }
@@ -82,6 +99,23 @@ DataSet::DataSet(const std::string& file, bool channels_last, Tensor tensor)
   row_shape_ = std::move(shape);
   row_shape_[0] = 1;
   row_strides_ = std::move(strides);
+}
+
+DataSet::DataSet(const Json& numbers, Tensor tensor) : path_("`values`"), tensor_(std::move(tensor)) {
+  std::vector<double> flat;
+  flatten(numbers, flat);
+  bool fills = flat.size() == 1;
+  for (size_t axis = 0; axis < tensor_.shape.size(); ++axis)
+    fills |= element_count(std::span(tensor_.shape).subspan(axis)) == std::ssize(flat);
+  if (!fills) {
+    throw UsageError("{} values do not fill the {} of '{}'; give one, all, or those of its last axes", flat.size(),
+                     shape_text(tensor_.shape), tensor_.name);
+  }
+  given_ = HostTensor(tensor_.dtype, {std::ssize(flat)});
+  for (size_t index = 0; index < flat.size(); ++index) {
+    if (!is_float(tensor_.dtype)) require_valid(flat[index]);
+    given_.set(index, flat[index]);
+  }
 }
 
 void DataSet::require_valid(double value) const {
@@ -101,30 +135,45 @@ void DataSet::require_valid(double value) const {
 }
 
 std::optional<HostTensor> DataSet::mapped_weight() const {
-  const NpyArray& array = file_.array();
+  const NpyArray& array = file_->array();
   const bool is_as_needed = !array.native_code.empty() && array.native_code == traits_of(tensor_.dtype).npy_code &&
                             row_strides_ == row_major_strides(tensor_.shape) &&
                             reinterpret_cast<uintptr_t>(array.data.data()) % array.element_size == 0;
   if (tensor_.role == Role::input || !is_float(tensor_.dtype) || !is_as_needed) return std::nullopt;
-  return HostTensor(tensor_.dtype, tensor_.shape, array.data.data(), file_.file().mapping());
+  return HostTensor(tensor_.dtype, tensor_.shape, array.data.data(), file_->file().mapping());
 }
 
 HostTensor DataSet::batch(int64_t index) const {
-  if (std::optional<HostTensor> weight = mapped_weight()) return *weight;
+  if (std::optional<HostTensor> weight = file_ ? mapped_weight() : std::nullopt) return *weight;
   HostTensor values(tensor_.dtype, tensor_.shape);
+  if (!file_) {
+    for (int64_t place = 0; place < values.elements(); ++place) values.set(place, given_[place % given_.elements()]);
+    return values;
+  }
   const bool takes_any_number = is_float(tensor_.dtype);
   const Shape row_major = row_major_strides(row_shape_);
   for (int64_t row = 0; row < rows_per_batch_; ++row) {
     const int64_t start = (index % rows_ * rows_per_batch_ + row) % rows_ * row_stride_;
     for_each_offset(row_shape_, row_major, row_strides_, [&](int64_t place, int64_t offset) {
-      const double value = file_.array().at(start + offset);
+      const double value = file_->array().at(start + offset);
       if (!takes_any_number) require_valid(value);
       values.set(row * row_major[0] + place, value);
     });
   }
   constexpr int64_t kWorthReleasing = 1 << 20;
-  if (rows_ * row_major[0] > kWorthReleasing) file_.file().release_pages();
+  if (rows_ * row_major[0] > kWorthReleasing) file_->file().release_pages();
   return values;
+}
+
+Shape shape_of_data(const Params& data, const std::string& name) try {
+  const Params entry = data.mapping(name);
+  std::vector<double> flat;
+  if (entry.has("values")) return flatten(entry.json().at("values"), flat);
+  Shape shape = MappedNpy(entry.text("file")).array().shape;
+  if (entry.text("layout") == "nhwc" && shape.size() > image_axes({})) move_channels_forward(shape, {});
+  return shape;
+} catch (const UsageError& error) {
+  throw KeyError("data/" + name, "{}", error.what());
 }
 
 std::map<std::string, DataSet> open_data_sets(const Workload& workload, const Params& params) {
@@ -134,7 +183,9 @@ std::map<std::string, DataSet> open_data_sets(const Workload& workload, const Pa
   for (const std::string& name : data.keys()) {
     const Params entry = data.mapping(name);
     try {
-      sets.try_emplace(name, entry.text("file"), entry.text("layout") == "nhwc", source_named(workload, name));
+      const Tensor& source = source_named(workload, name);
+      sets.emplace(name, entry.has("values") ? DataSet(entry.json().at("values"), source)
+                                             : DataSet(entry.text("file"), entry.text("layout") == "nhwc", source));
     } catch (const UsageError& error) {
       throw KeyError("data/" + name, "{}", error.what());
     }

@@ -17,6 +17,9 @@ class DataSet {
   /// `channels_last` says that the file's last axis holds the channels. Throws a UsageError.
   DataSet(const std::string& file, bool channels_last, Tensor tensor);
 
+  /// From nested lists of numbers: as many as the tensor has, or as its last axes have, and then they are repeated.
+  DataSet(const Json& numbers, Tensor tensor);
+
   /// Whether batches differ.
   bool walks() const { return rows_ > rows_per_batch_; }
   /// Rounded to the tensor's dtype. Throws a UsageError on what is no valid integer, index or label.
@@ -28,7 +31,8 @@ class DataSet {
   std::optional<HostTensor> mapped_weight() const;
 
   std::string path_;
-  MappedNpy file_;
+  std::optional<MappedNpy> file_;
+  HostTensor given_;  ///< where there is no file
   Tensor tensor_;
   int64_t rows_ = 0;
   int64_t rows_per_batch_ = 0;
@@ -36,6 +40,9 @@ class DataSet {
   Shape row_shape_;
   Shape row_strides_;
 };
+
+/// Of the entry `name` of a case's `data`, with an image's channels first. Throws a KeyError as `open_data_sets` does.
+Shape shape_of_data(const Params& data, const std::string& name);
 
 /// The files of a case's `data` key, by the name of their tensor. Throws a KeyError whose key is `data/NAME`.
 std::map<std::string, DataSet> open_data_sets(const Workload& workload, const Params& params);

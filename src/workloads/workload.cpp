@@ -6,6 +6,7 @@
 #include "graph/builder.hpp"
 #include "workloads/domains.hpp"
 #include "workloads/forward.hpp"
+#include "workloads/onnx_model.hpp"
 #include "workloads/part.hpp"
 #include "workloads/passes.hpp"
 
@@ -39,8 +40,7 @@ Graph empty_graph(const Params& params) {
           .pass = pass == "forward" ? Pass::forward : (pass == "backward" ? Pass::backward : Pass::train)};
 }
 
-Workload forward_workload(const Params& params) {
-  Workload workload{empty_graph(params)};
+void build_own_nodes(Workload& workload, const Params& params) {
   Graph& graph = workload.graph;
   if (params.has("model")) {
     const Model* model = find_model(params.text("model"));
@@ -56,15 +56,20 @@ Workload forward_workload(const Params& params) {
   fit_indices(graph);
   mark_outputs(graph);
   mark_images(graph);
+}
+
+Workload forward_workload(const Params& params) {
+  Workload workload{empty_graph(params)};
+  (has_onnx_model(params) ? build_onnx_model : build_own_nodes)(workload, params);
   if (!params.has("part")) return workload;
-  Workload part = cut_part(graph, params.text("part"));
+  Workload part = cut_part(workload.graph, params.text("part"));
   fit_indices(part.graph);
   return part;
 }
 
 /// The key to blame for a size that overflows.
 const char* size_key(const Params& params) {
-  for (const char* key : {"shape", "m", "graph", "batch"}) {
+  for (const char* key : {"shape", "m", "graph", "dims", "batch", "model"}) {
     if (params.has(key)) return key;
   }
   return "op";

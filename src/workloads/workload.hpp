@@ -19,6 +19,8 @@ struct Workload {
   /// that is measured in time.
   std::string_view item;
   int64_t items = 0;
+  /// The same count for a model that is measured in time.
+  int64_t batch = 0;
 };
 
 /// Builds the graph of an `op`, `expr`, `graph` or `model` case from normalised keys with their defaults filled in.

@@ -12,10 +12,12 @@
 
 #include "base/error.hpp"
 #include "cli/options/arguments.hpp"
+#include "suite/expand/mapping_entries.hpp"
 #include "suite/keys/key_table.hpp"
 #include "suite/suite.hpp"
 #include "support/cli.hpp"
 #include "support/files.hpp"
+#include "support/onnx_models.hpp"
 
 using namespace tbench;
 using namespace tbench::test;
@@ -106,7 +108,7 @@ void try_command_line(const CommandLine& line) {
   Words sets;
   for (const std::string& set : values_of(*command, "--set")) {
     const std::string key = set.substr(0, set.find('='));
-    if (key != "KEY" && !suite::is_case_key(key)) throw Error("there is no key {}", key);
+    if (key != "KEY" && !suite::is_case_key(key) && !suite::entry_name(key)) throw Error("there is no key {}", key);
     sets.insert(sets.end(), {"--set", set});
   }
   for (const std::string& text : cases) {
@@ -130,6 +132,8 @@ std::string problems_of(const Examples& examples) {
     }
   };
   const ScratchFolder folder;
+  write_onnx(folder.path() / "encoder.onnx", kEncoder);  // it stands for the reader's models
+  write_onnx(folder.path() / "encoder_int8.onnx", kQuantisedEncoder);
   for (const std::string& text : examples.suites)
     attempt(text, [&] { plan_and_run({folder.write("suite.yaml", text)}, text); });
   for (const std::string& text : examples.cases) attempt(text, [&] { plan_and_run({"--case=" + text}, text); });

@@ -11,6 +11,7 @@
 #include "base/npy.hpp"
 #include "suite/keys/key_reference.hpp"
 #include "suite/loading.hpp"
+#include "support/onnx_models.hpp"
 
 using namespace tbench;
 using namespace tbench::test;
@@ -66,6 +67,7 @@ std::string random_spelling(Spellings spellings, std::mt19937& random) {
 std::filesystem::path fixture(std::string_view name) { return source_folder() / "tests/suite" / name; }
 
 std::vector<Case> every_key_cases(const ScratchFolder& folder) {
+  write_onnx(folder.path() / "models/encoder.onnx", kEncoder);
   write_npy(folder.path() / "images.npy", HostTensor(DType::f32, {4, 4, 8, 8}, std::vector<float>(4 * 4 * 8 * 8, 1)));
   return load_suite({{folder.write("every_key.yaml", file_text(fixture("every_key.yaml")))}}).cases;
 }
@@ -112,6 +114,7 @@ TEST_CASE("a reproduction line gives the same params again") {
     if (original.is_control()) {
       expected.erase("versus");
       expected.erase("max_regression");
+      expected.erase("max_deviation");
     }
     CHECK(cases_from(original.reproduce).back().params.json().dump() == expected.dump());
   }
@@ -128,6 +131,7 @@ TEST_CASE("an id without some keys matches cases across them") {
 
 TEST_CASE("the example of every op, model and kind is a valid case of it") {
   for (const suite::KeyTable& table : suite::key_tables()) {
+    if (table.subject == suite::kOnnxSubject) continue;  // it names a file of the reader's
     CAPTURE(suite::example_of(table));
     CHECK(case_from(suite::example_of(table)).id.starts_with(table.subject));
   }

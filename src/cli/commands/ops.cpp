@@ -112,7 +112,7 @@ void print_support(const std::string& example, const KeyTable& table) {
 void print_example(const KeyTable& table) {
   const std::string example = example_of(table);
   fmt::print("Example: tbench run --case '{}'\n", example);
-  if (table.kind != Kind::command) {
+  if (table.kind != Kind::command && table.subject != kOnnxSubject) {
     print_inputs(example, table.kind);
     print_support(example, table);
   }

@@ -6,10 +6,11 @@ namespace tbench {
 
 std::vector<Option> selection_options(SelectionFlags& flags) {
   return {
-      {"SUITE", &flags.suites, "SUITE", "Suite files, or names of shipped suites such as quick"},
+      {"SUITE", &flags.suites, "SUITE", "Suite files, names of shipped suites such as quick, or ONNX models"},
       {"--case", &flags.cases, "YAML", "A case written inline, such as '{op: relu, shape: 1024x1024}'"},
       {"--filter", &flags.filters, "GLOB", "Keep only the cases whose name or id matches"},
-      {"--set", &flags.sets, "KEY=VALUE", "Override a key in every case that takes it"},
+      {"--set", &flags.sets, "KEY=VALUE",
+       "Override a key, or one entry such as env.BATCH, in every case that takes it"},
       {"--device", &flags.device, "DEVICE", "Short for --set device=DEVICE: cpu, cuda, cuda:N, cuda:each or auto"},
       {"--repeats", &flags.repeats, "N", "Short for --set repeats=N"},
       {"--max-error", &flags.max_error, "PCT", "Short for --set max_error=PCT, such as 5% or off"},

@@ -73,8 +73,9 @@ Memory own_part(Memory block) {
 
 }  // namespace
 
-HostWitness::HostWitness(const Team& team, const Runnable& runnable, bool cold)
+HostWitness::HostWitness(const Team& team, Runnable& runnable, bool cold)
     : team_(team),
+      runnable_(runnable),
       on_host_(runnable.runs_on_host()),
       cold_(cold),
       memory_(memory_to_watch(runnable, team.threads, cold)),
@@ -146,6 +147,8 @@ std::vector<double> HostWitness::probe_alone(int count) {
 }
 
 double HostWitness::lost_time() {
+  if (const std::optional<double> of_others = runnable_.take_lost_seconds())
+    return std::max(*of_others, time_lost_by_this_thread());
   double lost = 0;
 #pragma omp parallel num_threads(team_.threads) reduction(max : lost)
   {

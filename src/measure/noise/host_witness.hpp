@@ -12,7 +12,7 @@ namespace tbench {
 class HostWitness final : public Witness {
  public:
   /// With `cold`, the pass over memory also starts from empty caches.
-  HostWitness(const Team& team, const Runnable& runnable, bool cold);
+  HostWitness(const Team& team, Runnable& runnable, bool cold);
   ~HostWitness() override;
 
   double now() override;
@@ -31,6 +31,7 @@ class HostWitness final : public Witness {
 
  private:
   Team team_;
+  Runnable& runnable_;
   bool on_host_;
   bool cold_;
   std::vector<std::span<const std::byte>> memory_;

@@ -1,15 +1,11 @@
 #include "measure/noise/lost_time.hpp"
 
-#include <fcntl.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <cstdlib>
 #include <ctime>
 
-#include "base/descriptor.hpp"
+#include "machine/queue_time.hpp"
 
 namespace tbench {
 namespace {
@@ -32,18 +28,13 @@ bool cpu_clock_is_fine() {
   return advances > 4;
 }
 
-/// Time in the scheduler's queue; 0 where the kernel does not tell.
-double seconds_queued() {
-  thread_local const Descriptor file(open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC));
-  std::array<char, 96> text{};  // nanoseconds running, nanoseconds queued, turns
-  if (pread(file.get(), text.data(), text.size() - 1, 0) <= 0) return 0;
-  char* rest = nullptr;
-  std::strtoull(text.data(), &rest, 10);
-  return static_cast<double>(std::strtoull(rest, nullptr, 10)) * 1e-9;
+const Descriptor& own_statistics() {
+  thread_local const Descriptor statistics = scheduler_statistics_of_this_thread();
+  return statistics;
 }
 
 struct Account {
-  double queued = seconds_queued();
+  double queued = seconds_queued(own_statistics());
   long sleeps = count_sleeps();
   double running = seconds_on(CLOCK_THREAD_CPUTIME_ID);
   double wall = seconds_on(CLOCK_MONOTONIC_RAW);

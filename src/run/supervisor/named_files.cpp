@@ -4,10 +4,14 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 
+#include "base/error.hpp"
 #include "base/process.hpp"
 #include "machine/system_files.hpp"
+#include "onnx/model_file.hpp"
 #include "run/process/launcher.hpp"
+#include "workloads/onnx_model.hpp"
 
 namespace tbench {
 namespace {
@@ -55,7 +59,10 @@ class FileFinder {
 
   std::vector<NamedFile> find() && {
     const Params data = params_.has("data") ? params_.mapping("data") : Params();
-    for (const std::string& input : data.keys()) add("data." + input, data.mapping(input).text("file"));
+    for (const std::string& input : data.keys()) {
+      if (data.mapping(input).has("file")) add("data." + input, data.mapping(input).text("file"));
+    }
+    if (has_onnx_model(params_)) add_model();
     for (const auto& [name, value] : environment_) {
       const std::vector<std::string> items = pieces_of(value, name == "LD_PRELOAD" ? ": " : ":");
       for (size_t index = 0; index < items.size(); ++index)
@@ -71,6 +78,19 @@ class FileFinder {
   void add(std::string place, fs::path path) {
     if (std::error_code absent; fs::is_regular_file(path, absent))
       files_.push_back({std::move(place), std::move(path)});
+  }
+
+  void add_model() {
+    static std::mutex mutex;  // the hosts of a fleet ask at once
+    const std::lock_guard lock(mutex);
+    if (params_.has("runtime")) add("runtime", params_.text("runtime"));
+    add("model", params_.text("model"));
+    try {
+      const std::vector<fs::path> files = onnx::ModelFile::open(params_.text("model"))->files();
+      for (size_t index = 1; index < files.size(); ++index) add(fmt::format("model[{}]", index), files[index]);
+    } catch (const UsageError&) {
+      return;  // it has been damaged since the suite was read, which its worker will say
+    }
   }
 
   void add_step(const std::string& key) {

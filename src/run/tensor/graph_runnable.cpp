@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "backends/opaque_executable.hpp"
 #include "run/tensor/gather.hpp"
 
 namespace tbench {
@@ -35,6 +36,11 @@ void GraphRunnable::restart() {
   run_untimed_steps();
   batch_ = steps_trained_ = 0;
   started_ = false;
+}
+
+std::optional<double> GraphRunnable::take_lost_seconds() {
+  auto* opaque = dynamic_cast<OpaqueExecutable*>(&executable_);
+  return opaque != nullptr ? opaque->take_lost_seconds() : std::nullopt;
 }
 
 bool GraphRunnable::has_diverged() {

@@ -23,6 +23,7 @@ class GraphRunnable : public Runnable {
   double run_segment(size_t index) override { return runs_on_host() ? run_timed_step(index) : run(1); }
   double flops() const override { return flops_; }
   std::vector<std::span<const std::byte>> host_memory() const override { return executable_.host_memory(); }
+  std::optional<double> take_lost_seconds() override;
   bool runs_on_host() const override { return executable_.plan().device.starts_with("cpu"); }
 
   /// Whether the loss of a training step has been NaN or infinite at the end of any stretch of steps.

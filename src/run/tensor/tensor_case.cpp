@@ -10,11 +10,14 @@
 #include "check/fingerprint.hpp"
 #include "check/shortcuts.hpp"
 #include "machine/limits.hpp"
+#include "onnx/survey.hpp"
 #include "run/tensor/choose_backend.hpp"
 #include "run/tensor/describe_work.hpp"
 #include "run/tensor/gather.hpp"
 #include "run/tensor/graph_runnable.hpp"
+#include "run/tensor/own_kernels.hpp"
 #include "run/tensor/profile.hpp"
+#include "workloads/onnx_model.hpp"
 
 namespace tbench {
 namespace {
@@ -86,7 +89,7 @@ struct TensorCase::State {
 
   std::optional<std::string> run_check() {
     if (opaque != nullptr) {
-      expectation = opaque->expectation(sources.of(graph));
+      if (!expectation) expectation = opaque->expectation(sources.of(graph));
       run_first_iteration();
       return check_opaque_outputs();
     }
@@ -144,10 +147,12 @@ struct TensorCase::State {
   const Graph& graph = workload.graph;
   CaseSources sources;
   std::unique_ptr<Executable> executable;
-  /// The same, if the graph is opaque; the two members below are for such a one.
+  /// The same, if the graph is opaque; the three members below are for such a one.
   OpaqueExecutable* opaque = dynamic_cast<OpaqueExecutable*>(executable.get());
   std::optional<Expectation> expectation;
   std::vector<Shape> output_shapes;
+  const std::optional<OwnKernels> own_kernels = OwnKernels::beside(params);
+  std::optional<std::string> model_hash;
   std::optional<GraphRunnable> runnable;
   std::optional<CheckOutcome> outcome;
   bool wrong = false;
@@ -168,6 +173,9 @@ std::optional<std::string> TensorCase::prepare() {
   for (const Tensor& tensor : state.graph.tensors) largest = std::max(largest, tensor.bytes());
   state.require_memory(plan.host_bytes + (checks && !state.opaque ? check_memory(state.graph, plan) : largest));
   if (state.workload.lead_in) state.run_lead_in();
+  if (has_onnx_model(state.params))
+    state.model_hash = onnx::hash_of(*onnx::ModelFile::open(state.params.text("model")));
+  if (checks && state.own_kernels) state.expectation = state.own_kernels->expectation(state.options);
   state.executable->allocate();
   state.runnable.emplace(state.graph, *state.executable, state.sources, state.params.text("cache") == "cold",
                          state.options.ranks);
@@ -199,7 +207,8 @@ void TensorCase::save_tensors(const std::filesystem::path& folder) {
 FirstIteration TensorCase::first_iteration() const {
   FirstIteration first{.outputs = state_->outputs()};
   for (const Tensor& tensor : state_->graph.tensors) {
-    if (tensor.role == Role::input) first.inputs.push_back({tensor.name, sample_of(state_->sources.values(tensor))});
+    if (tensor.role == Role::input && tensor.elements() > 0)
+      first.inputs.push_back({tensor.name, sample_of(state_->sources.values(tensor))});
   }
   return first;
 }
@@ -247,6 +256,8 @@ void TensorCase::profile(const TimingOptions& timing_options, const Team& team) 
 Work TensorCase::work() const {
   const State& state = *state_;
   Work work = describe_work(state.workload, state.executable->plan(), state.options.threads);
+  work.model_hash = state.model_hash;
+  if (state.own_kernels) state.own_kernels->describe(work);
   if (!state.output_shapes.empty()) work.output_shapes = state.output_shapes;
   const std::string against = state.expectation ? state.expectation->against : "float64";
   if (against.empty() && !state.wrong) {

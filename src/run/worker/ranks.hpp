@@ -43,6 +43,7 @@ class Lockstep final : public Runnable {
   void begin_repeat() override;
   void end_repeats() override { in_repeat_ = false; }
   std::vector<std::span<const std::byte>> host_memory() const override { return own_.host_memory(); }
+  std::optional<double> take_lost_seconds() override { return own_.take_lost_seconds(); }
   bool runs_on_host() const override { return own_.runs_on_host(); }
 
   /// For each repeat: the microseconds of an iteration on this rank, without the time in sums.

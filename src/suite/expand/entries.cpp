@@ -14,6 +14,8 @@
 #include "suite/keys/key_table.hpp"
 #include "suite/limits.hpp"
 #include "suite/shipped.hpp"
+#include "suite/values/variables.hpp"
+#include "workloads/onnx_model.hpp"
 
 namespace tbench::suite {
 namespace {
@@ -33,6 +35,7 @@ class EntryReader {
     std::vector<std::string> names;
     for (const std::string& argument : selection.suites) {
       attempt({&flag_source(argument)}, "", [&] {
+        if (is_onnx_path(argument)) return names.push_back(add_model(argument, no_defaults));
         const fs::path path = suite_file(argument);
         names.push_back(name_of(add_file(path, no_defaults), path));
       });
@@ -63,6 +66,14 @@ class EntryReader {
       attempt(written->place, "name", [&] { name = text_of(*written); });
     }
     return name;
+  }
+
+  /// As the case `{model: PATH}`. Returns the suite's name.
+  std::string add_model(const std::string& path, const Defaults& defaults) {
+    const Place place{&flag_source(path)};
+    const Yaml::Entry model{&store_.scalar("model", place), &store_.scalar(escape_variables(path), place)};
+    add_cases(store_.add({.kind = Yaml::Kind::mapping, .place = place, .entries = {model}}), defaults);
+    return name_of(nullptr, path);
   }
 
   /// Null for a file that was found bad earlier.

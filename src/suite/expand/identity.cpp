@@ -122,6 +122,7 @@ Json distinctive_keys(const ExpandedCase& expanded) {
     if (row.effect == Effect::measuring || is_default) continue;
     keys[key.name] = key.name == "graph" ? normalised_graph(*setting) : setting->identity;
   }
+  if (table.subject == kOnnxSubject && keys.value("batch", Json()) == 1) keys.erase("batch");
   if (keys.contains("part")) {
     const std::string range = keys["part"];
     const auto [from, to] = ends_of_part(range);

@@ -63,7 +63,8 @@ const Yaml& with_entry(const Yaml* written, Yaml::Entry entry, YamlStore& store)
     return store.add(std::move(list));
   }
   Yaml mapping = written != nullptr && written->is_mapping() ? *written : Yaml{Yaml::Kind::mapping, entry.key->place};
-  const auto same = std::ranges::find_if(mapping.entries, [&](auto other) { return other.key->text == entry.key->text; });
+  const auto same =
+      std::ranges::find_if(mapping.entries, [&](auto other) { return other.key->text == entry.key->text; });
   (same != mapping.entries.end() ? *same : mapping.entries.emplace_back()) = entry;
   return store.add(std::move(mapping));
 }

@@ -112,7 +112,7 @@ class SweepMaker {
   }
 
   void add_sweep(const WrittenCase& written_case, Kind kind, const Setting& subject, int subject_index) {
-    const KeyTable& table = key_table(kind, subject.label);
+    const KeyTable& table = key_table(kind, kind == Kind::model ? subject.value.get<std::string>() : subject.label);
     Sweep sweep{&table, written_case.place, {}, std::vector<int>(written_case.keys.size())};
     bool can_be_built = true;
     for (size_t position = 0; position < written_case.keys.size(); ++position) {

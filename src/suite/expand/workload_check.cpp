@@ -7,7 +7,7 @@
 #include "base/files.hpp"
 #include "suite/keys/limit_key.hpp"
 #include "workloads/data_set.hpp"
-#include "workloads/workload.hpp"
+#include "workloads/onnx_model.hpp"
 
 namespace tbench::suite {
 namespace {
@@ -41,6 +41,8 @@ void check_workload(const Params& params) {
 void check_impl(const ExpandedCase& expanded) {
   const Kind kind = expanded.sweep->table->kind;
   const std::string impl = expanded.made.params.text("impl");
+  if (impl == "onnxruntime" && !has_onnx_model(expanded.made.params))
+    throw KeyError("impl", "ONNX Runtime runs only a `model` that is an ONNX file; set it on those cases alone");
   const size_t colon = impl.rfind(':');
   if (colon == std::string::npos) return;
   std::error_code absent;
@@ -65,8 +67,11 @@ void check_workloads(std::span<const ExpandedCase> expanded_cases, Mistakes& mis
     }
     if (table.kind == Kind::command) continue;
     std::vector<const Setting*> shaping = expanded.settings;
-    std::erase_if(shaping,
-                  [&](const Setting* setting) { return table.find(setting->key->name)->effect != Effect::graph; });
+    std::erase_if(shaping, [&](const Setting* setting) {
+      const std::string_view key = setting->key->name;
+      return table.find(key)->effect != Effect::graph &&
+             !(table.subject == kOnnxSubject && (key == "impl" || key == "isa"));
+    });
     try {
       check_impl(expanded);
       if (checked.insert(std::move(shaping)).second) check_workload(expanded.made.params);

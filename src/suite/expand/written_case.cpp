@@ -54,8 +54,8 @@ const WrittenKey* WrittenCase::winner(std::string_view key) const {
   return best;
 }
 
-std::vector<WrittenCase> written_cases_of(const Entry& entry, std::span<const WrittenKey> overrides,
-                                          YamlStore& store, Mistakes& mistakes) {
+std::vector<WrittenCase> written_cases_of(const Entry& entry, std::span<const WrittenKey> overrides, YamlStore& store,
+                                          Mistakes& mistakes) {
   const Yaml* each = entry.mapping->find("each");
   if (!each) return {stack(entry, nullptr, overrides, store)};
   constexpr std::string_view kRemedy = "write a list of rows, as in [{m: 64, n: 32}, {m: 128, n: 16}]";

@@ -21,7 +21,7 @@ struct WrittenCase {
 };
 
 /// One for each row of `each`. Rows that flags have made alike count once.
-std::vector<WrittenCase> written_cases_of(const Entry& entry, std::span<const WrittenKey> overrides,
-                                          YamlStore& store, Mistakes& mistakes);
+std::vector<WrittenCase> written_cases_of(const Entry& entry, std::span<const WrittenKey> overrides, YamlStore& store,
+                                          Mistakes& mistakes);
 
 }  // namespace tbench::suite

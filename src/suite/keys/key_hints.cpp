@@ -61,6 +61,8 @@ constexpr std::pair<std::string_view, std::string_view> kOtherWords[] = {
     {"cpus", "affinity cpu_affinity cpu_list taskset cores"},
     {"ranks", "world_size np nproc nproc_per_node num_processes num_gpus gpus"},
     {"data", "dataset"},
+    {"dims", "shape shapes dynamic_axes free_dimensions"},
+    {"options", "session_options sess_options"},
     {"tolerance", "rtol atol tol"},
     {"check", "verify validate"},
     {"repeats", "runs num_runs min_runs rounds repetitions benchmark_repetitions reps trials samples"},

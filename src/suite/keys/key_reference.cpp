@@ -12,7 +12,8 @@ namespace tbench::suite {
 namespace {
 
 std::string values_of(const Key& key) {
-  if (key.name == "op" || key.name == "model") return "a name";
+  if (key.name == "op") return "a name";
+  if (key.name == "model") return "a name, or path/file.onnx";
   std::vector<std::string_view> values = key.choices;
   if (key.type != KeyType::choice) values.push_back(type_of(key).description);
   return key.null_word.empty() ? listed(values) : fmt::format("{}; or {}", listed(values), key.null_word);
@@ -133,6 +134,7 @@ std::vector<KeyGroup> run_key_groups(const KeyTable* table) {
 
 std::string_view help_of(const KeyTable& table) {
   if (table.kind == Kind::op) return find_op(table.subject)->help;
+  if (table.subject == kOnnxSubject) return "Any ONNX file, as `model: path/file.onnx`";
   return table.kind == Kind::model ? find_model(table.subject)->help : kind_key(table.kind).help;
 }
 
@@ -151,6 +153,7 @@ bool has_only_a_shape(const KeyTable& table) { return table.own_keys.size() == 1
 
 std::string example_of(const KeyTable& table) {
   if (table.kind == Kind::command) return "{command: sleep 0.1}";
+  if (table.subject == kOnnxSubject) return "{model: encoder.onnx, batch: 8, dims: {sequence_length: 128}}";
   if (table.kind == Kind::graph) return "{graph: {inputs: {x: 8x64}, nodes: [{op: linear, features: 32}, {op: relu}]}}";
   std::string example =
       fmt::format("{{{}: {}", kind_key(table.kind).name, table.kind == Kind::expr ? "sigmoid(x) * y" : table.subject);

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "graph/op.hpp"
-#include "workloads/workload.hpp"
+#include "workloads/onnx_model.hpp"
 
 namespace tbench::suite {
 namespace {
@@ -21,6 +21,7 @@ std::vector<KeyTable> make_tables() {
     std::ranges::copy(find_op(name)->keys, std::back_inserter(table.own_keys));
   }
   for (const Model& model : all_models()) tables.emplace_back(Kind::model, model.name, model.keys);
+  tables.emplace_back(Kind::model, kOnnxSubject, onnx_model_keys());
   tables.emplace_back(Kind::expr, "expr",
                       std::vector<Key>{{.name = "shape",
                                         .type = KeyType::shape,
@@ -67,6 +68,7 @@ std::span<const KeyTable> key_tables() {
 }
 
 const KeyTable& key_table(Kind kind, std::string_view name) {
+  if (kind == Kind::model && is_onnx_path(name)) name = kOnnxSubject;
   const bool is_named = kind == Kind::op || kind == Kind::model;
   for (const KeyTable& table : key_tables()) {
     if (table.kind == kind && (!is_named || table.subject == name)) return table;

@@ -25,7 +25,7 @@ std::vector<std::string_view> dtype_names() {
 }
 
 std::vector<std::string_view> impl_names() {
-  std::vector<std::string_view> names{"auto"};
+  std::vector<std::string_view> names{"auto", "tbench", "onnxruntime"};
   for (const SupplierInfo& info : kSuppliers) names.push_back(info.name);
   return names;
 }
@@ -67,7 +67,8 @@ std::vector<RunKey> make_run_keys() {
     {networks, graph, optional_key("part", text, "",
         "A..B times only the nodes from A to B; layer3 also covers layer3.0.conv1 and the like")},
     {tensors, id, optional_key("impl", impl, "auto",
-        "Which implementation runs it; an op or expr can use a kernel of your own", impl_names())},
+        "Which implementation runs it; auto is onnxruntime for an ONNX file and else tbench. An op or expr can use a "
+        "kernel of your own", impl_names())},
     {tensors, id, optional_key("fuse", flag, "true", "false runs every node as its own kernel")},
     {tensors, id, optional_key("threads", small_count, "auto",
         "Thread count; auto honours affinity and the cgroup's quota", {}, "auto")},
@@ -77,7 +78,7 @@ std::vector<RunKey> make_run_keys() {
         "auto")},
     {tensors, id, optional_key("cache", choice, "warm", "cold keeps inputs and weights out of the caches",
         {"warm", "cold"})},
-    {tensors, graph, optional_key("data", data, "", "Inputs to read from files, in place of seeded random values", {},
+    {tensors, graph, optional_key("data", data, "", "Inputs to read from files or to give outright, in place of seeded values", {},
         "off")},
     {tensors, id, optional_key("feed", choice, "resident", "copy also times the copy of each batch from host memory",
         {"resident", "copy"})},
@@ -138,7 +139,7 @@ std::vector<Key> make_kind_keys() {
   for (const Op& each : all_ops()) {
     if (each.is_public()) op.choices.push_back(each.name);
   }
-  Key model{"model", KeyType::choice, "", "A built-in network"};
+  Key model{"model", KeyType::model, "", "A built-in network, or an ONNX file"};
   for (const Model& each : all_models()) model.choices.push_back(each.name);
   const Key graph{
       .name = "graph",
@@ -169,7 +170,8 @@ std::span<const RunKey> run_keys() {
 
 std::span<const Key> data_fields() {
   static const std::vector<Key> fields = {
-      {"file", KeyType::path, "", "A .npy file"},
+      optional_key("file", KeyType::path, "", "A .npy file"),
+      optional_key("values", KeyType::numbers, "", "The numbers themselves, which are repeated to fill the input"),
       optional_key("layout", KeyType::choice, "nchw", "The order of an image's axes in the file", {"nchw", "nhwc"}),
   };
   return fields;

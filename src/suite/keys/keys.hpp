@@ -29,7 +29,8 @@
 //   learning_rate       number; there only under `pass: train`
 //   layout              "nhwc" or "nchw"
 //   [part]              "A..B" or "A"; for a graph or model
-//   impl                "auto", "onednn", "simd", "libm", "cudnn", "cublas", "nvrtc", or for an op or expression
+//   impl                "auto", "tbench", "onednn", "simd", "libm", "cudnn", "cublas", "nvrtc", or for an op or
+//   expression
 //                       "/path/lib.so:symbol", which alone has a colon
 //   fuse, check         booleans
 //   [threads]           integer
@@ -38,11 +39,17 @@
 //   time, patience      seconds
 //   [iterations]        integer; where it is there, `time` does not count
 //   cache               "warm" or "cold"
-//   [data]              {input: {"file": path, "layout": "nchw" or "nhwc"}}
+//   [data]              {input: {"file": path, or "values": nested lists of numbers; "layout": "nchw" or "nhwc"}}
 //   feed                "resident" or "copy"
 //   [tolerance]         number
 //   [max_deviation]     fraction; only with `versus`
 //   seed                integer from 0
+//
+// `model`, where it is the path of an ONNX file. `impl` may then be "onnxruntime"
+//   [batch]             integer
+//   [dims]              {name: integer from 0}
+//   [runtime]           path
+//   [options]           {name: string}
 //
 // `command`
 //   command             a string for `sh -c`, or a list of strings to run directly

@@ -61,9 +61,11 @@ void check_best(const Params& params) {
   const Params metric = params.has("metric") ? params.mapping("metric") : Params().with("better", "lower");
   if (!metric.has("better")) throw KeyError("best", "`best` cannot judge this case: {}", kUnknownDirection);
   const bool is_rate = metric.text("better") == "higher";
-  if (is_rate && params.text("best") == "time") throw KeyError("best", "the metric is a rate; write `best: throughput`");
+  if (is_rate && params.text("best") == "time")
+    throw KeyError("best", "the metric is a rate; write `best: throughput`");
   if (!is_rate && params.text("best") == "throughput") {
-    throw KeyError("best", "how much a command does is not known; give it a `metric` that is a rate, or use `best: time`");
+    throw KeyError("best",
+                   "how much a command does is not known; give it a `metric` that is a rate, or use `best: time`");
   }
 }
 

@@ -90,7 +90,8 @@ Json keys_by_subject() {
     names.push_back(kind);
     Json& rule = rules.emplace_back();
     rule["if"]["required"] = {kind};
-    rule["if"]["properties"][kind]["const"] = table.subject;
+    rule["if"]["properties"][kind] = table.subject == kOnnxSubject ? Json::parse(type_of(kind_key(table.kind)).schema)
+                                                                   : Json{{"const", table.subject}};
     rule["then"]["propertyNames"] = any_of(Json::array({{{"enum", names}}, reference_to("common_key")}));
   }
   return rules;

@@ -1,5 +1,9 @@
+#include <cmath>
+
 #include "base/direction.hpp"
+#include "base/text.hpp"
 #include "suite/keys/key_table.hpp"
+#include "suite/values/scalars.hpp"
 #include "suite/values/value_types.hpp"
 #include "suite/values/variables.hpp"
 
@@ -44,8 +48,8 @@ Json read_environment(const Yaml& value, const Key&, const Reading& reading) {
         throw Mistake(name->place, "{} cannot name a variable; write NAME: value", shown(name->text));
       }
       if (!text->is_scalar()) {
-        throw UsageError("{} is {}; give it text (\"\" for none), or sweep as in {{A: [1, 2]}}",
-                         shown(name->text), described(*text));
+        throw UsageError("{} is {}; give it text (\"\" for none), or sweep as in {{A: [1, 2]}}", shown(name->text),
+                         described(*text));
       }
       append(variables, name->text, reading.for_id ? text->text : expand_variables(text->text));
     } catch (const UsageError& error) {
@@ -55,6 +59,35 @@ Json read_environment(const Yaml& value, const Key&, const Reading& reading) {
   return null_if_empty(std::move(variables));
 }
 
+/// Reads each entry as a value of `entry`'s type.
+Json read_entries_as(const Key& entry, const Yaml& value, std::string_view example, const Reading& reading) {
+  expect_mapping(value, example);
+  Json entries = Json::object();
+  for (const auto& [name, written] : value.entries)
+    append(entries, name->text, read_value(*written, entry, reading).value_or(Json()));
+  return null_if_empty(std::move(entries));
+}
+
+Json read_dims(const Yaml& value, const Key&, const Reading& reading) {
+  return read_entries_as({"dims", KeyType::whole}, value, "{sequence_length: 128}", reading);
+}
+
+Json read_options(const Yaml& value, const Key&, const Reading& reading) {
+  return read_entries_as({"options", KeyType::text}, value, "{graph_optimization_level: basic}", reading);
+}
+
+/// Integers stay integers, so that they are spelt as they were written.
+Json read_numbers(const Yaml& value, const Key& key, const Reading& reading) {
+  if (value.is_list()) {
+    Json list = Json::array();
+    for (const Yaml* item : value.items) list.push_back(read_value(*item, key, reading).value_or(Json()));
+    return list;
+  }
+  const std::string text = lower_case(text_of(value));
+  const double number = text == "true" || text == "false" ? text == "true" : parse_number(text);
+  return number == std::floor(number) && std::abs(number) < 0x1p53 ? Json(static_cast<int64_t>(number)) : Json(number);
+}
+
 Json read_data(const Yaml& value, const Key&, const Reading& reading) {
   expect_mapping(value, "{x: file.npy}");
   static const Yaml kFileKey{Yaml::Kind::scalar, {}, "file"};
@@ -62,6 +95,10 @@ Json read_data(const Yaml& value, const Key&, const Reading& reading) {
   for (const auto& [name, source] : value.entries) {
     const Yaml long_form{.kind = Yaml::Kind::mapping, .place = source->place, .entries = {{&kFileKey, source}}};
     const Yaml& fields = source->is_mapping() ? *source : long_form;
+    if ((fields.find("file") != nullptr) == (fields.find("values") != nullptr) || source->is_list()) {
+      throw Mistake(source->place, "give {} either a file, as in x.npy, or its numbers, as in {{values: [1, 2]}}",
+                    shown(name->text));
+    }
     append(inputs, name->text, read_fields(fields, data_fields(), "an input of data", reading));
   }
   return null_if_empty(std::move(inputs));
@@ -122,10 +159,16 @@ const ValueType kEnvironment{"a mapping of names to text",
                                  "type": ["string", "number", "boolean", "array"], "minItems": 1,
                                  "items": {"type": ["string", "number", "boolean"]}}})",
                              read_environment};
-const ValueType kData{"a mapping of inputs to .npy files",
+const ValueType kData{"a mapping of inputs to .npy files or values",
                       R"({"type": "object",
                           "additionalProperties": {"anyOf": [{"type": "string"}, {"$ref": "#/$defs/data"}]}})",
                       read_data, nullptr, ValueType::paths};
+const ValueType kNumbers{"a number, or lists of numbers", R"({"type": ["number", "boolean", "array"]})", read_numbers,
+                         never_a_sweep};
+const ValueType kDims{"a mapping of names to sizes",
+                      R"({"type": "object", "additionalProperties": {"type": ["integer", "string", "array"]}})",
+                      read_dims};
+const ValueType kOptions{kEnvironment.description, kEnvironment.schema, read_options};
 const ValueType kVersus{"a mapping of keys to the control's values", R"({"type": "object"})", read_versus,
                         never_a_sweep};
 const ValueType kInputs{

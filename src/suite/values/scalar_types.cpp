@@ -8,6 +8,7 @@
 #include "suite/values/scalars.hpp"
 #include "suite/values/value_types.hpp"
 #include "suite/values/words.hpp"
+#include "workloads/onnx_model.hpp"
 
 namespace tbench::suite {
 namespace {
@@ -124,6 +125,14 @@ Json read_impl(const Yaml& value, const Key& key, const Reading& reading) {
   return resolved_path(text.substr(0, colon), value, reading) + ":" + symbol;
 }
 
+Json read_model(const Yaml& value, const Key& key, const Reading& reading) {
+  const std::string text = parse_text(text_of(value));
+  if (is_onnx_path(text)) return resolved_path(text, value, reading);
+  if (text.find_first_of("./") == std::string::npos || find_choice(text, key.choices))
+    return parse_choice(text, key.choices);
+  throw UsageError("{} is unknown; use {}, or a file whose name ends in .onnx", shown(text), listed(key.choices));
+}
+
 Json read_bound(const Yaml& value, const Key&, const Reading&) { return normalised(parse_bound(text_of(value))); }
 
 Json read_latency_bound(const Yaml& value, const Key&, const Reading&) {
@@ -170,6 +179,8 @@ const ValueType kDevice{"cuda:N", R"({"type": "string", "pattern": "^cuda:[0-9]+
 const ValueType kExpression{"a formula", kString, read_expression};
 const ValueType kRegex{"a regular expression", kString, read_regex, nullptr, ValueType::verbatim};
 const ValueType kPath{"a path", kString, read_path, nullptr, ValueType::paths};
+const ValueType kModel{"path/file.onnx", R"({"type": "string", "pattern": "\\.[oO][nN][nN][xX]$"})", read_model,
+                       nullptr, ValueType::paths};
 const ValueType kImpl{"path/lib.so:symbol", R"({"type": "string", "pattern": ".:\\w+$"})", read_impl, nullptr,
                       ValueType::paths};
 

@@ -51,6 +51,10 @@ std::string flow_text(const Yaml& written, const Key* key) {
 std::string label_of(const Setting& setting) {
   const auto& [key, written, value, identity, label, yaml, entry] = setting;
   if (value.is_null()) return std::string(key->null_word);
+  if (key->type == KeyType::model) {
+    const std::filesystem::path path = value.get<std::string>();
+    return identity == value || has_variable(written->text) ? path.filename().string() : identity.get<std::string>();
+  }
   if (type_of(*key).trait == ValueType::paths || key->type == KeyType::environment) return plain_text(identity, *key);
   // A percentage or a duration keeps its unit, and `kernel: 3` does not become 3x3.
   if (value.is_number_float()) return std::string(trimmed(text_of(*written)));

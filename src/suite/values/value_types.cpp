@@ -40,6 +40,10 @@ const ValueType& type_of(const Key& key) {
     case KeyType::metric: return kMetric;
     case KeyType::environment: return kEnvironment;
     case KeyType::data: return kData;
+    case KeyType::numbers: return kNumbers;
+    case KeyType::model: return kModel;
+    case KeyType::dims: return kDims;
+    case KeyType::options: return kOptions;
     case KeyType::versus: return kVersus;
     case KeyType::inputs: return kInputs;
     case KeyType::nodes: return kNodes;

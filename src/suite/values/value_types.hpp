@@ -8,13 +8,13 @@ namespace tbench::suite {
 // scalar_types.cpp
 extern const ValueType kFlag, kCount, kSmallCount, kWhole, kInteger, kNumber, kNonNegative, kPositive, kPercentage,
     kDuration, kWait, kBytes, kText, kChoice, kCountOrChoice, kDevice, kExpression, kRegex, kPath, kImpl, kAverageBound,
-    kLatencyBound;
+    kLatencyBound, kModel;
 
 // list_types.cpp
 extern const ValueType kShape, kSizes, kWindow, kMargins, kLength, kMargin, kLinePadding, kPadding, kAxes, kCpus,
     kCommand, kNames;
 
 // mapping_types.cpp
-extern const ValueType kFields, kMetric, kEnvironment, kData, kVersus, kInputs, kNodes;
+extern const ValueType kFields, kMetric, kEnvironment, kData, kNumbers, kDims, kOptions, kVersus, kInputs, kNodes;
 
 }  // namespace tbench::suite

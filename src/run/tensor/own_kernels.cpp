@@ -1,0 +1,47 @@
+#include "run/tensor/own_kernels.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "backends/onnxruntime/onnxruntime_backend.hpp"
+#include "check/check.hpp"
+#include "run/tensor/case_sources.hpp"
+#include "run/tensor/choose_backend.hpp"
+#include "workloads/onnx_model.hpp"
+
+namespace tbench {
+
+std::optional<OwnKernels> OwnKernels::beside(const Params& params) try {
+  if (!runs_in_onnxruntime(params)) return std::nullopt;
+  return OwnKernels(params.with("impl", "tbench").with("device", "cpu").with("feed", "resident").with("fuse", true));
+} catch (const std::exception&) {
+  return std::nullopt;
+}
+
+void OwnKernels::describe(Work& work) const {
+  const Graph& graph = workload_.graph;
+  const Cost cost = cost_of(graph);
+  work.flops = cost.flops;
+  work.bytes = cost.bytes;
+  work.output_shapes.clear();
+  for (const TensorId output : graph.outputs) work.output_shapes.push_back(graph.tensors[output].shape);
+}
+
+std::optional<Expectation> OwnKernels::expectation(const TensorCaseOptions& options) const try {
+  const Graph& graph = workload_.graph;
+  const auto executable = compile_for_case(graph, params_, {.threads = options.threads});
+  const int64_t needed = executable->plan().host_bytes + check_memory(graph, executable->plan());
+  if (needed > options.available_memory.value_or(needed)) return std::nullopt;
+  const CaseSources sources(workload_, params_, options.ranks != nullptr ? options.ranks->rank() : 0,
+                            options.rank_count);
+  executable->allocate();
+  executable->load(sources.of(graph));
+  const CheckOutcome outcome = check_executable(graph, *executable, sources.of(graph));
+  if (outcome.failure || !outcome.conclusive) return std::nullopt;
+  Expectation expected = onnxruntime::expectation_of_model(params_, "tbench");
+  for (const TensorId id : graph.outputs) expected.outputs.push_back({graph.tensors[id].name, executable->output(id)});
+  return expected;
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+}  // namespace tbench
