@@ -82,13 +82,6 @@ AxisMap padding_map(int64_t inputs, int64_t outputs, int64_t before, const std::
   });
 }
 
-/// Keys's kernel, with the -0.75 that PyTorch and OpenCV take.
-double cubic_weight(double distance) {
-  constexpr double kA = -0.75;
-  if (distance <= 1) return ((kA + 2) * distance - (kA + 3)) * distance * distance + 1;
-  return kA * (((distance - 5) * distance + 8) * distance - 4);
-}
-
 AxisMap interpolation_map(int64_t inputs, int64_t outputs, const Params& params) {
   if (inputs == outputs) return {};
   const std::string mode = params.text("mode");
@@ -123,6 +116,11 @@ AxisMap transposed(const AxisMap& map, int64_t inputs) {
 }
 
 }  // namespace
+
+double cubic_weight(double distance, double slope) {
+  if (distance <= 1) return ((slope + 2) * distance - (slope + 3)) * distance * distance + 1;
+  return slope * (((distance - 5) * distance + 8) * distance - 4);
+}
 
 void require_mappable(double size, const char* key) {
   if (size > 1 << 24) throw KeyError(key, "an axis of {} is past the limit of 2^24 for this op; split it in two", size);

@@ -39,6 +39,9 @@ struct Resampling {
 Shape resampled_shape_of(const Graph& graph, const Node& node);
 Resampling resampling_of(const Graph& graph, const Node& node);
 
+/// Keys's kernel, by default with the slope that PyTorch and OpenCV take.
+double cubic_weight(double distance, double slope = -0.75);
+
 /// Throws a KeyError for `key` if an axis of this size is too long for a map.
 void require_mappable(double size, const char* key);
 

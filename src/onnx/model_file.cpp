@@ -219,6 +219,8 @@ HostTensor ModelFile::values(const TensorProto& tensor) const {
                      type_name(tensor.data_type()));
   const auto [bytes, owner] = stored(tensor);
   const Shape shape = shape_of(tensor);
+  if (std::ssize(bytes) != element_count(shape) * element_bytes(tensor))
+    throw UsageError("the tensor '{}' is inside a function, and has external data", tensor.name());
   if (tensor.data_type() == TensorProto::DOUBLE) return converted<double>(DType::f32, shape, bytes);
   if (tensor.data_type() == TensorProto::UINT64) return converted<uint64_t>(DType::i64, shape, bytes);
   const DType dtype = dtype_of(tensor.data_type()).value();
