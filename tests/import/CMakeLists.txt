@@ -1,0 +1,1 @@
+tbench_tests(import NEEDS product)
