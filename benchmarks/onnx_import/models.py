@@ -27,7 +27,8 @@ class TensorsOnly(torch.nn.Module):
         self.network, self.names = network, names
 
     def forward(self, *inputs: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        result = self.network(**dict(zip(self.names, inputs, strict=True)))
+        named = dict(zip(self.names, inputs, strict=True))
+        result = self.network(*inputs) if len(inputs) == 1 else self.network(**named)
         values = result.values() if isinstance(result, Mapping) else [result]
         return tuple(value for value in values if isinstance(value, torch.Tensor))
 

@@ -6,10 +6,12 @@
 #include "base/text.hpp"
 #include "graph/builder.hpp"
 #include "graph/opaque.hpp"
+#include "onnx/body.hpp"
 #include "onnx/inputs.hpp"
 #include "onnx/survey.hpp"
 #include "workloads/data_set.hpp"
 #include "workloads/import/import.hpp"
+#include "workloads/part.hpp"
 
 namespace tbench {
 namespace {
@@ -76,6 +78,12 @@ std::vector<Key> onnx_model_keys() {
           optional("dims", KeyType::dims, "The file's symbolic sizes, as in {sequence_length: 128}", "off"),
           optional("runtime", KeyType::path, "Another build of libonnxruntime.so, such as one for GPUs", "auto"),
           optional("options", KeyType::options, "ONNX Runtime's session options", "off")};
+}
+
+std::string onnx_part(const Params& params) {
+  const std::string range = params.text("part");
+  const auto [from, to] = ends_of_part(range);
+  return onnx::dotted_name(from) + ".." + onnx::dotted_name(to);
 }
 
 void build_onnx_model(Workload& workload, const Params& params) {

@@ -18,4 +18,7 @@ std::vector<Key> onnx_model_keys();
 /// For a workload whose graph is empty, and has its dtype, layout and pass. Sets the graph's outputs too.
 void build_onnx_model(Workload& workload, const Params& params);
 
+/// The key `part`, whose ends may be written as the file has them.
+std::string onnx_part(const Params& params);
+
 }  // namespace tbench

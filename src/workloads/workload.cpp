@@ -62,7 +62,7 @@ Workload forward_workload(const Params& params) {
   Workload workload{empty_graph(params)};
   (has_onnx_model(params) ? build_onnx_model : build_own_nodes)(workload, params);
   if (!params.has("part")) return workload;
-  Workload part = cut_part(workload.graph, params.text("part"));
+  Workload part = cut_part(workload.graph, has_onnx_model(params) ? onnx_part(params) : params.text("part"));
   fit_indices(part.graph);
   return part;
 }
