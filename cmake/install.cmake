@@ -1,7 +1,7 @@
 # The program finds its modules and suites relative to its own file, so the folders' names are fixed.
 set(binaries tbench)
 install(TARGETS tbench DESTINATION bin)
-foreach(module tbench_reaper tbench_cuda tbench_mpi)
+foreach(module tbench_reaper tbench_python tbench_cuda tbench_mpi)
   if(TARGET ${module})
     install(TARGETS ${module} DESTINATION lib/tbench)
     list(APPEND binaries ${module})
@@ -13,7 +13,9 @@ set_target_properties(${binaries} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(DIRECTORY include/tbench DESTINATION include)
 install(DIRECTORY configs/ DESTINATION share/tbench/suites FILES_MATCHING PATTERN *.yaml)
 install(DIRECTORY examples DESTINATION share/tbench OPTIONAL PATTERN *.so EXCLUDE PATTERN minilm EXCLUDE
-        PATTERN CMakeLists.txt EXCLUDE)
+        PATTERN CMakeLists.txt EXCLUDE PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY src/backends/python/ DESTINATION share/tbench/python FILES_MATCHING PATTERN *.py
+                                                                       PATTERN __pycache__ EXCLUDE)
 
 install(PROGRAMS scripts/qualify DESTINATION bin RENAME tbench-qualify)
 install(FILES scripts/qualification/checks.yaml scripts/qualification/beside_pytorch.py benchmarks/peers/harness.py

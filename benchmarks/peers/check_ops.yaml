@@ -1,6 +1,8 @@
-# What check_ops.py compares with PyTorch: odd sizes, groups, strides, dilation and uneven padding.
+# Holds PyTorch to tbench's float64 references, and so those to PyTorch: odd sizes, groups, strides, dilation and uneven
+# padding. The gradients are autograd's.
+#   benchmarks/peers/run benchmarks/peers/check_ops.yaml
 name: check-ops
-defaults: {pass: [forward, backward], method: plain, repeats: 1, iterations: 1, warmup: 0}
+defaults: {impl: torch, pass: [forward, backward], threads: 1, method: plain, repeats: 1, iterations: 1, warmup: 0}
 cases:
   - {op: matmul, m: 37, n: 19, k: 53, transpose_a: [false, true], transpose_b: [false, true]}
   - {op: matmul, m: 1, n: 65, k: 7, batch: 3}
@@ -98,6 +100,11 @@ cases:
   - {op: cast, shape: 37x59, dtype: [f32, i32], to: [i64, bool, f32], pass: forward}
   - {expr: "where(x < y, x * 77 - y, abs(y))", shape: 37x59, dtype: [i32, i64, u8], pass: forward}
   - {expr: x * 16777217 * y / 3 + (x == y), inputs: {x: {shape: 37x1, dtype: i64}, y: {shape: 59, dtype: i32}}, pass: forward}
-  - {model: transformer_block, batch: 2, seq: 7, kv_seq: [7, 19], hidden: 48, heads: 6, kv_heads: 2, ffn: 70}
-  - {model: resnet50, batch: 2, image: 65, classes: 11, pass: forward}
-  - {model: resnet18, batch: 4, image: 65, classes: 11, pass: [forward, train]}
+  # These are too deep for the references, so PyTorch's outputs are held to tbench's checked ones.
+  - impl: [auto, torch]
+    versus: {impl: auto}
+    max_deviation: 0.01%
+    each:
+      - {model: transformer_block, batch: 2, seq: 7, kv_seq: [7, 19], hidden: 48, heads: 6, kv_heads: 2, ffn: 70}
+      - {model: resnet50, batch: 2, image: 65, classes: 11, pass: forward}
+      - {model: resnet18, batch: 4, image: 65, classes: 11, pass: [forward, train]}

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,6 +22,9 @@ struct Expectation {
   std::string doubt;
 };
 
+/// For an Expectation of many ops that compute in `dtype`.
+inline double usual_tolerance(DType dtype) { return std::max(1e-4, 4 * traits_of(dtype).product_rounding); }
+
 /// The time of one of the nodes that a runtime makes of its model.
 struct NodeTime {
   std::string node;
@@ -30,7 +34,7 @@ struct NodeTime {
   double flops = 0;  ///< 0 if unknown
 };
 
-/// Runs a graph for which `is_opaque` holds. Its plan is one step.
+/// Runs a graph for which `is_opaque` holds, or one that is too deep to check as one kernel. Its plan is one step.
 class OpaqueExecutable : public Executable {
  public:
   /// Copies of those of the last iteration, in order. `tensor_of_npy_type` takes types that tbench lacks.
@@ -44,7 +48,7 @@ class OpaqueExecutable : public Executable {
   /// From a pass of its own. Empty where it has no nodes to show.
   virtual std::vector<NodeTime> profile(const SourceValues& /*sources*/) { return {}; }
 
-  HostTensor output(TensorId /*tensor*/) final { throw Error("an opaque graph does not hold its outputs"); }
+  HostTensor output(TensorId /*tensor*/) override { throw Error("an opaque graph does not hold its outputs"); }
   void poison_outputs() override {}
 };
 

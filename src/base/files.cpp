@@ -195,11 +195,19 @@ fs::path cache_folder() {
   return fs::path(P_tmpdir) / fmt::format("tbench-{}", getuid());
 }
 
-fs::path program_file() {
+namespace {
+
+fs::path& known_program_file() {
   // Read once: after the file is replaced by a rebuild, the link ends in " (deleted)".
-  static const fs::path file = fs::read_symlink("/proc/self/exe");
+  static fs::path file = fs::read_symlink("/proc/self/exe");
   return file;
 }
+
+}  // namespace
+
+fs::path program_file() { return known_program_file(); }
+
+void set_program_file(fs::path file) { known_program_file() = std::move(file); }
 
 fs::path program_folder() { return program_file().parent_path(); }
 

@@ -47,6 +47,8 @@ std::filesystem::path cache_folder();
 /// The running program's own file, and its folder.
 std::filesystem::path program_file();
 std::filesystem::path program_folder();
+/// For a worker that an interpreter has loaded, before it starts any thread.
+void set_program_file(std::filesystem::path file);
 
 /// Where the modules that the program loads are: ../lib/tbench from its folder.
 std::filesystem::path module_folder();

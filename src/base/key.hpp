@@ -37,6 +37,8 @@ enum class KeyType {
   regex,
   path,
   impl,
+  function,
+  program,
   cpus,
   command,
   names,

@@ -112,8 +112,6 @@ double relative_distance(const HostTensor& values, const HostTensor& expected) {
   return distance.relative();
 }
 
-double usual_tolerance(DType dtype) { return std::max(1e-4, 4 * traits_of(dtype).product_rounding); }
-
 CheckOutcome check_outputs(const NamedTensors& outputs, const Expectation& expectation,
                            std::optional<double> tolerance) {
   CheckOutcome outcome;

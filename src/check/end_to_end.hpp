@@ -29,9 +29,6 @@ class Distance {
 
 double relative_distance(const HostTensor& values, const HostTensor& expected);
 
-/// For an Expectation of many ops that compute in `dtype`.
-double usual_tolerance(DType dtype);
-
 /// Floats must lie within the tolerance as a whole, and each element within a multiple of it. Shapes, integers and
 /// booleans must be equal. `tolerance` replaces the expectation's own. With nothing to compare with, a warning says so.
 CheckOutcome check_outputs(const NamedTensors& outputs, const Expectation& expectation,

@@ -26,7 +26,10 @@ std::vector<TensorId> Graph::sources() const {
 }
 
 bool Graph::may_be_packed(TensorId source) const {
-  return tensors[source].role != Role::input || (pass == Pass::backward && source != sources().back());
+  const auto reads_untimed = [&](const Node& node) {
+    return !node.timed && std::ranges::count(node.inputs, source) > 0;
+  };
+  return tensors[source].role != Role::input || (pass == Pass::backward && std::ranges::any_of(nodes, reads_untimed));
 }
 
 std::vector<std::vector<NodeId>> Graph::readers() const {

@@ -84,7 +84,7 @@ std::string remedy(const Results& base, const Results& other, std::span<const st
   for (const Results* results : {&base, &other}) {
     for (std::string& key : results->cases.front().params.keys()) keys.insert(std::move(key));
   }
-  for (const std::string_view names_the_work : {"op", "model", "expr", "graph", "command"})
+  for (const std::string_view names_the_work : {"op", "model", "expr", "graph", "function", "command"})
     keys.erase(std::string(names_the_work));
   for (const std::string& key : keys) {
     std::vector<std::string> wider(ignore.begin(), ignore.end());

@@ -1,6 +1,15 @@
 tbench_library(run FOLDERS command process supervisor tensor worker
   LINKS tbench_suite tbench_check tbench_measure tbench_results tbench_cpu tbench_cuda_loader tbench_onnxruntime
-        tbench_user_kernel re2::re2)
+        tbench_python_backend re2::re2)
+
+# The worker again, for a Python interpreter to load. Its libraries must be the program's, and none of its symbols may
+# meet a framework's.
+add_library(tbench_python MODULE python/entry.cpp)
+target_link_libraries(tbench_python PRIVATE tbench_run)
+target_link_options(tbench_python PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/python/exports.map"
+                                          LINKER:--no-undefined LINKER:--enable-new-dtags LINKER:--as-needed)
+set_target_properties(tbench_python PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/tbench")
+add_dependencies(product tbench_python)
 
 add_executable(tbench_reaper reaper/main.cpp)
 target_include_directories(tbench_reaper PRIVATE ..)

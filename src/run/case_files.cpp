@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/json.hpp"
+#include "base/user_code.hpp"
 #include "run/supervisor/named_files.hpp"
 
 namespace tbench {
@@ -29,9 +30,8 @@ std::vector<fs::path> tensors_saved_in(const fs::path& folder) {
 }  // namespace
 
 std::optional<fs::path> library_of(const Params& params) {
-  const std::string impl = params.has("impl") ? params.text("impl") : "";
-  const size_t colon = impl.rfind(':');
-  return colon == std::string::npos ? std::nullopt : std::optional<fs::path>(impl.substr(0, colon));
+  const std::optional<UserFunction> function = timed_function(params);
+  return function ? std::optional(function->file) : std::nullopt;
 }
 
 std::vector<fs::path> files_read_by(const Suite& suite) {
@@ -42,7 +42,7 @@ std::vector<fs::path> files_read_by(const Suite& suite) {
     if (const std::optional<fs::path> library = library_of(one.params)) files.insert(*library);
     // The cases of a sweep mostly name the same files, and looking for them is slow.
     Json naming;
-    for (const char* key : {"model", "runtime", "data", "env", "cwd", "setup", "command", "teardown"})
+    for (const char* key : {"model", "runtime", "data", "reference", "env", "cwd", "setup", "command", "teardown"})
       naming.push_back(one.params.json().value(key, Json()));
     if (!seen.insert(json_text(naming)).second) continue;
     for (NamedFile& file : files_named_by(one.params)) files.insert(std::move(file.path));

@@ -11,7 +11,7 @@
 
 namespace tbench {
 
-/// The library of a user's kernel, if the case has one.
+/// The library or Python file of a user's kernel, if the case has one.
 std::optional<std::filesystem::path> library_of(const Params& params);
 
 /// Its own files, its kernels' libraries, the files that its cases name, and tbench itself.

@@ -13,6 +13,8 @@ TensorId add_declared_input(Graph& graph, const Params& inputs, const std::strin
 void build_op(Graph& graph, const Params& params);
 void build_expression(Graph& graph, const Params& params);
 void build_user_graph(Graph& graph, const Params& params);
+/// An opaque graph, in any pass.
+void build_function(Graph& graph, const Params& params);
 
 void build_resnet18(Graph& graph, const Params& params);
 void build_resnet50(Graph& graph, const Params& params);

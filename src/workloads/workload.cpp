@@ -69,7 +69,7 @@ Workload forward_workload(const Params& params) {
 
 /// The key to blame for a size that overflows.
 const char* size_key(const Params& params) {
-  for (const char* key : {"shape", "m", "graph", "dims", "batch", "model"}) {
+  for (const char* key : {"shape", "m", "graph", "dims", "batch", "model", "inputs"}) {
     if (params.has(key)) return key;
   }
   return "op";
@@ -78,8 +78,12 @@ const char* size_key(const Params& params) {
 }  // namespace
 
 Workload build_workload(const Params& params, int ranks) try {
-  Workload workload = forward_workload(params);
+  Workload workload = params.has("function") ? Workload{empty_graph(params)} : forward_workload(params);
   Graph& graph = workload.graph;
+  if (params.has("function")) {
+    build_function(graph, params);
+    return workload;
+  }
   if (graph.pass == Pass::backward) add_backward_pass(graph);
   if (graph.pass == Pass::train) add_training_step(graph, params.number("learning_rate"), ranks);
   if (graph.pass != Pass::forward) mark_images(graph);

@@ -53,6 +53,7 @@ TEST_CASE("a user's kernel that is right passes") {
                                {"copy", "op: copy, shape: 9x11, dtype: bf16", "pass"},
                                {"global_avgpool", "op: global_avgpool, shape: 2x3x5x7, layout: nhwc", "pass"},
                                {"global_avgpool", "op: global_avgpool, shape: 2x3x5x7, layout: nchw", "pass"},
+                               {"relu", "graph: {inputs: {x: 33}, nodes: [{op: relu}, {op: abs}]}", "pass"},
                                {"linear", "op: linear, shape: 5x7, features: 3", "pass"}});
   CHECK(run.code == 0);
   CHECK(run.result()["placement"][0]["kernel"] == "libtbench_test_kernels.so:relu");
@@ -66,6 +67,7 @@ TEST_CASE("a user's kernel that is wrong anywhere, or at any time, is wrong") {
                                {"relu_ahead", kRelu, "wrong"},
                                {"does_nothing", kRelu, "wrong"},
                                {"copy", kRelu, "wrong"},
+                               {"relu", "graph: {inputs: {x: 33}, nodes: [{op: relu}, {op: sqrt}]}", "wrong"},
                                {"copy", "op: relu, shape: 2x3x5x7", "wrong", "layout nhwc"},
                                {"copy", "op: relu, shape: 64, pass: backward", "wrong"},
                                {"relu_backward_unmasked", "op: relu, shape: 64, pass: backward", "wrong"}});

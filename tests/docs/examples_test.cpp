@@ -11,6 +11,7 @@
 #include <filesystem>
 
 #include "base/error.hpp"
+#include "base/user_code.hpp"
 #include "cli/options/arguments.hpp"
 #include "suite/expand/mapping_entries.hpp"
 #include "suite/keys/key_table.hpp"
@@ -63,10 +64,11 @@ std::optional<fs::path> our_suite(const std::string& name) {
   return std::nullopt;
 }
 
-/// Whether a case needs what only the reader has: a GPU, a library, a script or a larger machine.
+/// Whether a case needs what only the reader has: a GPU, a library, PyTorch, a script or a larger machine.
 bool needs_the_reader(const Json& params) {
   return params.contains("command") || params.contains("env") || params.contains("require") || params["ranks"] != 1 ||
-         params.value("device", "").starts_with("cuda") || params.value("impl", "").find(':') != std::string::npos;
+         params.value("device", "").starts_with("cuda") || timed_function(Params(params)) ||
+         runs_in_pytorch(Params(params));
 }
 
 /// Gives each variable of a suite a value.

@@ -64,3 +64,4 @@ cases:
   - {op: elu, shape: 8, alpha: 0.5}
   - {expr: x > y, inputs: {x: 4x1, y: {shape: 8, dtype: int64}}}
   - graph: {inputs: {x: 4}, nodes: [{op: neg, name: n}, {expr: x * 2}, {expr: x * 2, in: n}]}
+  - {function: k.py:f, inputs: {x: 8}, reference: k.py:g, python: python3.13, framework: jax}

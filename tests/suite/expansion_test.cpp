@@ -24,6 +24,27 @@ std::vector<Case> on_two_gpus(const std::string& text) {
 
 }  // namespace
 
+TEST_CASE("a path in a name is cut to what tells it from the others") {
+  const std::pair<const char*, Texts> rows[] = {
+      {"impl: [auto, './a/libk.so:fast', 'k.py:slow']", {"exp_impl_auto", "exp_impl_fast", "exp_impl_slow"}},
+      {"impl: ['${OLD:-/x}/lib/k.so:f', '${NEW:-${B:-y}}/lib/k.so:f']", {"exp_impl_OLD:f", "exp_impl_NEW:f"}},
+      {"impl: ['a/k.py:f', 'a/j.py:f', 'b/k.py:f']", {"exp_impl_a/k.py:f", "exp_impl_j.py:f", "exp_impl_b/k.py:f"}},
+      {"impl: ['k.so:f', 'old/k.so:f']", {"exp_impl_f", "exp_impl_old:f"}},
+      {"impl: [torch, 'k.py:torch']", {"exp_impl_torch", "exp_impl_k.py:torch"}},
+      {"python: [/opt/old/bin/python, /opt/new/bin/python]", {"exp_python_old", "exp_python_new"}},
+  };
+  for (const auto& [keys, names] : rows)
+    CHECK(each(cases_from(fmt::format("{{op: exp, shape: 8, {}}}", keys)), &Case::name) == names);
+  const auto race = cases_of(
+      "defaults: {op: exp, shape: 8, versus: {impl: 'old/k.so:f'}}\ncases: [{impl: 'old/k.so:f'}, {impl: "
+      "'new/k.so:f'}]");
+  CHECK(race.at(1).versus->label == "impl=new:f");
+}
+
+TEST_CASE("the interpreter and the reference leave an id alone") {
+  CHECK(case_from("{function: 'k.py:f', python: ./env/bin/python, reference: 'k.py:g'}").id == "function=k.py:f");
+}
+
 TEST_CASE("sweeps multiply in written order, and what varies names the case") {
   const std::pair<const char*, Texts> rows[] = {
       {"{op: matmul, n: [1, 2], m: [3, 4], k: [5]}",

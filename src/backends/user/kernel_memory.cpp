@@ -67,9 +67,10 @@ void visit_resident_pages(const Mapping& mapping, const KernelMemory::Visitor& v
 
 }  // namespace
 
-KernelMemory::KernelMemory() {
+KernelMemory::KernelMemory(Spares spares) {
   read_mappings();
   for_each_mapping(mappings_, [&](const Mapping& mapping) {
+    if (spares == Spares::libraries && mapping.permissions[2] != 'x') return;
     if (mapping.name.starts_with('/') && !mapping.name.ends_with("(deleted)")) own_files_.emplace(mapping.name);
   });
 }

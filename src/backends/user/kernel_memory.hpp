@@ -12,8 +12,11 @@ namespace tbench::user {
 /// process's resident memory but code, the stack, and the files that were mapped before the kernel's library.
 class KernelMemory {
  public:
+  /// Which of the files that are mapped now are left out. A Python file has already run, and may have mapped weights.
+  enum class Spares { all_files, libraries };
+
   /// Make it before the library is loaded.
-  KernelMemory();
+  explicit KernelMemory(Spares spares = Spares::all_files);
 
   using Visitor = std::function<void(std::span<const std::byte>)>;
   /// As it is now. `visit` must free no memory.

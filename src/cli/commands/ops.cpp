@@ -75,8 +75,8 @@ void print_overview() {
     print_line(key, listed(key_table(Kind::expr, "").find(key)->key->choices, "and"));
   }
   fmt::print(
-      "\n`tbench ops NAME` gives every key and input of an op or model, or of `expr`, `graph` or `command`, and the\n"
-      "devices and dtypes that can run it here.\n");
+      "\n`tbench ops NAME` gives every key and input of an op or model, or of `expr`, `graph`, `function` or\n"
+      "`command`, and the devices and dtypes that can run it here.\n");
 }
 
 /// Under the names that `data` takes, and in the order that a user's kernel gets them. A network's weights are too
@@ -112,7 +112,7 @@ void print_support(const std::string& example, const KeyTable& table) {
 void print_example(const KeyTable& table) {
   const std::string example = example_of(table);
   fmt::print("Example: tbench run --case '{}'\n", example);
-  if (table.kind != Kind::command && table.subject != kOnnxSubject) {
+  if (table.kind != Kind::command && table.kind != Kind::function && table.subject != kOnnxSubject) {
     print_inputs(example, table.kind);
     print_support(example, table);
   }
@@ -154,7 +154,7 @@ Command ops_command() {
       .name = "ops",
       .help = "List ops and models with their keys, defaults, dtypes and devices.",
       .examples = {"tbench ops", "tbench ops conv2d  # its keys and inputs, and the dtypes that can run it here"},
-      .options = {{"NAME", &flags->name, "NAME", "An op, a model, or one of expr, graph and command"},
+      .options = {{"NAME", &flags->name, "NAME", "An op, a model, or one of expr, graph, function and command"},
                   {"--markdown", &flags->markdown, "", "Print every key, op and model as Markdown"},
                   {"--support", &flags->support, "", "Print which devices and dtypes run each op, as Markdown"}},
       .run = [flags] { return ops(*flags); },

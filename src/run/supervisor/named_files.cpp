@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/process.hpp"
+#include "base/user_code.hpp"
 #include "machine/system_files.hpp"
 #include "onnx/model_file.hpp"
 #include "run/process/launcher.hpp"
@@ -63,6 +64,8 @@ class FileFinder {
       if (data.mapping(input).has("file")) add("data." + input, data.mapping(input).text("file"));
     }
     if (has_onnx_model(params_)) add_model();
+    if (const std::optional<UserFunction> reference = function_in(params_, "reference"))
+      add("reference", reference->file);
     for (const auto& [name, value] : environment_) {
       const std::vector<std::string> items = pieces_of(value, name == "LD_PRELOAD" ? ": " : ":");
       for (size_t index = 0; index < items.size(); ++index)

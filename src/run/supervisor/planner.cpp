@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/json.hpp"
+#include "base/user_code.hpp"
 #include "machine/topology.hpp"
 #include "results/hidden_env.hpp"
 #include "run/case_result.hpp"
@@ -30,7 +31,10 @@ struct Family {
 
 Family family_of(const Params& params, int rank_count) {
   Family family{rank_count};
-  for (const std::string_view key : {"threads", "cpus", "isa", "env"}) {
+  std::vector<std::string_view> keys{"threads", "cpus", "isa", "env"};
+  if (runs_in_python(params))
+    keys.insert(keys.end(), {"python", "framework", "impl", "function", "reference", "device"});
+  for (const std::string_view key : keys) {
     family.settings += params.has(key) ? params.json().at(key).dump() + " " : "- ";
   }
   return family;

@@ -5,6 +5,7 @@
 
 #include "backends/user/user_backend.hpp"
 #include "base/error.hpp"
+#include "base/user_code.hpp"
 #include "check/check.hpp"
 #include "check/end_to_end.hpp"
 #include "check/fingerprint.hpp"
@@ -51,7 +52,9 @@ struct TensorCase::State {
   /// Runs the nodes before a `part` once, for inputs like those that it meets in the whole graph.
   void run_lead_in() {
     const Graph& lead_in = *workload.lead_in;
-    const auto before = compile_for_case(lead_in, params.with("impl", "auto").with("feed", "resident"), options);
+    // A GPU's libraries must not meet a framework's in one process.
+    const Params own = runs_in_python(params) ? params.with("device", "cpu") : params;
+    const auto before = compile_for_case(lead_in, own.with("impl", "auto").with("feed", "resident"), options);
     require_memory(before->plan().host_bytes + check_memory(lead_in, before->plan()));
     before->allocate();
     before->load(sources.of(lead_in));
@@ -196,7 +199,7 @@ void TensorCase::save_tensors(const std::filesystem::path& folder) {
   };
   const std::vector<TensorId> sources = graph.sources();
   save("in", sources.size(), [&](size_t index) { return state_->sources.values(graph.tensors[sources[index]]); });
-  if (state_->opaque != nullptr) {
+  if (graph.outputs.empty()) {
     const NamedTensors outputs = state_->outputs();
     save("out", outputs.size(), [&](size_t index) { return outputs[index].values; });
   } else {

@@ -9,6 +9,7 @@
 #include "run/messages.hpp"
 #include "run/tensor/gather.hpp"
 #include "run/version.hpp"
+#include "run/worker/python_worker.hpp"
 #include "run/worker/requests.hpp"
 
 namespace tbench {
@@ -53,6 +54,10 @@ void send_failure(const Connection& connection, const Job* job, std::string_view
 void answer(const Connection& connection, WorkerState& state, const std::string& text) {
   try {
     const Json request = parse_request(text);
+    if (const std::optional<Params> params = case_for_python(request)) {
+      if (state.job != nullptr) throw Error("a case in Python runs as one process; remove `ranks` and `scope`");
+      become_python(*params, {connection.in.get(), connection.out.get(), text});
+    }
     Json reply = answer_request(state, request.at("request").get<std::string>(), request.at("arguments"));
     if (state.job != nullptr) gather_texts(*state.job, "");  // success is that of all ranks
     if (speaks(state.job)) send_message(connection.out.get(), {{"reply", std::move(reply)}});
@@ -66,6 +71,12 @@ void answer(const Connection& connection, WorkerState& state, const std::string&
   }
   // Out of step with the others now, this rank must make no more calls. The supervisor ends the job.
   while (state.job != nullptr) pause();
+}
+
+int answer_all(Connection& connection, Job* job, std::string request) {
+  WorkerState state{.job = job, .supervisor = connection.in.get()};
+  for (; !request.empty(); request = next_request(connection, job)) answer(connection, state, request);
+  return EXIT_SUCCESS;
 }
 
 }  // namespace
@@ -83,12 +94,13 @@ int serve_requests(int rank_count) {
     return EXIT_FAILURE;
   }
   if (speaks(job.get())) send_message(connection.out.get(), {{"reply", tbench_version()}});
+  return answer_all(connection, job.get(), next_request(connection, job.get()));
+}
 
-  WorkerState state{.job = job.get(), .supervisor = connection.in.get()};
-  for (std::string request; !(request = next_request(connection, job.get())).empty();) {
-    answer(connection, state, request);
-  }
-  return EXIT_SUCCESS;
+int resume_serving(const Handover& handover) {
+  Connection connection{Descriptor(handover.in), Descriptor(handover.out)};
+  setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
+  return answer_all(connection, nullptr, handover.request);
 }
 
 }  // namespace tbench

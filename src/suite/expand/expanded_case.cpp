@@ -6,6 +6,8 @@
 #include <map>
 #include <set>
 
+#include "suite/expand/short_labels.hpp"
+
 namespace tbench::suite {
 namespace {
 
@@ -91,13 +93,14 @@ void add_entry_parts(ExpandedCase& expanded, const Setting& setting, const std::
 }
 
 void choose_name_parts(ExpandedCase& expanded, const std::set<std::string_view>& varying,
-                       const std::set<std::string>& entries) {
+                       const std::set<std::string>& entries, ShortLabels& labels) {
   const Sweep& sweep = *expanded.sweep;
   const Sweep::Axis* name = sweep.find("name");
   const bool has_subject = sweep.table->kind != Kind::graph && sweep.table->kind != Kind::command;
   expanded.stem = name          ? expanded.find("name")
                   : has_subject ? expanded.find(kind_key(sweep.table->kind).name)
                                 : nullptr;
+  expanded.stem_label = expanded.stem ? labels.of(*expanded.stem) : std::string(sweep.table->subject);
   // A row's own name says which row it is, so only sweeps add to it.
   const bool names_a_row = name && name->written_key.precedence == WrittenKey::kRow;
   for (const Setting* setting : expanded.settings) {
@@ -109,7 +112,7 @@ void choose_name_parts(ExpandedCase& expanded, const std::set<std::string_view>&
     if (axis.by_entry) {
       add_entry_parts(expanded, *setting, entries);
     } else {
-      expanded.varying.push_back({std::string(key), setting->label});
+      expanded.varying.push_back({std::string(key), labels.of(*setting)});
     }
   }
 }
@@ -164,8 +167,10 @@ std::vector<ExpandedCase> expand_sweeps(std::span<const Sweep> sweeps, size_t en
 
   const std::set<std::string_view> varying = varying_keys(expanded_cases);
   const std::set<std::string> entries = varying_entries(expanded_cases);
+  ShortLabels labels;
+  for (const ExpandedCase& expanded : expanded_cases) labels.add(expanded.settings);
   for (ExpandedCase& expanded : expanded_cases) {
-    choose_name_parts(expanded, varying, entries);
+    choose_name_parts(expanded, varying, entries, labels);
     expanded.made.entry = entry;
     expanded.made.name = name_of(expanded);
     expanded.made.params = params_of(expanded);
@@ -177,7 +182,7 @@ std::vector<ExpandedCase> expand_sweeps(std::span<const Sweep> sweeps, size_t en
 
 std::string name_of(const ExpandedCase& expanded, std::span<const std::string> left_out) {
   const auto is_left_out = [&](std::string_view key) { return std::ranges::count(left_out, key) > 0; };
-  std::string name = expanded.stem ? expanded.stem->label : std::string(expanded.sweep->table->subject);
+  std::string name = expanded.stem_label;
   if (expanded.stem && is_left_out(expanded.stem->key->name)) name = expanded.stem->key->name;
   for (const auto& [key, label] : expanded.varying) {
     const std::optional<EntryName> dotted = entry_name(key);

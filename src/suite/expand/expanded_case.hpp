@@ -25,6 +25,7 @@ struct ExpandedCase {
   std::vector<const Setting*> settings;
   /// Those that its name is made of: the name, op, expression or model if there is one, and then all that vary.
   const Setting* stem = nullptr;
+  std::string stem_label;
   std::vector<NamePart> varying;
   Case made;
 

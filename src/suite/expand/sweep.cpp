@@ -83,7 +83,7 @@ class SweepMaker {
           fmt::format("the case has `{}` too; keep one, and make another case of the other", kinds[0].second->name()));
     } else if (mistakes_.count() == earlier) {
       mistakes_.add(written_case.place, "",
-                    "this case has nothing to run; give it an op, expr, graph, model or command");
+                    "this case has nothing to run; give it an op, expr, graph, model, function or command");
     }
     return std::nullopt;
   }
@@ -211,6 +211,8 @@ class SweepMaker {
                 "needs `versus`; add that, or gate against saved results with --baseline and --max-regression");
     drop_unless(!sweep.versus.empty() || !has_value(sweep.find("max_deviation"), &Json::is_number), "max_deviation",
                 written_case.winner("versus") != nullptr, "needs `versus`; add that, or remove this");
+    drop_unless(sweep.table->kind != Kind::function, "impl", false,
+                "a `function` is its own implementation; remove this");
     drop_unless(sweep.table->kind != Kind::command ||
                     !has_value(sweep.find("method"), [](const Json& value) { return value == "quiet"; }),
                 "method", false, "a command is always measured as `plain`; remove this");

@@ -7,6 +7,7 @@
 
 #include "base/direction.hpp"
 #include "suite/expand/controls.hpp"
+#include "suite/expand/short_labels.hpp"
 
 namespace tbench::suite {
 namespace {
@@ -15,7 +16,7 @@ using Keys = std::vector<std::string>;
 
 Place versus_place(const ExpandedCase& expanded) { return expanded.find("versus")->written->place; }
 
-std::string label_of(const ExpandedCase& expanded, const Keys& keys) {
+std::string label_of(const ExpandedCase& expanded, const Keys& keys, ShortLabels& labels) {
   Keys parts;
   for (const std::string& key : keys) {
     if (const std::optional<EntryName> name = entry_name(key)) {
@@ -25,7 +26,7 @@ std::string label_of(const ExpandedCase& expanded, const Keys& keys) {
     const Setting* setting = expanded.find(key);
     const Json value = expanded.value_of(key);
     const KeyTable::Row* row = expanded.sweep->table->find(key);
-    const std::string text = setting                   ? setting->label
+    const std::string text = setting                   ? labels.of(*setting)
                              : row && !value.is_null() ? plain_text(value, *row->key)
                                                        : "default";
     parts.push_back(fmt::format("{}={}", key, text));
@@ -100,9 +101,12 @@ void form_group(ExpandedCase& control, const std::vector<ExpandedCase*>& others,
     }
   }
   const std::string group = name_of(control, keys);
+  ShortLabels labels;
+  labels.add(control.settings);
+  for (const ExpandedCase* member : others) labels.add(member->settings);
   std::map<std::string, int> uses;
   const auto enrol = [&](ExpandedCase& expanded) {
-    std::string label = label_of(expanded, keys);
+    std::string label = label_of(expanded, keys, labels);
     if (const int use = ++uses[label]; use > 1) label += fmt::format(" #{}", use);
     if (expanded.made.versus) {
       mistakes.add(versus_place(expanded), "versus",

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/files.hpp"
+#include "base/user_code.hpp"
 #include "suite/keys/limit_key.hpp"
 #include "workloads/data_set.hpp"
 #include "workloads/onnx_model.hpp"
@@ -39,18 +40,19 @@ void check_workload(const Params& params) {
 }
 
 void check_impl(const ExpandedCase& expanded) {
-  const Kind kind = expanded.sweep->table->kind;
-  const std::string impl = expanded.made.params.text("impl");
-  if (impl == "onnxruntime" && !has_onnx_model(expanded.made.params))
+  const Params& params = expanded.made.params;
+  if (params.text("impl") == "onnxruntime" && !has_onnx_model(params))
     throw KeyError("impl", "ONNX Runtime runs only a `model` that is an ONNX file; set it on those cases alone");
-  const size_t colon = impl.rfind(':');
-  if (colon == std::string::npos) return;
+  if (runs_in_python(params) && (params.is_text("ranks") || params.integer("ranks") > 1))
+    throw KeyError("ranks", "a case in Python runs as one process; start several with a `command`");
+  const std::optional<UserFunction> kernel = function_in(params, "impl");
+  if (!kernel) return;
   std::error_code absent;
-  if (const auto size = std::filesystem::file_size(impl.substr(0, colon), absent); !absent && size > kLargestFileBytes)
+  if (const auto size = std::filesystem::file_size(kernel->file, absent); !absent && size > kLargestFileBytes)
     throw KeyError("impl", "the library is past the limit of {} MB; strip it", kLargestFileBytes / 1'000'000);
-  if (kind == Kind::op || kind == Kind::expr) return;
-  throw KeyError("impl", "a kernel of your own can replace one op or expr, but not a {}; set it on those cases alone",
-                 kind_key(kind).name);
+  if (expanded.sweep->table->kind != Kind::model) return;
+  throw KeyError("impl",
+                 "a kernel of your own can replace an op, expr or graph, but not a model; set it on those alone");
 }
 
 }  // namespace

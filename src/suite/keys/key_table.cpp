@@ -11,6 +11,7 @@ namespace {
 
 bool takes(Kind kind, AppliesTo applies_to) {
   if (applies_to == AppliesTo::networks) return kind == Kind::graph || kind == Kind::model;
+  if (applies_to == AppliesTo::functions) return kind == Kind::function;
   return applies_to == AppliesTo::all || (applies_to == AppliesTo::commands) == (kind == Kind::command);
 }
 
@@ -33,6 +34,13 @@ std::vector<KeyTable> make_tables() {
                                         .may_be_absent = true,
                                         .only_own = true}});
   tables.emplace_back(Kind::graph, "graph");
+  tables.emplace_back(
+      Kind::function, "function",
+      std::vector<Key>{{.name = "inputs",
+                        .type = KeyType::inputs,
+                        .help = "Its positional arguments, in order: each one's shape, and perhaps dtype",
+                        .may_be_absent = true,
+                        .only_own = true}});
   tables.emplace_back(Kind::command, "command");
 
   for (KeyTable& table : tables) {

@@ -10,13 +10,13 @@
 namespace tbench::suite {
 
 /// A case has exactly one of these keys.
-enum class Kind { op, expr, graph, model, command };
-constexpr Kind kKinds[] = {Kind::op, Kind::expr, Kind::graph, Kind::model, Kind::command};
+enum class Kind { op, expr, graph, model, function, command };
+constexpr Kind kKinds[] = {Kind::op, Kind::expr, Kind::graph, Kind::model, Kind::function, Kind::command};
 
 const Key& kind_key(Kind kind);
 
 /// The cases that take a key.
-enum class AppliesTo { all, tensors, networks, commands };
+enum class AppliesTo { all, tensors, networks, functions, commands };
 
 /// What a key changes: only how a case is measured and judged; what runs, and so the id; or the graph too.
 enum class Effect { measuring, id, graph };

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/suppliers.hpp"
+#include "base/user_code.hpp"
 #include "graph/op.hpp"
 #include "suite/keys/key_table.hpp"
 #include "suite/keys/limit_key.hpp"
@@ -27,6 +28,7 @@ std::vector<std::string_view> dtype_names() {
 std::vector<std::string_view> impl_names() {
   std::vector<std::string_view> names{"auto", "tbench", "onnxruntime"};
   for (const SupplierInfo& info : kSuppliers) names.push_back(info.name);
+  std::ranges::copy(kPyTorchImpls, std::back_inserter(names));
   return names;
 }
 
@@ -67,8 +69,14 @@ std::vector<RunKey> make_run_keys() {
     {networks, graph, optional_key("part", text, "",
         "A..B times only the nodes from A to B; layer3 also covers layer3.0.conv1 and the like")},
     {tensors, id, optional_key("impl", impl, "auto",
-        "Which implementation runs it; auto is onnxruntime for an ONNX file and else tbench. An op or expr can use a "
-        "kernel of your own", impl_names())},
+        "Which implementation runs it; auto is onnxruntime for an ONNX file and else tbench. An op, expr or graph "
+        "can use a kernel of your own", impl_names())},
+    {tensors, measuring, optional_key("python", program, "", "The interpreter of a case in Python; python3 on PATH by default")},
+    {tensors, id, optional_key("framework", choice, "",
+        "Whose tensors a Python function gets; by default the first of these that its file imports",
+        {"torch", "jax", "numpy"})},
+    {functions, measuring, optional_key("reference", function, "",
+        "A function that the outputs are checked against, run once in float64", {}, "off")},
     {tensors, id, optional_key("fuse", flag, "true", "false runs every node as its own kernel")},
     {tensors, id, optional_key("threads", small_count, "auto",
         "Thread count; auto honours affinity and the cgroup's quota", {}, "auto")},
@@ -153,6 +161,7 @@ std::vector<Key> make_kind_keys() {
            "Elementwise ops, + - * /, comparisons, numbers and brackets; free names are inputs"},
           graph,
           model,
+          {"function", KeyType::function, "", "A Python function, for work that tbench has no op for"},
           {"command", KeyType::command, "", "An external program; one run of it is one repeat"}};
 }
 

@@ -29,9 +29,10 @@
 //   learning_rate       number; there only under `pass: train`
 //   layout              "nhwc" or "nchw"
 //   [part]              "A..B" or "A"; for a graph or model
-//   impl                "auto", "tbench", "onednn", "simd", "libm", "cudnn", "cublas", "nvrtc", or for an op or
-//   expression
-//                       "/path/lib.so:symbol", which alone has a colon
+//   impl                "auto", "tbench", "onednn", "simd", "libm", "cudnn", "cublas", "nvrtc", "torch", "torch.compile",
+//                       or "/path/lib.so:symbol" or "/path/file.py:function", which alone have a colon
+//   [python]            a path, or a name to look for on PATH
+//   [framework]         "torch", "jax" or "numpy"
 //   fuse, check         booleans
 //   [threads]           integer
 //   [isa]               "sse41", "avx", "avx2", "avx2_vnni", "avx512", "avx512_vnni", "avx512_bf16", "avx512_fp16",
@@ -50,6 +51,11 @@
 //   [dims]              {name: integer from 0}
 //   [runtime]           path
 //   [options]           {name: string}
+//
+// `function` takes those too, with `impl` always "auto"
+//   function            "/path/file.py:function"
+//   [reference]         the same
+//   [inputs]            as a graph's
 //
 // `command`
 //   command             a string for `sh -c`, or a list of strings to run directly

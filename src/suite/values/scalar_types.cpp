@@ -113,16 +113,33 @@ Json read_path(const Yaml& value, const Key&, const Reading& reading) {
   return resolved_path(parse_text(text_of(value)), value, reading);
 }
 
+/// Nothing unless `text` is `path:name`.
+std::optional<std::string> resolved_function(const std::string& text, const Yaml& value, const Reading& reading) {
+  const size_t colon = text.rfind(':');
+  const std::string name = colon == std::string::npos ? "" : text.substr(colon + 1);
+  if (colon == 0 || name.empty() || !std::ranges::all_of(name, is_word_character)) return std::nullopt;
+  return resolved_path(text.substr(0, colon), value, reading) + ":" + name;
+}
+
 Json read_impl(const Yaml& value, const Key& key, const Reading& reading) {
   const std::string text = parse_text(text_of(value));
   if (const auto choice = find_choice(text, key.choices)) return *choice;
-  const size_t colon = text.rfind(':');
-  const std::string symbol = colon == std::string::npos ? "" : text.substr(colon + 1);
-  if (colon == 0 || symbol.empty() || !std::ranges::all_of(symbol, is_word_character)) {
-    throw UsageError("{} is unknown; use {}, or path/lib.so:symbol for a kernel of your own", shown(text),
-                     listed(key.choices));
-  }
-  return resolved_path(text.substr(0, colon), value, reading) + ":" + symbol;
+  if (const auto function = resolved_function(text, value, reading)) return *function;
+  throw UsageError("{} is unknown; use {}, or path/lib.so:symbol or path/file.py:function for a kernel of your own",
+                   shown(text), listed(key.choices));
+}
+
+Json read_python_function(const Yaml& value, const Key&, const Reading& reading) {
+  const std::string text = parse_text(text_of(value));
+  const std::optional<std::string> function = resolved_function(text, value, reading);
+  if (function && std::filesystem::path(text.substr(0, text.rfind(':'))).extension() == ".py") return *function;
+  throw UsageError("{} names no Python function; write it as ./mine.py:my_function", shown(text));
+}
+
+/// As in a shell, a name without a slash is looked for on PATH.
+Json read_program(const Yaml& value, const Key&, const Reading& reading) {
+  const std::string text = parse_text(text_of(value));
+  return text.find('/') == std::string::npos ? text : resolved_path(text, value, reading);
 }
 
 Json read_model(const Yaml& value, const Key& key, const Reading& reading) {
@@ -181,7 +198,10 @@ const ValueType kRegex{"a regular expression", kString, read_regex, nullptr, Val
 const ValueType kPath{"a path", kString, read_path, nullptr, ValueType::paths};
 const ValueType kModel{"path/file.onnx", R"({"type": "string", "pattern": "\\.[oO][nN][nN][xX]$"})", read_model,
                        nullptr, ValueType::paths};
-const ValueType kImpl{"path/lib.so:symbol", R"({"type": "string", "pattern": ".:\\w+$"})", read_impl, nullptr,
-                      ValueType::paths};
+const ValueType kProgram{"a path, or a name on PATH", kString, read_program, nullptr, ValueType::paths};
+const ValueType kPythonFunction{"path/file.py:function", R"({"type": "string", "pattern": "\\.py:\\w+$"})",
+                                read_python_function, nullptr, ValueType::paths};
+const ValueType kImpl{"path/lib.so:symbol or path/file.py:function", R"({"type": "string", "pattern": ".:\\w+$"})",
+                      read_impl, nullptr, ValueType::paths};
 
 }  // namespace tbench::suite

@@ -33,6 +33,8 @@ const ValueType& type_of(const Key& key) {
     case KeyType::regex: return kRegex;
     case KeyType::path: return kPath;
     case KeyType::impl: return kImpl;
+    case KeyType::function: return kPythonFunction;
+    case KeyType::program: return kProgram;
     case KeyType::cpus: return kCpus;
     case KeyType::command: return kCommand;
     case KeyType::names: return kNames;

@@ -8,7 +8,7 @@ namespace tbench::suite {
 // scalar_types.cpp
 extern const ValueType kFlag, kCount, kSmallCount, kWhole, kInteger, kNumber, kNonNegative, kPositive, kPercentage,
     kDuration, kWait, kBytes, kText, kChoice, kCountOrChoice, kDevice, kExpression, kRegex, kPath, kImpl, kAverageBound,
-    kLatencyBound, kModel;
+    kLatencyBound, kModel, kPythonFunction, kProgram;
 
 // list_types.cpp
 extern const ValueType kShape, kSizes, kWindow, kMargins, kLength, kMargin, kLinePadding, kPadding, kAxes, kCpus,

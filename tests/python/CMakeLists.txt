@@ -1,0 +1,12 @@
+find_program(TBENCH_TEST_PYTHON python3 DOC "An interpreter with NumPy, for the tests of Python kernels")
+set(without_numpy 1)
+if(TBENCH_TEST_PYTHON)
+  execute_process(COMMAND "${TBENCH_TEST_PYTHON}" -c "import numpy" RESULT_VARIABLE without_numpy ERROR_QUIET)
+endif()
+if(without_numpy)
+  message(STATUS "No Python with NumPy was found: the tests of Python kernels are left out")
+  return()
+endif()
+
+tbench_tests(python NEEDS product)
+set_source_files_properties(python_test.cpp PROPERTIES COMPILE_DEFINITIONS "TBENCH_PYTHON=\"${TBENCH_TEST_PYTHON}\"")
