@@ -58,6 +58,8 @@ struct Plan {
   /// Of a user's library.
   std::string library_hash;
   std::vector<std::string> warnings;
+  /// The most processes, this one among them, that had the GPU open while it ran; 0 if that is not known.
+  int gpu_processes = 0;
 };
 
 /// The steps of a plan, one at a time.
@@ -71,6 +73,12 @@ class Stepper {
   virtual void poison(size_t step) = 0;
   /// Runs to its end, and returns the seconds that it took.
   virtual double run_step(size_t step) = 0;
+
+  /// The check's fingerprint of what `read` would give, where the device works it out without a copy to the host.
+  virtual std::optional<size_t> fingerprint_on_device(size_t /*step*/, TensorId /*tensor*/) { return std::nullopt; }
+  /// For a step that has just failed the check: changes to the kernel that tuning ranked next, and says so in the plan.
+  /// The step's inputs are as they were. False if there is no other kernel.
+  virtual bool give_way(size_t /*step*/, const std::string& /*failure*/) { return false; }
 };
 
 /// A graph compiled for one device. The graph must outlive it.
@@ -78,12 +86,12 @@ class Executable {
  public:
   virtual ~Executable() = default;
 
-  /// Known before anything is allocated. `allocate` may settle the kernels' names, and warnings may grow until the end.
+  /// Known before anything is allocated. Tuning and the check may change kernels, and warnings grow until the end.
   virtual const Plan& plan() const = 0;
-  /// Gets and touches all memory, and tunes. Throws an Error with needed and available bytes if the device lacks them.
+  /// Gets and touches all memory. Throws an Error with needed and available bytes if the device lacks them.
   virtual void allocate() = 0;
 
-  /// Sets every source, packing and folding weights. Calling it again undoes training.
+  /// Sets every source, packing and folding weights. The first call may tune; a later one undoes training.
   virtual void load(const SourceValues& values) = 0;
   /// Replaces one source of the role `input`, or what an output holds.
   virtual void write(TensorId tensor, const HostTensor& values) = 0;
@@ -92,6 +100,8 @@ class Executable {
   virtual double run(int64_t iterations) = 0;
   /// An output of the graph, after an iteration.
   virtual HostTensor output(TensorId tensor) = 0;
+  /// See Stepper.
+  virtual std::optional<size_t> output_fingerprint_on_device(TensorId /*tensor*/) { return std::nullopt; }
   virtual void poison_outputs() = 0;
 
   /// Puts every tensor out of the device's caches.
@@ -113,6 +123,12 @@ class Steps final : public Stepper {
   }
   void poison(size_t step) override { own_ != nullptr ? own_->poison(step) : whole_.poison_outputs(); }
   double run_step(size_t step) override { return own_ != nullptr ? own_->run_step(step) : whole_.run(1); }
+  std::optional<size_t> fingerprint_on_device(size_t step, TensorId tensor) override {
+    return own_ != nullptr ? own_->fingerprint_on_device(step, tensor) : std::nullopt;
+  }
+  bool give_way(size_t step, const std::string& failure) override {
+    return own_ != nullptr && own_->give_way(step, failure);
+  }
 
  private:
   Executable& whole_;

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "base/parallel.hpp"
 #include "base/strided.hpp"
 #include "base/word.hpp"
 
@@ -26,7 +27,7 @@ HostTensor::HostTensor(DType dtype, Shape shape)
     : dtype_(dtype),
       shape_(std::move(shape)),
       elements_(element_count(shape_)),
-      data_(std::make_unique_for_overwrite<std::byte[]>(elements_ * size_of(dtype))) {}
+      data_(untouched_bytes(elements_ * size_of(dtype))) {}
 
 HostTensor::HostTensor(DType dtype, Shape shape, std::span<const float> values) : HostTensor(dtype, std::move(shape)) {
   if (std::ssize(values) != elements_) throw Error("{} values do not fill {}", values.size(), shape_text(shape_));

@@ -3,7 +3,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <atomic>
+#include <numeric>
 
+#include "base/parallel.hpp"
 #include "base/vectors.hpp"
 #include "graph/op.hpp"
 
@@ -72,18 +75,41 @@ struct Finding {
   void add(int64_t its_index, Estimate its_expected) {
     if (count++ == 0) *this = {1, its_index, its_expected};
   }
+  void add(const Finding& later) { *this = count == 0 ? later : Finding{count + later.count, index, expected}; }
 };
 
-void for_each_stretch(Operand& operand, int64_t elements, const auto& visit) {
+void for_each_stretch(Operand& operand, int64_t first, int64_t end, const auto& visit) {
   StretchBuffer buffer;
-  for (int64_t first = 0; first < elements; first += Stretch::kLongest) {
-    const Stretch stretch = buffer.at(first, std::min(Stretch::kLongest, elements - first));
+  for (; first < end; first += Stretch::kLongest) {
+    const Stretch stretch = buffer.at(first, std::min(Stretch::kLongest, end - first));
     operand.read(stretch);
     visit(stretch);
   }
 }
 
 }  // namespace
+
+/// What a range of a tensor's elements showed.
+struct StepComparison::Tally {
+  Squares squares;
+  Finding wrong, open;
+  bool all_finite = true;
+  double worst = 0;
+  /// Of the elements that passed the screen, the one that came nearest to failing it, and how near.
+  int64_t nearest = 0;
+  double nearness = 0;
+
+  void add(const Tally& later) {
+    squares = {squares.distance + later.squares.distance, squares.expected + later.squares.expected,
+               squares.actual + later.squares.actual};
+    wrong.add(later.wrong);
+    open.add(later.open);
+    all_finite &= later.all_finite;
+    worst = std::max(worst, later.worst);
+    if (later.nearness > nearness) nearest = later.nearest;
+    nearness = std::max(nearness, later.nearness);
+  }
+};
 
 StepComparison::StepComparison(const Graph& graph, const Step& step, const std::map<TensorId, Values>& given,
                                std::optional<double> tolerance, Ranks* ranks)
@@ -94,7 +120,10 @@ StepComparison::StepComparison(const Graph& graph, const Step& step, const std::
                .ranks = ranks,
                .algorithm_rounding = step.algorithm_rounding,
                .library = step.by_library},
-      screens_(std::ranges::any_of(step.nodes, [&](NodeId id) { return graph.nodes[id].op->screens; })) {}
+      screens_(std::ranges::any_of(step.nodes, [&](NodeId id) { return graph.nodes[id].op->screens; })),
+      sums_(!std::ranges::all_of(step.nodes, [&](NodeId id) { return graph.nodes[id].is_elementwise(); })) {
+  for (const auto& [input, values] : given) cost_ += graph.tensors[input].elements();
+}
 
 Operand& StepComparison::reference(TensorId output, bool screening, bool typical) {
   InterpreterOptions options = options_;
@@ -109,22 +138,93 @@ Operand& StepComparison::reference(TensorId output, bool screening, bool typical
 
 bool StepComparison::rounding_reaches(TensorId output, double distance) {
   const auto reaches = [&](bool screening) {
-    double squares = 0;
-    for_each_stretch(reference(output, screening, true), graph_.tensors[output].elements(), [&](const Stretch& some) {
-      for (const double error : std::span(some.errors, some.count)) squares += error < kOpen ? error * error : 0;
+    Operand& expected = reference(output, screening, true);
+    const int64_t elements = graph_.tensors[output].elements();
+    std::vector<double> by_thread(team_size());
+    in_parallel(elements, cost_ + elements, [&](int64_t first, int64_t end) {
+      double squares = 0;
+      for_each_stretch(expected, first, end, [&](const Stretch& some) {
+        for (const double error : std::span(some.errors, some.count)) squares += error < kOpen ? error * error : 0;
+      });
+      by_thread[team_member()] += squares;
     });
-    return std::sqrt(squares) >= distance;
+    return std::sqrt(std::reduce(by_thread.begin(), by_thread.end())) >= distance;
   };
   return reaches(true) || (screens_ && reaches(false));
 }
 
-std::optional<TensorId> StepComparison::input_without_numbers() const {
-  for (const auto& [input, values] : given_) {
-    for (int64_t index = 0, count = graph_.tensors[input].elements(); index < count; ++index) {
-      if (!std::isfinite(values[index])) return input;
+std::optional<TensorId> StepComparison::input_without_numbers() {
+  std::call_once(inputs_scanned_, [&] {
+    for (const auto& [input, values] : given_) {
+      const int64_t count = graph_.tensors[input].elements();
+      std::atomic<bool> found = false;
+      in_parallel(count, count, [&](int64_t index, int64_t end) {
+        while (index < end && std::isfinite(values[index])) ++index;
+        if (index < end) found = true;
+      });
+      if (found) return void(input_without_numbers_ = input);
     }
-  }
-  return std::nullopt;
+  });
+  return input_without_numbers_;
+}
+
+StepComparison::Tally StepComparison::judge(TensorId output, const Values& actual, int64_t first, int64_t end) {
+  const Tensor& tensor = graph_.tensors[output];
+  const int64_t most_confirmed = 1 + kMostConfirmed * (end - first) / tensor.elements();
+  Operand& exact = reference(output, false);
+  Tally tally;
+  double bar = 0;  // an element is looked at alone if it is out of bounds, or comes nearer to that than any yet
+
+  const auto judge_one = [&](int64_t index, Estimate expected) {
+    const double seen = actual[index];
+    double used = excess(seen, expected, tensor.dtype, sums_);
+    if (expected.error < kOpen && used > bar) {
+      bar = std::min(used, 1.0);
+      if (screens_ && used <= 1) {
+        tally.nearest = index;
+        tally.nearness = used;
+      } else {
+        if (screens_ && tally.wrong.count < most_confirmed) expected = exact.at(index);
+        used = excess(seen, expected, tensor.dtype, sums_);
+        if (std::isfinite(used)) tally.worst = std::max(tally.worst, used);
+      }
+    }
+    tally.all_finite &= std::isfinite(seen);
+    // A library's kernel may carry a NaN of its inputs to other elements.
+    if (expected.error == kOpen || (used > 1 && !std::isfinite(seen) && step_.by_library && input_without_numbers())) {
+      const Estimate near{expected.value, kFarOff * std::fabs(expected.value)};
+      if (excess(seen, near, tensor.dtype, sums_) > 1) tally.open.add(index, expected);
+      return;
+    }
+    if (used > 1) tally.wrong.add(index, expected);
+    if (!std::isfinite(seen - expected.value)) return;
+    tally.squares.distance += std::pow(seen - expected.value, 2);
+    tally.squares.expected += expected.value * expected.value;
+    tally.squares.actual += seen * seen;
+  };
+  for_each_stretch(reference(output, true), first, end, [&](const Stretch& stretch) {
+    if (actual.visit([&](auto all) { return add_if_within(bar, all + stretch.first, stretch, tally.squares); })) return;
+    for (int64_t i = 0; i < stretch.count; ++i) judge_one(stretch.first + i, stretch[i]);
+  });
+  return tally;
+}
+
+StepComparison::Tally StepComparison::judge(TensorId output, const Values& actual) {
+  const Tensor& tensor = graph_.tensors[output];
+  // Making a reference takes the team, so both are made before it sets out.
+  reference(output, true);
+  Operand& exact = reference(output, false);
+  std::vector<Tally> by_thread(team_size());
+  in_parallel(tensor.elements(), cost_ + tensor.elements(),
+              [&](int64_t first, int64_t end) { by_thread[team_member()].add(judge(output, actual, first, end)); });
+  Tally whole;
+  for (const Tally& tally : by_thread) whole.add(tally);
+  if (whole.nearness == 0) return whole;
+  const Estimate expected = exact.at(whole.nearest);
+  const double used = excess(actual[whole.nearest], expected, tensor.dtype, sums_);
+  if (std::isfinite(used)) whole.worst = std::max(whole.worst, used);
+  if (used > 1 && whole.wrong.count == 0) whole.wrong.add(whole.nearest, expected);
+  return whole;
 }
 
 TensorVerdict StepComparison::compare(TensorId output, const HostTensor& written) {
@@ -134,40 +234,11 @@ TensorVerdict StepComparison::compare(TensorId output, const HostTensor& written
     return is_float(tensor.dtype) ? fmt::format("{}", static_cast<float>(actual[index]))
                                   : fmt::format("{:.0f}", actual[index]);
   };
-  const bool sums = !std::ranges::all_of(step_.nodes, [&](NodeId id) { return graph_.nodes[id].is_elementwise(); });
-  TensorVerdict verdict;
-  Squares squares;
-  Finding wrong, open;
-  std::optional<bool> spreads;  // whether the kernel is one that may carry a NaN of its inputs to other elements
-  double bar = 0;  // an element goes to float64 if it fails the screen, or comes nearer to that than any yet
-
-  const auto judge = [&](int64_t index, Estimate expected) {
-    const double seen = actual[index];
-    double used = excess(seen, expected, tensor.dtype, sums);
-    if (expected.error < kOpen && used > bar) {
-      bar = std::min(used, 1.0);
-      if (screens_ && wrong.count < kMostConfirmed) expected = reference(output, false).at(index);
-      used = excess(seen, expected, tensor.dtype, sums);
-      if (std::isfinite(used)) verdict.worst = std::max(verdict.worst, used);
-    }
-    verdict.all_finite &= std::isfinite(seen);
-    if (used > 1 && !std::isfinite(seen) && !spreads) spreads = step_.by_library && input_without_numbers();
-    if (expected.error == kOpen || (used > 1 && !std::isfinite(seen) && *spreads)) {
-      const Estimate near{expected.value, kFarOff * std::fabs(expected.value)};
-      if (excess(seen, near, tensor.dtype, sums) > 1) open.add(index, expected);
-      return;
-    }
-    if (used > 1) wrong.add(index, expected);
-    if (!std::isfinite(seen - expected.value)) return;
-    squares.distance += std::pow(seen - expected.value, 2);
-    squares.expected += expected.value * expected.value;
-    squares.actual += seen * seen;
-  };
-  for_each_stretch(reference(output, true), written.elements(), [&](const Stretch& stretch) {
-    if (actual.visit([&](auto all) { return add_if_within(bar, all + stretch.first, stretch, squares); })) return;
-    for (int64_t i = 0; i < stretch.count; ++i) judge(stretch.first + i, stretch[i]);
-  });
-  verdict.all_zeros = squares.actual == 0 && verdict.all_finite;
+  const Tally tally = judge(output, actual);
+  const Squares& squares = tally.squares;
+  const Finding &wrong = tally.wrong, &open = tally.open;
+  TensorVerdict verdict{
+      .worst = tally.worst, .all_finite = tally.all_finite, .all_zeros = squares.actual == 0 && tally.all_finite};
 
   const std::string kernel = step_.kernel + (tensor.image && graph_.layout == Layout::nhwc ? ", layout nhwc" : "");
   const double off = std::sqrt(squares.distance / squares.expected);

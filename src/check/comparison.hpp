@@ -2,6 +2,7 @@
 
 // What one kernel wrote, against the reference: each element, and then the tensor as a whole.
 
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -27,21 +28,30 @@ class StepComparison {
   StepComparison(const Graph& graph, const Step& step, const std::map<TensorId, Values>& given,
                  std::optional<double> tolerance, Ranks* ranks);
 
+  /// Uses the OpenMP team.
   TensorVerdict compare(TensorId output, const HostTensor& written);
 
  private:
+  struct Tally;
+
+  Tally judge(TensorId output, const Values& actual);
+  Tally judge(TensorId output, const Values& actual, int64_t first, int64_t end);
   /// Made when first needed, since most kernels pass the screen.
   Operand& reference(TensorId output, bool screening, bool typical = false);
   /// Whether rounding alone can move the output by `distance`.
   bool rounding_reaches(TensorId output, double distance);
   /// The first input that holds NaN or infinity.
-  std::optional<TensorId> input_without_numbers() const;
+  std::optional<TensorId> input_without_numbers();
 
   const Graph& graph_;
   const Step& step_;
   const std::map<TensorId, Values>& given_;
   InterpreterOptions options_;
   bool screens_;
+  bool sums_;
+  double cost_ = 0;  ///< the elements that the step reads
+  std::once_flag inputs_scanned_;
+  std::optional<TensorId> input_without_numbers_;
   std::optional<Interpreter> interpreters_[2][2];
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cfloat>
 
+#include "base/parallel.hpp"
 #include "base/vectors.hpp"
 #include "graph/op.hpp"
 
@@ -63,22 +64,22 @@ class GivenOperand : public Operand {
 
 class ComputedOperand : public Operand {
  public:
-  ComputedOperand(std::shared_ptr<Evaluator> evaluator, const ReferenceCall& call, int output, bool read_twice)
+  ComputedOperand(std::shared_ptr<PerThread<Evaluator>> evaluator, const ReferenceCall& call, int output, bool read_twice)
       : evaluator_(std::move(evaluator)),
         output_(output),
         elements_(element_count(call.output_shape(output))),
         precision_(call.precision),
         settled_(call.node.is_elementwise()) {
-    if (read_twice) remembered_.emplace();
+    if (read_twice) remembered_.emplace(Remembered());
   }
 
   // Remembering one stretch keeps a chain in which each tensor is read twice from taking exponential time.
   void read(const Stretch& stretch) override {
     if (!remembered_) return compute(stretch);
-    if (stretch.first != last_.first || stretch.count != last_.count)
-      compute(last_ = remembered_->at(stretch.first, stretch.count));
-    std::copy_n(last_.values, stretch.count, stretch.values);
-    std::copy_n(last_.errors, stretch.count, stretch.errors);
+    auto& [room, last] = remembered_->mine();
+    if (stretch.first != last.first || stretch.count != last.count) compute(last = room.at(stretch.first, stretch.count));
+    std::copy_n(last.values, stretch.count, stretch.values);
+    std::copy_n(last.errors, stretch.count, stretch.errors);
   }
 
   Values all() override {
@@ -94,8 +95,13 @@ class ComputedOperand : public Operand {
   }
 
  private:
+  struct Remembered {
+    StretchBuffer room;
+    Stretch last{};
+  };
+
   void compute(const Stretch& stretch) {
-    (*evaluator_)(output_, stretch);
+    evaluator_->mine()(output_, stretch);
     if (settled_) return;
     with_widest_vectors([stretch, precision = precision_](auto) {
       const double of_no_number = precision.library ? kOpen : 0;
@@ -111,10 +117,23 @@ class ComputedOperand : public Operand {
   }
 
   void compute_all() {
-    whole_ = std::make_unique_for_overwrite<double[]>(elements_);
+    whole_ = untouched_array<double>(elements_);
+    in_parallel(elements_, elements_, [&](int64_t first, int64_t end) {
+      const auto [of_values, of_errors] = compute_some(first, end);
+#pragma omp critical(squares_of_operand)
+      {
+        squared_values_ += of_values;
+        squared_errors_ += of_errors;
+      }
+    });
+  }
+
+  /// Gives the sums of the squares of the values and of the errors.
+  std::pair<double, double> compute_some(int64_t first, int64_t end) {
+    std::pair<double, double> squares;
     double errors[Stretch::kLongest];
-    for (int64_t first = 0; first < elements_; first += Stretch::kLongest) {
-      const Stretch stretch{first, std::min(Stretch::kLongest, elements_ - first), &whole_[first], errors};
+    for (; first < end; first += Stretch::kLongest) {
+      const Stretch stretch{first, std::min(Stretch::kLongest, end - first), &whole_[first], errors};
       compute(stretch);
       with_widest_vectors([&](auto) {
         double of_values = 0;
@@ -124,20 +143,20 @@ class ComputedOperand : public Operand {
           of_values += std::fabs(stretch.values[i]) < INFINITY ? stretch.values[i] * stretch.values[i] : 0;
           of_errors += errors[i] * errors[i];
         }
-        squared_values_ += of_values;
-        squared_errors_ += of_errors;
+        squares.first += of_values;
+        squares.second += of_errors;
       });
     }
+    return squares;
   }
 
-  std::shared_ptr<Evaluator> evaluator_;
+  std::shared_ptr<PerThread<Evaluator>> evaluator_;
   int output_;
   int64_t elements_;
   Precision precision_;
   bool settled_;  ///< whether the evaluator has seen to underflow and to what is no number
-  std::optional<StretchBuffer> remembered_;
-  Stretch last_{};
-  std::unique_ptr<double[]> whole_;
+  std::optional<PerThread<Remembered>> remembered_;
+  std::shared_ptr<double[]> whole_;
   double squared_values_ = 0;
   double squared_errors_ = 0;
 };
@@ -208,7 +227,7 @@ Interpreter::Interpreter(const Graph& graph, std::span<const NodeId> nodes, cons
       if (index == 0) call.precision.of_first_input = of_inputs;
     }
     call.precision.rounding += of_inputs;
-    const auto evaluator = std::make_shared<Evaluator>(node.op->reference(call));
+    const auto evaluator = std::make_shared<PerThread<Evaluator>>(node.op->reference(call));
     const bool selects = of_roundings == 0 && only_selects(graph, node);
     for (int output = 0; output < node.outputs.size(); ++output) {
       const TensorId tensor = node.outputs[output];

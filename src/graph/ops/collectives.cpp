@@ -1,3 +1,4 @@
+#include "base/parallel.hpp"
 #include "graph/ops/families.hpp"
 #include "graph/reference/sum.hpp"
 
@@ -16,13 +17,15 @@ std::vector<Estimate> sum_over_ranks(const ReferenceCall& call, size_t input) {
     std::vector<float> all = mine;
     all.resize(mine.size() * ranks);
     if (ranks > 1) call.ranks->gather(std::as_bytes(std::span(mine)), std::as_writable_bytes(std::span(all)));
-    for (size_t i = 0; i < mine.size(); ++i) {
+    in_parallel(mine.size(), all.size(), [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
       Sum sum;
       for (int rank = 0; rank < ranks; ++rank) sum.add(all[rank * mine.size() + i]);
       // A ring rounds to the tensor's dtype at each rank.
       sums[first + i] = {sum.value,
                          std::isfinite(sum.value) ? call.precision.rounding * std::sqrt(ranks) * sum.magnitude() : 0};
     }
+    });
   }
   return sums;
 }

@@ -1,11 +1,11 @@
 #include "graph/reference/contraction.hpp"
 
-#include <omp.h>
-
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <numeric>
 
+#include "base/parallel.hpp"
 #include "base/vectors.hpp"
 
 namespace tbench {
@@ -84,11 +84,18 @@ struct Tile {
   }
 };
 
+/// A block of the result, and the steps of the depth that are added to it.
+struct Share {
+  Trips<kBlockRows> rows;
+  Trips<kBlockColumns> columns;
+  int64_t first_step, end_step;
+};
+
 template <class T, size_t bytes>
-void contract_block(const Contraction& contraction, Tensors<T> at, int64_t first_row, int64_t first_column, T* room) {
+void contract_block(const Contraction& contraction, Tensors<T> at, const Share& share, T* room) {
   constexpr int64_t kColumns = Tile<T, bytes>::kColumns;
-  const Trips<kBlockRows> rows(contraction.rows, first_row, &Loop::a, &Loop::c);
-  const Trips<kBlockColumns> columns(contraction.columns, first_column, &Loop::b, &Loop::c);
+  const auto& rows = share.rows;
+  const auto& columns = share.columns;
   const auto columns_from = [&](const auto& offsets, int64_t first) {
     return std::span(offsets).subspan(first, std::min(kColumns, columns.count - first));
   };
@@ -105,7 +112,7 @@ void contract_block(const Contraction& contraction, Tensors<T> at, int64_t first
   T* const packed_a = room;
   T* const packed_b = room + kTileRows * kBlockDepth;
 
-  for (int64_t first_step = 0; first_step < whole_depth; first_step += kBlockDepth) {
+  for (int64_t first_step = share.first_step; first_step < share.end_step; first_step += kBlockDepth) {
     const Trips<kBlockDepth> depth(contraction.depth, first_step, &Loop::a, &Loop::b);
     for (int64_t column = 0; column < columns.count; column += kColumns) {
       const auto from = columns_from(columns.one, column);
@@ -142,30 +149,66 @@ void contract_block(const Contraction& contraction, Tensors<T> at, int64_t first
 }
 
 template <class T>
+void add_share(const Contraction& contraction, Tensors<T> at, const Share& share) {
+  // Lanes past a tile's edge compute on what is left here, and are dropped.
+  thread_local std::vector<T> room((kTileRows + kBlockColumns) * kBlockDepth);
+  with_widest_vectors([&, room = room.data()](auto bytes) { contract_block<T, bytes>(contraction, at, share, room); });
+}
+
+/// For a block whose depth several threads share: each adds up its steps by itself first.
+template <class T>
+void add_share_apart(const Contraction& contraction, Tensors<T> at, const Share& share) {
+  Share own = share;
+  for (int64_t row = 0; row < own.rows.count; ++row) own.rows.other[row] = row * own.columns.count;
+  std::iota(own.columns.other.begin(), own.columns.other.end(), 0);
+  std::vector<T> sums(own.rows.count * own.columns.count);
+  std::vector<T> squares(at.squares != nullptr ? sums.size() : 0);
+  add_share<T>(contraction, {at.a, at.b, at.a_start, at.b_start, sums.data(), squares.data()}, own);
+#pragma omp critical(contraction)
+  for (int64_t row = 0; row < own.rows.count; ++row) {
+    for (int64_t column = 0; column < own.columns.count; ++column) {
+      const int64_t to = share.rows.other[row] + share.columns.other[column];
+      at.c[to] += sums[own.rows.other[row] + column];
+      if (!squares.empty()) at.squares[to] += squares[own.rows.other[row] + column];
+    }
+  }
+}
+
+template <class T>
 void contract_all(const Contraction& contraction, Tensors<T> tensors) {
-  constexpr double kWorthSharing = 1e7;  // multiply-adds
+  constexpr double kLeastShared = 1e7;  // multiply-adds
+  constexpr int64_t kTasksForThread = 4;
+  constexpr int64_t kLeastBlocksInPiece = 4;
+  const auto blocks_of = [](int64_t size, int64_t block) { return (size + block - 1) / block; };
   const int64_t rows = trips_of(contraction.rows);
   const int64_t columns = trips_of(contraction.columns);
-  const int64_t batch = trips_of(contraction.batch);
-  const int64_t row_blocks = (rows + kBlockRows - 1) / kBlockRows;
-  const int64_t column_blocks = (columns + kBlockColumns - 1) / kBlockColumns;
-  const double work = static_cast<double>(batch * rows * columns) * trips_of(contraction.depth);
-#pragma omp parallel for schedule(dynamic) if (work > kWorthSharing && !omp_in_parallel())
-  for (int64_t task = 0; task < batch * row_blocks * column_blocks; ++task) {
-    // Lanes past a tile's edge compute on what is left here, and are dropped.
-    thread_local std::vector<T> room((kTileRows + kBlockColumns) * kBlockDepth);
-    const auto start_in = [&](int64_t Loop::* tensor) {
+  const int64_t depth = trips_of(contraction.depth);
+  const int64_t row_blocks = blocks_of(rows, kBlockRows);
+  const int64_t column_blocks = blocks_of(columns, kBlockColumns);
+  const int64_t depth_blocks = blocks_of(depth, kBlockDepth);
+  const int64_t blocks = trips_of(contraction.batch) * row_blocks * column_blocks;
+  const bool is_shared =
+      team_size() > 1 && static_cast<double>(trips_of(contraction.batch) * rows * columns) * depth > kLeastShared;
+  // A weight's gradient has few blocks and a great depth, which is then cut into pieces.
+  const int64_t pieces =
+      is_shared ? std::max<int64_t>(1, std::min(blocks_of(kTasksForThread * team_size(), blocks), depth_blocks / kLeastBlocksInPiece)) : 1;
+#pragma omp parallel for schedule(runtime) if (is_shared)
+  for (int64_t task = 0; task < blocks * pieces; ++task) {
+    const int64_t block = task / pieces;
+    const int64_t piece = task % pieces;
+    const auto start_in = [&, item = block / (row_blocks * column_blocks)](int64_t Loop::* tensor) {
       int64_t offset = 0;
-      offsets_of(contraction.batch, tensor, task / (row_blocks * column_blocks), {&offset, 1});
+      offsets_of(contraction.batch, tensor, item, {&offset, 1});
       return contraction.start.*tensor + offset;
     };
     const int64_t c = start_in(&Loop::c);
     const Tensors<T> at{tensors.a,          tensors.b,     start_in(&Loop::a),
                         start_in(&Loop::b), tensors.c + c, tensors.squares != nullptr ? tensors.squares + c : nullptr};
-    with_widest_vectors([&, room = room.data()](auto bytes) {
-      contract_block<T, bytes>(contraction, at, task % row_blocks * kBlockRows,
-                               task / row_blocks % column_blocks * kBlockColumns, room);
-    });
+    const Share share{{contraction.rows, block % row_blocks * kBlockRows, &Loop::a, &Loop::c},
+                      {contraction.columns, block / row_blocks % column_blocks * kBlockColumns, &Loop::b, &Loop::c},
+                      depth_blocks * piece / pieces * kBlockDepth,
+                      depth_blocks * (piece + 1) / pieces * kBlockDepth};
+    (pieces == 1 ? add_share<T> : add_share_apart<T>)(contraction, at, share);
   }
 }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/parallel.hpp"
 #include "base/strided.hpp"
 #include "graph/reference/ops.hpp"
 #include "graph/reference/product.hpp"
@@ -16,17 +17,35 @@ struct PaddedImage {
 };
 
 template <class T>
-Values padded_copy(const Values& values, Shape shape, const Shape& padded, int64_t start) {
-  const auto copy = std::make_shared<T[]>(element_count(padded));
-  const Shape strides = row_major_strides(shape);
-  const int64_t width = std::exchange(shape.back(), 1);
-  values.visit([&](auto all) {
-    for_each_offset(shape, strides, row_major_strides(padded), [&, to = &copy[start]](int64_t source, int64_t target) {
-      for (int64_t i = 0; i < width; ++i) to[target + i] = all[source + i];
-    });
+std::shared_ptr<T[]> padded_copy(const T* from, const Shape& shape, const Shape& padded, int64_t start) {
+  const auto copy = untouched_array<T>(element_count(padded));
+  Shape rows(shape.begin() + 2, shape.end());
+  const Shape strides = row_major_strides(rows);
+  const Shape padded_strides = row_major_strides({padded.begin() + 2, padded.end()});
+  const int64_t width = std::exchange(rows.back(), 1);
+  in_parallel(shape[0] * shape[1], element_count(padded), [&](int64_t first, int64_t end) {
+    for (int64_t plane = first; plane < end; ++plane) {
+      T* to = &copy[plane * plane_size(padded)];
+      std::fill_n(to, plane_size(padded), T{0});
+      for_each_offset(rows, strides, padded_strides, [&, all = from + plane * plane_size(shape)](int64_t source, int64_t target) {
+        std::copy_n(all + source, width, to + start + target);
+      });
+    }
   });
-  if constexpr (std::is_same_v<T, float>) return {.floats = copy.get(), .owner = copy};
-  if constexpr (std::is_same_v<T, double>) return {.doubles = copy.get(), .owner = copy};
+  return copy;
+}
+
+Values padded_values(Values values, const Shape& shape, const Shape& padded, int64_t start) {
+  const auto replace = [&](auto*& elements) {
+    if (elements == nullptr) return;
+    const auto copy = padded_copy(elements, shape, padded, start);
+    elements = copy.get();
+    values.owner = copy;
+  };
+  replace(values.floats);
+  replace(values.doubles);
+  replace(values.halves.bits);
+  return values;
 }
 
 PaddedImage padded_input(const ReferenceCall& call, size_t input, const Shape& before, const Shape& after) {
@@ -36,9 +55,7 @@ PaddedImage padded_input(const ReferenceCall& call, size_t input, const Shape& b
   PaddedImage image{factor_of(call, input), row_major_strides(padded)};
   if (padded == shape) return image;
   const int64_t start = std::inner_product(before.begin(), before.end(), image.strides.begin() + 2, int64_t{0});
-  const Values& values = image.factor.values;
-  image.factor = {(values.doubles != nullptr ? padded_copy<double> : padded_copy<float>)(values, shape, padded, start),
-                  true};
+  image.factor = {padded_values(image.factor.values, shape, padded, start), true};
   return image;
 }
 

@@ -2,6 +2,7 @@
 #include <array>
 #include <cfloat>
 
+#include "base/parallel.hpp"
 #include "base/vectors.hpp"
 #include "graph/geometry.hpp"
 #include "graph/op.hpp"
@@ -21,6 +22,13 @@ struct Sets {
 
   int64_t channels() const { return groups * split.inner / pixels; }
   int64_t size() const { return split.outer * split.inner; }
+
+  /// The team's threads share the sets.
+  void for_each_set(const auto& visit) const {
+    in_parallel(split.length, split.length * size(), [&](int64_t first, int64_t end) {
+      for (int64_t set = first; set < end; ++set) visit(set);
+    });
+  }
 
   /// Calls `visit(set, place, piece)` for each piece of a stretch that lies in one set, from `place` in its row.
   void for_each_piece(const Stretch& stretch, const auto& visit) const {
@@ -74,7 +82,7 @@ std::vector<Moments> moments_of(const ReferenceCall& call, const Sets& sets, con
   const bool centred = is_centred(call.node);
   const Precision& precision = call.precision;
   std::vector<Moments> all(sets.split.length);
-  for (int64_t set = 0; set < sets.split.length; ++set) {
+  sets.for_each_set([&](int64_t set) {
     const Walk walk = walk_across(sets.split, set);
     const Sum sum = centred ? sum_of(x, walk) : Sum{};
     const double mean = sum.value / sets.size();
@@ -92,7 +100,7 @@ std::vector<Moments> moments_of(const ReferenceCall& call, const Sets& sets, con
                          3 * precision.of_first_input * std::fabs(mean) / std::sqrt(variance) +
                          Precision::kFlushed / variance;
     all[set] = {mean, 1 / std::sqrt(variance), overflows ? kOpen : error};
-  }
+  });
   return all;
 }
 
@@ -106,15 +114,16 @@ class NormGradients {
         x_(call.inputs[0]->all()),
         scale_(call.inputs[1]->all()),
         dy_(call.inputs.back()->all()),
-        moments_(moments_of(call, sets_, x_)) {
-    for (int64_t set = 0; set < sets_.split.length; ++set) {
+        moments_(moments_of(call, sets_, x_)),
+        sums_(sets_.split.length) {
+    sets_.for_each_set([&](int64_t set) {
       if (sets_.scale_follows_set) {
         moments_[set].mean = call.inputs[2]->at(set).value;
         moments_[set].inverse_deviation = call.inputs[3]->at(set).value;
       }
-      largest_moment_error_ = std::max(largest_moment_error_, moments_[set].error);
-      sums_.push_back(sums_over(walk_across(sets_.split, set), set, 0));
-    }
+      sums_[set] = sums_over(walk_across(sets_.split, set), set, 0);
+    });
+    for (const Moments& moments : moments_) largest_moment_error_ = std::max(largest_moment_error_, moments.error);
   }
 
   void operator()(int output, const Stretch& stretch) const {
@@ -231,7 +240,7 @@ Evaluator norm_reference(const ReferenceCall& call) {
   const Values x = call.inputs[0]->all();
   const Values scales = call.inputs[1]->all();
   const auto shifts = is_centred(call.node) ? std::optional(call.inputs[2]->all()) : std::nullopt;
-  return [=, all_moments = moments_of(call, sets, x)](int output, const Stretch& stretch) {
+  return shared_by_threads([=, all_moments = moments_of(call, sets, x)](int output, const Stretch& stretch) {
     for (int64_t i = 0; output != 0 && i < stretch.count; ++i) {
       const auto [mean, inverse, error] = all_moments[stretch.first + i];
       stretch.set(i, output == 1 ? Estimate{mean, error * (std::fabs(mean) + 1 / inverse)}
@@ -252,9 +261,9 @@ Evaluator norm_reference(const ReferenceCall& call) {
         }
       });
     });
-  };
+  });
 }
 
-Evaluator norm_backward_reference(const ReferenceCall& call) { return NormGradients(call); }
+Evaluator norm_backward_reference(const ReferenceCall& call) { return shared_by_threads(NormGradients(call)); }
 
 }  // namespace tbench::ops

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cfloat>
+#include <mutex>
 
+#include "base/parallel.hpp"
 #include "base/vectors.hpp"
 #include "graph/reference/sum.hpp"
 
@@ -106,12 +108,18 @@ int64_t slab_size_of(std::vector<Contraction> parts, int64_t elements) {
   return shared ? std::min(elements, std::max(kEnough / shared->c, least_trips) * shared->c) : elements;
 }
 
+/// Neighbouring elements of the result, and for each the sum of some of its terms' squares.
+struct Slab {
+  int64_t first = 0;
+  int64_t count = 0;
+  std::shared_ptr<float[]> values, squares;
+};
+
 /// All elements in f32, about as fast as a library. Only some terms count towards an element's error, and no drift
 /// does, so whatever passes this screen would pass in float64.
-class ScreenedProduct {
+class Screen {
  public:
-  ScreenedProduct(const ReferenceCall& call, const Factor& a, const Factor& b, std::vector<Contraction> parts,
-                  Bias bias)
+  Screen(const ReferenceCall& call, const Factor& a, const Factor& b, std::vector<Contraction> parts, Bias bias)
       : a_(a.values),
         b_(b.values),
         error_of_nan_(a.padded || b.padded ? kOpen : 0),
@@ -122,46 +130,44 @@ class ScreenedProduct {
     int64_t fewest_terms = parts_.empty() ? 0 : INT64_MAX;
     for (const Contraction& part : parts_) fewest_terms = std::min(fewest_terms, trips_of(part.depth));
     relative_error_ = call.precision.of_sum(fewest_terms);
+
+    // Threads each compute the slabs that they read, and so twice where their ranges meet. Few slabs make that dear.
+    constexpr int64_t kSlabsForThread = 8;
+    if (team_size() > 1 && elements_ < kSlabsForThread * team_size() * slab_size_) slab_size_ = elements_;
+    kept_ = std::vector<Kept>((elements_ + slab_size_ - 1) / slab_size_);
+    if (is_one_slab()) kept_slab_of(0);
   }
 
-  void operator()(int /*output*/, const Stretch& stretch) {
-    for (int64_t done = 0; done < stretch.count;) {
-      const int64_t index = stretch.first + done;
-      if (index < first_ || index >= first_ + std::ssize(values_)) compute_slab_of(index);
-      const int64_t count = std::min(stretch.count - done, first_ + std::ssize(values_) - index);
-      estimate({index, count, stretch.values + done, stretch.errors + done});
-      done += count;
+  bool is_one_slab() const { return kept_.size() == 1; }
+
+  /// Computed once, by the first thread that asks.
+  const Slab& kept_slab_of(int64_t index) {
+    Kept& kept = kept_[index / slab_size_];
+    std::call_once(kept.once, [&] { compute_slab_of(index, kept.slab); });
+    return kept.slab;
+  }
+
+  void compute_slab_of(int64_t index, Slab& slab) const {
+    slab.first = index / slab_size_ * slab_size_;
+    slab.count = std::min(slab_size_, elements_ - slab.first);
+    for (auto* array : {&slab.values, &slab.squares}) {
+      if (!*array) *array = untouched_array<float>(slab_size_);
     }
-  }
-
- private:
-  void compute_slab_of(int64_t index) {
-    if (index < first_) slab_size_ = elements_;  // a reader that jumps about would compute each slab many times
-    first_ = index / slab_size_ * slab_size_;
-    values_.assign(std::min(slab_size_, elements_ - first_), 0);
-    squares_.assign(values_.size(), 0);
+    in_parallel(slab.count, slab.count, [&](int64_t first, int64_t end) { start_from_bias(slab, first, end); });
     for (Contraction part : parts_) {
       if (slab_size_ < elements_) {
         Loop& outer = *outermost_of(part);
-        outer.size = std::ssize(values_) / outer.c;
-        part.start.a += first_ / outer.c * outer.a;
-        part.start.b += first_ / outer.c * outer.b;
+        outer.size = slab.count / outer.c;
+        part.start.a += slab.first / outer.c * outer.a;
+        part.start.b += slab.first / outer.c * outer.b;
       }
-      contract(part, a_, b_, values_.data(), squares_.data());
-    }
-    for (int64_t place = 0; bias_.values && place < std::ssize(values_);) {
-      const float term = bias_.at(first_ + place);
-      const int64_t rest = bias_.split.inner - (first_ + place) % bias_.split.inner;
-      for (const int64_t end = std::min(place + rest, std::ssize(values_)); place < end; ++place) {
-        values_[place] += term;
-        squares_[place] += term * term;
-      }
+      contract(part, a_, b_, slab.values.get(), slab.squares.get());
     }
   }
 
-  void estimate(const Stretch& stretch) const {
-    with_widest_vectors([stretch, values = &values_[stretch.first - first_],
-                         squares = &squares_[stretch.first - first_], relative = relative_error_,
+  void estimate(const Slab& slab, const Stretch& stretch) const {
+    with_widest_vectors([stretch, values = &slab.values[stretch.first - slab.first],
+                         squares = &slab.squares[stretch.first - slab.first], relative = relative_error_,
                          of_nan = error_of_nan_](auto) {
       for (int64_t i = 0; i < stretch.count; ++i) {
         const double value = values[i];
@@ -173,6 +179,23 @@ class ScreenedProduct {
     });
   }
 
+ private:
+  struct Kept {
+    std::once_flag once;
+    Slab slab;
+  };
+
+  void start_from_bias(const Slab& slab, int64_t place, int64_t end) const {
+    while (place < end) {
+      const float term = bias_.at(slab.first + place);
+      const int64_t alike = bias_.values ? bias_.split.inner - (slab.first + place) % bias_.split.inner : end;
+      const int64_t count = std::min(alike, end - place);
+      std::fill_n(&slab.values[place], count, term);
+      std::fill_n(&slab.squares[place], count, term * term);
+      place += count;
+    }
+  }
+
   Values a_, b_;
   double error_of_nan_;
   std::vector<Contraction> parts_;
@@ -180,8 +203,35 @@ class ScreenedProduct {
   int64_t elements_;
   int64_t slab_size_;
   double relative_error_;
-  int64_t first_ = 0;  ///< of the slab that the two below hold
-  std::vector<float> values_, squares_;
+  std::vector<Kept> kept_;
+};
+
+/// One thread's way through a Screen. While it only goes forwards, it needs room for one slab.
+class ScreenReader {
+ public:
+  explicit ScreenReader(std::shared_ptr<Screen> screen) : screen_(std::move(screen)), keeps_(screen_->is_one_slab()) {}
+
+  void operator()(int /*output*/, const Stretch& stretch) {
+    for (int64_t done = 0; done < stretch.count;) {
+      const int64_t index = stretch.first + done;
+      const Slab& slab = slab_of(index);
+      const int64_t count = std::min(stretch.count - done, slab.first + slab.count - index);
+      screen_->estimate(slab, {index, count, stretch.values + done, stretch.errors + done});
+      done += count;
+    }
+  }
+
+ private:
+  const Slab& slab_of(int64_t index) {
+    keeps_ |= index < own_.first;  // a reader that jumps about would compute each slab many times
+    if (keeps_) return screen_->kept_slab_of(index);
+    if (index >= own_.first + own_.count) screen_->compute_slab_of(index, own_);
+    return own_;
+  }
+
+  std::shared_ptr<Screen> screen_;
+  bool keeps_;
+  Slab own_;  ///< empty when the reader is copied
 };
 
 }  // namespace
@@ -192,7 +242,7 @@ Evaluator product_reference(const ReferenceCall& call, const Factor& a, const Fa
                             std::optional<int64_t> bias_axis) {
   Bias bias;
   if (bias_axis && call.inputs.size() > 2) bias = {call.inputs[2]->all(), split_at(call.output_shape(), *bias_axis)};
-  if (call.screening) return ScreenedProduct(call, a, b, std::move(parts), bias);
+  if (call.screening) return ScreenReader(std::make_shared<Screen>(call, a, b, std::move(parts), bias));
   return element_by_element(ExactProduct(call.precision, a, b, std::move(parts), bias));
 }
 

@@ -47,22 +47,37 @@ class StretchBuffer {
   std::vector<double> room_ = std::vector<double>(2 * Stretch::kLongest);
 };
 
-/// Fills a stretch of one of a node's outputs.
+/// Fills a stretch of one of a node's outputs. Each thread calls a copy of its own.
 using Evaluator = std::function<void(int output, const Stretch&)>;
 
-/// From a function that takes an output and an index, and gives an Estimate.
+/// For an evaluator that calls do not change: its copies share what it holds.
+template <class Fill>
+Evaluator shared_by_threads(Fill fill) {
+  return [shared = std::make_shared<const Fill>(std::move(fill))](int output, const Stretch& stretch) {
+    (*shared)(output, stretch);
+  };
+}
+
+/// From a function that takes an output and an index, and gives an Estimate. Threads share it unless it is mutable.
 template <class Element>
 Evaluator element_by_element(Element element) {
-  return [element = std::move(element)](int output, const Stretch& stretch) mutable {
-    for (int64_t i = 0; i < stretch.count; ++i) stretch.set(i, element(output, stretch.first + i));
+  const auto fill = [](auto& each, int output, const Stretch& stretch) {
+    for (int64_t i = 0; i < stretch.count; ++i) stretch.set(i, each(output, stretch.first + i));
   };
+  if constexpr (std::is_invocable_v<const Element&, int, int64_t>) {
+    return shared_by_threads(std::bind_front(fill, std::move(element)));
+  } else {
+    return std::bind_front(fill, std::move(element));
+  }
 }
 
 /// An input of a reference. It is computed on demand, so that a fused group needs no room for what stays inside it.
 class Operand {
  public:
   virtual ~Operand() = default;
+  /// The team's threads may call it at once.
   virtual void read(const Stretch& stretch) = 0;
+  /// Only while a reference is being made, since it uses the team itself.
   virtual Values all() = 0;
 
   Estimate at(int64_t index) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/parallel.hpp"
 #include "graph/geometry.hpp"
 #include "graph/reference/ops.hpp"
 #include "graph/reference/sum.hpp"
@@ -19,6 +20,14 @@ struct Lines {
   }
   int64_t index_of(int64_t line, int64_t position) const {
     return (line / split.inner * split.length + position) * split.inner + line % split.inner;
+  }
+
+  /// The team's threads share the lines. Each gets room for one.
+  void for_each(const auto& visit) const {
+    in_parallel(count(), count() * split.length, [&](int64_t first, int64_t end) {
+      std::vector<double> room(split.length);
+      for (int64_t line = first; line < end; ++line) visit(line, std::span(room));
+    });
   }
 
   AxisSplit split;
@@ -42,8 +51,7 @@ struct Normaliser {
 
 std::vector<Normaliser> normalisers_of(const Lines& lines, const Values& x, const Precision& precision) {
   std::vector<Normaliser> all(lines.count());
-  std::vector<double> line(lines.split.length);
-  for (int64_t index = 0; index < lines.count(); ++index) {
+  lines.for_each([&](int64_t index, std::span<double> line) {
     Walk{lines.index_of(index, 0), lines.split.length, lines.split.inner}.gather(x, 0, line);
     const double largest = std::ranges::max(line);
     for (double& value : line) value = std::exp(value - largest);
@@ -54,7 +62,7 @@ std::vector<Normaliser> normalisers_of(const Lines& lines, const Values& x, cons
     all[index] = {largest, sum.value,
                   precision.of_sum(sum.terms) + sum.drift(precision) + lost / sum.value +
                       precision.accumulation * std::log(sum.value)};
-  }
+  });
   return all;
 }
 
@@ -89,7 +97,7 @@ Evaluator softmax_reference(const ReferenceCall& call) {
 Evaluator softmax_backward_reference(const ReferenceCall& call) {
   const Lines lines(call);
   std::vector<Estimate> dots(lines.count());
-  for (int64_t line = 0; line < lines.count(); ++line) {
+  lines.for_each([&](int64_t line, std::span<double> /*room*/) {
     double carried = 0;  // the squares of what the inputs' errors do
     const Sum dot = sum_of(lines.split.length, [&](int64_t first, std::span<double> terms) {
       for (size_t i = 0; i < terms.size(); ++i) {
@@ -103,7 +111,7 @@ Evaluator softmax_backward_reference(const ReferenceCall& call) {
     // A row's errors have its total's in common, which moves the dot product in proportion.
     const double common = dot.squares > 0 ? std::fabs(dot.value) * std::sqrt(carried / dot.squares) : 0;
     dots[line] = {dot.value, dot.estimate(call.precision).error + std::sqrt(carried) + common};
-  }
+  });
   return element_by_element([=, relative = call.precision.of_sum(lines.split.length)](int, int64_t index) {
     const Estimate y = call.inputs[0]->at(index);
     const Estimate dy = call.inputs[1]->at(index);

@@ -97,7 +97,9 @@ struct TensorCase::State {
       return check_opaque_outputs();
     }
     executable->load(sources.of(graph));
-    outcome = check_executable(graph, *executable, sources.of(graph), check_options());
+    CheckOptions again = check_options();
+    if (outcome) again.earlier = &*outcome;
+    outcome = check_executable(graph, *executable, sources.of(graph), again);
     return outcome->failure;
   }
 
@@ -113,7 +115,7 @@ struct TensorCase::State {
     size_t combined = 0;
     for (const TensorId tensor : graph.outputs) {
       if (options.ranks != nullptr && graph.tensors[tensor].overwrites != kNone)
-        combined = combined * 31 + fingerprint(output(tensor));
+        combined = combined * 31 + output_fingerprint(*executable, tensor);
     }
     const std::vector<size_t> all = on_all_ranks(combined);
     const auto other = std::ranges::find_if(all, [&](size_t theirs) { return theirs != all[0]; });
