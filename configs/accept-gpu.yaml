@@ -1,6 +1,7 @@
 # Accepts a GPU server, or with --hosts a fleet of them. GPUS is the number that each server must have.
 #   GPUS=8 tbench run accept-gpu --format autotest
 # Nothing is set aside: a GPU that throttles is what this suite is there to find.
+# `roofline` tells how far a card stays, under lasting load, from the best burst of any card of its model in the server.
 name: accept-gpu
 defaults:
   device: cuda

@@ -116,18 +116,25 @@ class StandIn final : public Executable, public Stepper {
 int measure(int batch, int threads) {
   omp_set_num_threads(threads);
   omp_set_schedule(omp_sched_static, 1);  // or a thread that has a core to itself would take the others' tasks
-  const Graph graph = build_workload(Params(Json{{"model", "resnet50"}, {"batch", batch}, {"image", 224},
-                                                 {"classes", 1000}, {"dtype", "f16"}, {"pass", "train"},
-                                                 {"layout", "nhwc"}, {"learning_rate", 0.001}})).graph;
+  const Graph graph = build_workload(Params(Json{{"model", "resnet50"},
+                                                 {"batch", batch},
+                                                 {"image", 224},
+                                                 {"classes", 1000},
+                                                 {"dtype", "f16"},
+                                                 {"pass", "train"},
+                                                 {"layout", "nhwc"},
+                                                 {"learning_rate", 0.001}}))
+                          .graph;
   StandIn gpu(graph, cuda::compile(graph, {.absent_gpu = "h100"})->plan());
   const SourceValues sources = [&](TensorId source) { return seeded_values(graph.tensors[source], 0); };
   gpu.host.add_now(-1);
   gpu.load(sources);
   const CheckOutcome outcome = check_executable(graph, gpu, sources);
   gpu.host.add_now(1);
-  fmt::print("batch {}, {} threads: first thread {:.2f} s, all threads {:.2f} s, wall {:.2f} s, {:.2f} GB fetched; {}\n",
-             batch, threads, gpu.host.first_thread, gpu.host.all_threads, gpu.host.wall, gpu.fetched_bytes / 1e9,
-             outcome.failure.value_or("the check passed"));
+  fmt::print(
+      "batch {}, {} threads: first thread {:.2f} s, all threads {:.2f} s, wall {:.2f} s, {:.2f} GB fetched; {}\n",
+      batch, threads, gpu.host.first_thread, gpu.host.all_threads, gpu.host.wall, gpu.fetched_bytes / 1e9,
+      outcome.failure.value_or("the check passed"));
   return outcome.failure ? 1 : 0;
 }
 

@@ -1,8 +1,13 @@
-# Every op and pass, at sizes that take the same kernels as real work. tbench-qualify sets the device and the dtype.
+# Every op and pass, at small sizes. tbench-qualify sets the device and the dtype.
 # Starting a case on a GPU takes a second or two, so many ops share one graph; the check still sees each on its own.
 name: qualification
 defaults: {method: plain, repeats: 1, iterations: 3, warmup: 1, max_error: off, timeout: 3min}
 cases:
+  # If one of these fails, so will all that use its library.
+  - {name: first_nvrtc, expr: sigmoid(x) * y + 1, shape: 256x1024}
+  - {name: first_cublas, op: linear, shape: 64x256, features: 128}
+  - {name: first_cudnn, op: conv2d, shape: 4x64x28x28, filters: 64, kernel: 3, padding: 1}
+
   - name: functions
     pass: [forward, backward]
     fuse: false

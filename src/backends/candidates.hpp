@@ -92,7 +92,6 @@ consteval auto candidate_rows() {  // NOLINT(readability-function-size): a table
       {avgpool, cudnn, cuda::cudnn_pool},
       {avgpool, nvrtc, cuda::generate_pool},
       {avgpool_backward, onednn, cpu::onednn_pool_backward},
-      {avgpool_backward, cudnn, cuda::cudnn_pool},
       {avgpool_backward, nvrtc, cuda::generate_pool},
 
       {batchnorm, simd, cpu::simd_batchnorm},

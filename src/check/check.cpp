@@ -44,7 +44,8 @@ class Checker {
 
   Border compared_border_of(const Step& step) const {
     Border border = border_of(graph_, readers_, step.nodes);
-    std::erase_if(border.outputs, [&](TensorId output) { return readers_[output].empty() && !graph_.is_output(output); });
+    std::erase_if(border.outputs,
+                  [&](TensorId output) { return readers_[output].empty() && !graph_.is_output(output); });
     return border;
   }
 
@@ -94,7 +95,8 @@ class Checker {
     const auto& [inputs, outputs] = borders_[step];
     const auto may_run_twice = [&](TensorId output) {
       const Tensor& tensor = graph_.tensors[output];  // ranks build a sum's reference together, or not at all
-      return earlier.contains(output) && tensor.overwrites == kNone && !graph_.nodes[tensor.producer].is(OpKind::allreduce);
+      return earlier.contains(output) && tensor.overwrites == kNone &&
+             !graph_.nodes[tensor.producer].is(OpKind::allreduce);
     };
     const auto was_written_so = [&](TensorId input) {
       return graph_.tensors[input].is_source() || (earlier.contains(input) && written_.at(input) == earlier.at(input));
@@ -163,7 +165,7 @@ class Checker {
   const CheckOptions& options_;
   std::vector<std::vector<NodeId>> readers_;
   std::map<TensorId, size_t> written_;  ///< each tensor's fingerprint as its kernel left it
-  std::vector<Border> borders_;  ///< by step, with the outputs that are compared
+  std::vector<Border> borders_;         ///< by step, with the outputs that are compared
   /// The host's copies of tensors that the device vouches for, which saves fetching them for their readers.
   std::map<TensorId, HostTensor> held_;
   CheckOutcome outcome_;

@@ -64,7 +64,8 @@ class GivenOperand : public Operand {
 
 class ComputedOperand : public Operand {
  public:
-  ComputedOperand(std::shared_ptr<PerThread<Evaluator>> evaluator, const ReferenceCall& call, int output, bool read_twice)
+  ComputedOperand(std::shared_ptr<PerThread<Evaluator>> evaluator, const ReferenceCall& call, int output,
+                  bool read_twice)
       : evaluator_(std::move(evaluator)),
         output_(output),
         elements_(element_count(call.output_shape(output))),
@@ -77,7 +78,8 @@ class ComputedOperand : public Operand {
   void read(const Stretch& stretch) override {
     if (!remembered_) return compute(stretch);
     auto& [room, last] = remembered_->mine();
-    if (stretch.first != last.first || stretch.count != last.count) compute(last = room.at(stretch.first, stretch.count));
+    if (stretch.first != last.first || stretch.count != last.count)
+      compute(last = room.at(stretch.first, stretch.count));
     std::copy_n(last.values, stretch.count, stretch.values);
     std::copy_n(last.errors, stretch.count, stretch.errors);
   }

@@ -49,13 +49,18 @@ double share_read(const Graph& graph, const Node& node, size_t input, const Cove
 
 }  // namespace
 
+double needed_flops_of(const Graph& graph, const Node& node) {
+  const double share = node.op->spatial_axes > 0 ? coverage_of(window_of(graph, node)).taps : 1;
+  return flops_of(graph, node) - std::round(flops_of(graph, node) * (1 - share));
+}
+
 Cost needed_cost_of(const Graph& graph) {
   Cost cost = cost_of(graph);
   std::map<TensorId, double> read;  // of each tensor that enters the timed nodes, the largest share
   for (const Node& node : graph.nodes) {
     if (!node.timed) continue;
     const Coverage coverage = node.op->spatial_axes > 0 ? coverage_of(window_of(graph, node)) : Coverage();
-    cost.flops -= std::round(flops_of(graph, node) * (1 - coverage.taps));
+    cost.flops -= flops_of(graph, node) - needed_flops_of(graph, node);
     for (size_t index = 0; index < node.inputs.size(); ++index) {
       const Tensor& tensor = graph.input(node, index);
       if (!tensor.is_source() && graph.nodes[tensor.producer].timed) continue;

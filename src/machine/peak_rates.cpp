@@ -91,6 +91,15 @@ std::vector<int64_t> cache_sizes(int cores) {
 
 }  // namespace
 
+Peaks best_of(Peaks fresh, const Peaks& old) {
+  if (fresh.caches.size() != old.caches.size()) return fresh;
+  fresh.gflops = std::max(fresh.gflops, old.gflops);
+  fresh.gbps = std::max(fresh.gbps, old.gbps);
+  for (size_t i = 0; i < old.caches.size(); ++i)
+    fresh.caches[i].gbps = std::max(fresh.caches[i].gbps, old.caches[i].gbps);
+  return fresh;
+}
+
 Peaks measure_peaks(int threads) {
   // Two threads on one core would each report the moments in which the other paused.
   const int cores = std::min(threads, topology().usable_cores);

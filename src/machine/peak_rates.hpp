@@ -23,6 +23,8 @@ struct Peaks {
   double gbps = 0;    ///< main memory
   std::vector<CachePeak> caches;
 
+  bool is_known() const { return gflops > 0 && gbps > 0; }
+
   static void fields(auto& self, auto&& field) {
     field("threads", self.threads);
     field("gflops", self.gflops);
@@ -30,6 +32,8 @@ struct Peaks {
     field("caches", self.caches);
   }
 };
+
+Peaks best_of(Peaks fresh, const Peaks& old);
 
 /// Takes about 0.15 s, on plain threads that it pins to the first usable CPUs.
 Peaks measure_peaks(int threads);

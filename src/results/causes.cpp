@@ -125,7 +125,8 @@ std::string largest_disturbance(std::string_view run, const Disturbance& disturb
       {disturbance.shared_core, "another program on the same core"},
       {disturbance.unseen, "a busy machine"},
       {disturbance.clock, "a lower CPU clock"},
-      {disturbance.memory * disturbance.memory_jitter, "slower memory"}};
+      {disturbance.memory * disturbance.memory_jitter, "slower memory"},
+      {disturbance.shared_gpu, "another process on the GPU"}};
   const auto [factor, cause] = std::ranges::max(parts);
   return fmt::format("{} may have slowed {}, by up to {}", cause, run, percent_text(factor - 1, 0));
 }

@@ -194,7 +194,8 @@ Differences machine_differences(const Params& base, const Params& other, Likenes
   }
   if (likeness != Likeness::everything) return all;
   for (const std::string& key : keys_of_either(base.json(), other.json())) {
-    if (key == "peaks" || std::ranges::find(kMachineKeys, key, &MachineKey::key) != std::end(kMachineKeys)) continue;
+    if (key.ends_with("peaks") || std::ranges::find(kMachineKeys, key, &MachineKey::key) != std::end(kMachineKeys))
+      continue;
     add_values(all, key, member(base.json(), key), member(other.json(), key));
   }
   add_peaks(all, member(base.json(), "peaks"), member(other.json(), "peaks"));

@@ -37,6 +37,8 @@ struct Execution {
   std::optional<int64_t> peak_memory;   ///< resident bytes of the largest process
   std::optional<double> cpu_time;       ///< microseconds, user and system, of one run of a command
   std::optional<double> bus_bandwidth;  ///< GB/s, of an `allreduce`
+  /// The most processes that had a GPU of the case open while it was timed, tbench's own included.
+  std::optional<int64_t> gpu_processes;
   std::vector<RankResult> ranks;
   /// A command's values as its output spelt them.
   std::vector<std::string> matched;
@@ -47,6 +49,7 @@ struct Execution {
     field("peak_memory", self.peak_memory);
     field("cpu_time", self.cpu_time);
     field("bus_bandwidth", self.bus_bandwidth);
+    field("gpu_processes", self.gpu_processes);
     field("ranks", self.ranks);
     field("matched", self.matched);
     field("input_files", self.input_files);

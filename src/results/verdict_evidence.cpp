@@ -31,6 +31,7 @@ std::string shared_cpu_cause(const Evidence& repeat) {
 
 std::string chief_cause(const Evidence& slower, const Evidence& faster) {
   const Disturbance by = disturbance_between(slower, faster);
+  if (by.shared_gpu > 1) return "another process had the GPU open; stop it, or pick an idle GPU";
   const double chief =
       std::max({by.lost_cpu, by.crowding, by.shared_core, by.unseen, by.clock, by.memory, by.memory_jitter});
   if (chief == by.lost_cpu || chief == by.crowding) return shared_cpu_cause(slower);

@@ -79,8 +79,8 @@ std::optional<std::string> why_limit_cannot_apply(const Result& result) {
         percentile.name);
   }
   if (limit.has("roofline") && !result.roofline) {
-    return "`limit` has roofline, and the peaks that this case needs are not known: it is on a GPU, in half precision "
-           "or an allreduce; bound the average with `max`";
+    return "`limit` has roofline, and the peaks that this case needs are not known: it is an allreduce, in half "
+           "precision on a CPU, or on a GPU bound by its cache or its link to the host; bound the average with `max`";
   }
   return std::nullopt;
 }

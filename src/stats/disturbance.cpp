@@ -41,7 +41,8 @@ Evidence combined(std::span<const Evidence> all, double (*combine)(std::span<con
                             &Evidence::memory_share, &Evidence::memory_jitter, &Evidence::memory_eviction}) {
     result.*member = combine(readings(member));
   }
-  for (const auto member : {&Evidence::clock, &Evidence::memory_pass, &Evidence::memory_control}) {
+  for (const auto member :
+       {&Evidence::clock, &Evidence::memory_pass, &Evidence::memory_control, &Evidence::others_on_gpu}) {
     if (const std::vector<double> present = readings(member); present.size() == all.size())
       result.*member = combine(present);
   }
@@ -71,7 +72,8 @@ Disturbance disturbance_between(const Evidence& slower, const Evidence& faster) 
       .unseen = 1 + slower.unseen,
       .clock = 1 + excess(faster.clock, slower.clock),
       .memory = 1 + kMemoryGain * slower.memory_share * memory_slowdown(slower, faster),
-      .memory_jitter = 1 + kJitterGain * slower.memory_share * slower.memory_jitter};
+      .memory_jitter = 1 + kJitterGain * slower.memory_share * slower.memory_jitter,
+      .shared_gpu = 1 + slower.others_on_gpu.value_or(0)};  // a GPU gives each process equal turns
 }
 
 }  // namespace tbench

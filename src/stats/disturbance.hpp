@@ -15,8 +15,11 @@ struct Disturbance {
   double clock = 1;
   double memory = 1;
   double memory_jitter = 1;
+  double shared_gpu = 1;
 
-  double total() const { return lost_cpu * crowding * shared_core * unseen * clock * memory * memory_jitter; }
+  double total() const {
+    return lost_cpu * crowding * shared_core * unseen * clock * memory * memory_jitter * shared_gpu;
+  }
 };
 
 /// The share by which the passes over memory took longer; 0 if they did not.

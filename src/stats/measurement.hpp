@@ -43,6 +43,8 @@ struct Evidence {
   std::optional<double> memory_control;
   /// How much longer than `memory_control` the first pass took, as a share of it: the kernel's own mark on the caches.
   double memory_eviction = 0;
+  /// How many processes besides tbench's had the case's GPU open.
+  std::optional<double> others_on_gpu;
 
   static void fields(auto& self, auto&& field) {
     field("contention", self.contention);
@@ -55,6 +57,7 @@ struct Evidence {
     field("memory_jitter", self.memory_jitter);
     field("memory_control", self.memory_control);
     field("memory_eviction", self.memory_eviction);
+    field("others_on_gpu", self.others_on_gpu);
   }
 };
 
@@ -92,7 +95,7 @@ struct Measurement {
   std::optional<double> set_aside;
   int64_t iterations = 0;  ///< in the first repeat
   Samples samples;
-  /// One for each value; none for a GPU.
+  /// One for each value; none for a GPU that the case had to itself.
   std::vector<Evidence> evidence;
   std::optional<double> throttled;  ///< seconds for which the cgroup's quota stopped the case
   std::optional<Latency> latency;

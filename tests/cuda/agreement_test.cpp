@@ -118,6 +118,25 @@ TEST_CASE("flash attention's graphs agree, with grouped heads, a cache and strid
   require_agreement(cases, {R"({"dtype": "bf16", "pass": "backward"})"}, {.impl = "cudnn"});
 }
 
+TEST_CASE("attention takes the frontend's guards against cuDNN's own faults") {
+  constexpr const char* kAttention =
+      R"({"op": "attention", "batch": 1, "heads": 2, "kv_heads": 2, "seq": 5, "kv_seq": 7, "head_dim": 8, "dtype": "f16"})";
+  const auto under = [&](size_t version, const std::string& pass) {
+    simulator::reset();
+    simulator::settings().cudnn_version = version;
+    SimulatedCase attention(kAttention, fmt::format(R"({{"pass": "{}"}})", pass));
+    CHECK(attention.check().failure.value_or("") == "");
+    return std::pair(attention.steps().back(), simulator::counters().cudnn_tensors_in_last_call);
+  };
+  using Catch::Matchers::ContainsSubstring;
+  CHECK_THAT(under(91001, "forward").first, ContainsSubstring("cublas:"));
+  CHECK_THAT(under(91002, "forward").first, ContainsSubstring("cudnn:"));
+  // Inference takes q, k, v and y, and keeps no statistics.
+  CHECK(under(91900, "forward").second == 4);
+  // Up to 9.15.0, keys that don't fill their last tile need a mask, made from the lengths of the two sequences.
+  CHECK(under(91500, "backward").second == under(91501, "backward").second + 2);
+}
+
 TEST_CASE("a ResNet-18 training step agrees, with its batch-norms fused") {
   simulator::reset();
   simulator::settings().multiprocessors = 1;

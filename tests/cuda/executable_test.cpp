@@ -1,15 +1,13 @@
 // Timing, tuning, ranks and errors, on the simulated GPU, whose clock is scripted.
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators_all.hpp>
 #include <catch2/matchers/catch_matchers_all.hpp>
-#include <cstring>
 
 #include "base/error.hpp"
 #include "check/fingerprint.hpp"
+#include "machine/topology.hpp"
 #include "simulated_case.hpp"
 
 namespace tbench::test {
@@ -26,23 +24,10 @@ constexpr const char* kBlock = R"({"graph": {"inputs": {"x": [2, 8, 3, 3]}, "nod
     {"op": "conv2d", "name": "conv", "filters": 8, "kernel": [1, 1]}, {"op": "batchnorm", "name": "norm"},
     {"op": "add", "name": "skip", "in": ["norm", "x"]}, {"op": "relu", "name": "relu"}]}})";
 
-/// The second of two ranks that hold the same values.
-struct SecondRank : Ranks {
-  int rank() const override { return 1; }
-  int size() const override { return 2; }
-  int local_rank() const override { return 1; }
-  void sum(std::span<const float> /*values*/, std::span<float> /*sums*/) override { FAIL("MPI summed for a GPU"); }
-  void gather(std::span<const std::byte> mine, std::span<std::byte> all) override {
-    last_meeting = simulator::counters();
-    std::ranges::copy(mine, std::ranges::copy(mine, all.begin()).out);
-    if (std::exchange(awaits_id, false)) std::strcpy(reinterpret_cast<char*>(all.data()), "the id that rank 0 made");
-  }
-  bool awaits_id = true;
-  simulator::Counters last_meeting;
-};
-
-std::string warnings_of(const Executable& executable) {
-  return fmt::format("{}", fmt::join(executable.plan().warnings, "\n"));
+double step_through(Executable& executable) {
+  double seconds = 0;
+  for (size_t step = 0; step < executable.plan().steps.size(); ++step) seconds += executable.stepper()->run_step(step);
+  return seconds;
 }
 
 TEST_CASE("tuning keeps the fastest engine that launches, and f32 never gets TF32") {
@@ -132,6 +117,57 @@ TEST_CASE("ranks take their own GPU, and sum gradients through NCCL") {
   CHECK(simulator::counters().device == 1);
   CHECK_THAT(block.steps(), Catch::Matchers::VectorContains<std::string>(":allreduce0=nccl:allreduce"));
   CHECK(block.check().failure.value_or("") == "");
+}
+
+TEST_CASE("the sum of the gradients runs beside the backward pass, and gives what stepping gives") {
+  simulator::reset();
+  // The last layer's gradient fills a bucket, and the others make a second one.
+  constexpr const char* kLayers = R"({"pass": "train", "graph": {"inputs": {"x": [1, 8]}, "nodes": [
+      {"op": "linear", "features": 8, "bias": false}, {"op": "linear", "features": 8, "bias": false},
+      {"op": "linear", "features": 8, "bias": false}, {"op": "linear", "features": 790000, "bias": false}]}})";
+  SecondRank ranks;
+  SimulatedCase layers(kLayers, "{}", {.ranks = &ranks});
+  Executable& executable = layers.start();
+  const double one_by_one = step_through(executable);
+  const std::vector<size_t> stepped = output_fingerprints(layers.graph, executable);
+  executable.load(layers.sources());
+  CHECK(executable.run(1) <= Approx(one_by_one - simulator::settings().sum_microseconds * 1e-6));
+  CHECK(output_fingerprints(layers.graph, executable) == stepped);
+  CHECK_THAT(warnings_of(executable), !ContainsSubstring("launched one by one"));
+}
+
+TEST_CASE("a sum that runs beside other work keeps its memory, and ends within its iteration") {
+  simulator::reset();
+  simulator::settings().sum_microseconds = 100;
+  simulator::settings().captures = GENERATE(true, false);
+  SimulatedCase graph(R"({"graph": {"inputs": {"x": [75], "y": [75]}, "nodes": [{"op": "neg", "in": ["x"]},
+      {"op": "allreduce"}, {"op": "abs", "in": ["y"]}, {"op": "sin"}, {"op": "cos"}]}})",
+                      "{}", {.fuse = false});
+  const CheckOutcome outcome = graph.check();
+  graph.executable->poison_outputs();
+  CHECK(graph.executable->run(3) == Approx(3 * (simulator::kKernelTime + 100) * 1e-6));
+  CHECK(output_fingerprints(graph.graph, *graph.executable) == outcome.fingerprints);
+}
+
+TEST_CASE("inputs are pinned from the CPUs beside the GPU") {
+  simulator::reset();
+  const std::vector<Cpu>& usable = topology().usable;
+  if (usable.size() < 2 || usable[1].id >= 64) SKIP("it takes two CPUs");
+  simulator::settings().cpus_beside_gpu = uint64_t{1} << usable[1].id;
+  SimulatedCase(kRelu, "{}", {.copy_inputs = true}).start();
+  CHECK(simulator::counters().cpus_of_pinning == simulator::settings().cpus_beside_gpu);
+}
+
+TEST_CASE("a MIG instance is named, and the users of its card's other instances are not its own") {
+  simulator::reset();
+  simulator::settings().is_mig = true;
+  simulator::settings().gpus = 1;
+  simulator::settings().users_of_other_instances = 3;
+  SimulatedCase relu(kRelu);
+  relu.start().run(1);
+  CHECK(relu.executable->plan().gpu_processes == 1);
+  CHECK_THAT(warnings_of(*relu.executable), ContainsSubstring("a MIG instance"));
+  CHECK_THROWS_WITH(SimulatedCase(kRelu, "{}", {.device_index = 1}), ContainsSubstring("under MIG"));
 }
 
 TEST_CASE("ranks meet after recording their graphs, and a dead one ends the wait for it") {

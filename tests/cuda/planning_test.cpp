@@ -26,7 +26,7 @@ TEST_CASE("cuDNN accepts each kind of graph") {
   const CliRun run = plan(R"({dtype: f16, pass: backward, impl: cudnn, graph: {
       inputs: {x: 8x64x28x28, q: 1x8x128x64, k: 1x2x256x64, v: 1x2x256x64}, nodes: [
         {op: conv2d, name: conv, in: x, filters: 64, kernel: 3, stride: 2, padding: same, bias: true},
-        {op: batchnorm, name: norm}, {op: avgpool2d, name: pool, kernel: 2},
+        {op: batchnorm, name: norm}, {op: layernorm, name: centred, in: v},
         {op: attention, name: mix, in: [q, k, v], causal: true}, {op: rmsnorm, name: rows}]}})",
                           "h100");
   INFO(run.text());
@@ -35,6 +35,17 @@ TEST_CASE("cuDNN accepts each kind of graph") {
     CHECK_THAT(placement["kernel"].get<std::string>(), Catch::Matchers::StartsWith("cudnn:"));
   }
   CHECK(run.result()["placement"].size() == 6);
+}
+
+TEST_CASE("cuDNN accepts pools and each kind of attention for inference") {
+  const CliRun run = plan(R"({dtype: bf16, impl: cudnn, graph: {
+      inputs: {x: 8x64x28x28, q: 1x8x128x64, kv: 1x2x128x64, token: 1x8x1x64}, nodes: [
+        {op: avgpool2d, in: x, kernel: 2}, {op: maxpool2d, kernel: 3}, {op: attention, in: [q, kv, kv]},
+        {op: attention, in: [token, kv, kv], causal: true}]}})",
+                          "a100");
+  INFO(run.text());
+  REQUIRE(run.code == 0);
+  CHECK(run.result()["placement"].size() == 4);
 }
 
 TEST_CASE("each kind of generated kernel compiles for sm_80 and sm_90") {

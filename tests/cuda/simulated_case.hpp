@@ -1,7 +1,13 @@
 #pragma once
 
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <catch2/catch_test_macros.hpp>
+#include <cstring>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "backends/cuda/module/executable.hpp"
@@ -12,6 +18,25 @@
 
 namespace tbench::test {
 
+/// The second of two ranks that hold the same values.
+struct SecondRank : Ranks {
+  int rank() const override { return 1; }
+  int size() const override { return 2; }
+  int local_rank() const override { return 1; }
+  void sum(std::span<const float> /*values*/, std::span<float> /*sums*/) override { FAIL("MPI summed for a GPU"); }
+  void gather(std::span<const std::byte> mine, std::span<std::byte> all) override {
+    last_meeting = simulator::counters();
+    std::ranges::copy(mine, std::ranges::copy(mine, all.begin()).out);
+    if (std::exchange(awaits_id, false)) std::strcpy(reinterpret_cast<char*>(all.data()), "the id that rank 0 made");
+  }
+  bool awaits_id = true;
+  simulator::Counters last_meeting;
+};
+
+inline std::string warnings_of(const Executable& executable) {
+  return fmt::format("{}", fmt::join(executable.plan().warnings, "\n"));
+}
+
 /// A case that the CUDA module has planned for the simulated GPU.
 class SimulatedCase {
  public:
@@ -21,10 +46,11 @@ class SimulatedCase {
         executable(cuda::make_executable(graph, options)),
         ranks_(options.ranks) {}
 
-  /// Allocates, tunes and loads.
+  /// Allocates, tunes and loads. The first load tunes.
   Executable& start() {
     simulator::settings().computes = false;
     executable->allocate();
+    executable->load(sources());
     simulator::settings().computes = true;
     executable->load(sources());
     return *executable;

@@ -1,7 +1,7 @@
 tbench_library(cuda_loader LINKS tbench_backends)
 
 option(TBENCH_CUDA "Build the CUDA module if the CUDA Toolkit and cuDNN 9 are found" ON)
-if(NOT TBENCH_CUDA)
+if(NOT TBENCH_CUDA OR "$ENV{TBENCH_CUDA}" STREQUAL "OFF")
   return()
 endif()
 include(toolkit.cmake)
@@ -9,10 +9,11 @@ if(toolkit_lacks)
   message(STATUS "The CUDA module is left out, with its tests: ${toolkit_lacks}")
   return()
 endif()
+include(frontend.cmake)
 
 # The device code that all generated kernels share is part of the module, as text.
 set(prelude "")
-foreach(file kernels/elements.cuh kernels/integers.cuh kernels/pooling.cuh)
+foreach(file kernels/elements.cuh kernels/inspection.cuh kernels/integers.cuh kernels/pooling.cuh)
   file(READ ${file} text)
   string(APPEND prelude "${text}")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
@@ -28,6 +29,8 @@ target_compile_options(tbench_cuda_objects PUBLIC ${toolkit_headers})
 target_compile_options(tbench_cuda_objects PRIVATE -O0)
 target_precompile_headers(tbench_cuda_objects PRIVATE <algorithm> <filesystem> <functional> <map> <memory> <optional>
                           <span> <fmt/ranges.h> <cublasLt.h> <cudnn.h>)
+set_source_files_properties(nvidia/cudnn_graph.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+                            COMPILE_OPTIONS "-isystem${TBENCH_CUDNN_FRONTEND}/include")
 
 add_library(tbench_cuda MODULE)
 target_link_libraries(tbench_cuda PRIVATE tbench_cuda_objects ${toolkit_libraries} rt)

@@ -6,7 +6,7 @@ set(triplet ${CMAKE_SYSTEM_PROCESSOR}-linux)
 set(missing "")
 
 set(toolkit_headers "")
-foreach(header cuda_runtime_api crt/host_defines cublasLt nvrtc cudnn_version)
+foreach(header cuda cuda_runtime_api crt/host_defines cublasLt nvrtc cudnn_version)
   string(MAKE_C_IDENTIFIER "TBENCH_HEADER_${header}" folder)
   find_path(${folder} ${header}.h HINTS ${roots}
             PATH_SUFFIXES include targets/${triplet}/include include/${triplet}-gnu)

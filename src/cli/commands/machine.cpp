@@ -8,6 +8,7 @@
 #include "base/json.hpp"
 #include "machine/peak_rates.hpp"
 #include "results/units.hpp"
+#include "run/gpu_peaks.hpp"
 #include "run/peaks.hpp"
 #include "run/supervisor/host.hpp"
 
@@ -68,7 +69,8 @@ std::string gpu_rows(const Params& machine) {
   std::string rows;
   for (const Params& gpu : machine.mappings("gpus")) {
     rows += machine_row(fmt::format("cuda:{}", gpu.integer("index")),
-                        fmt::format("{}, {}", gpu.text("name"), binary_size(gpu.number("memory"))));
+                        fmt::format("{}, {}{}", gpu.text("name"), binary_size(gpu.number("memory")),
+                                    gpu.flag("exclusive") ? ", exclusive-process mode" : ""));
   }
   return rows + machine_row("Driver", machine.is_text("driver") ? machine.text("driver") : "");
 }
@@ -86,13 +88,28 @@ std::string peak_rows(const Params& machine) {
   return rows;
 }
 
+std::string gpu_peak_rows(const Params& machine) {
+  if (!machine.has("gpu_peaks")) return "";
+  constexpr std::string_view kDTypes[] = {"f32", "tf32", "f16", "bf16"};
+  std::string rows =
+      "\n" + machine_row("GFLOP/s of a GPU", fmt::format("{:>12}   memory GB/s", fmt::join(kDTypes, "")));
+  for (const GpuPeaks& peaks : json_as<std::vector<GpuPeaks>>(machine.json().at("gpu_peaks"))) {
+    std::string rates;
+    for (const std::string_view dtype : kDTypes) rates += fmt::format("{:>12.0f}", peaks.gflops_in(dtype));
+    rows += machine_row(fmt::format("cuda:{}", peaks.index), peaks.why_unknown
+                                                                 ? "not measured: " + *peaks.why_unknown
+                                                                 : fmt::format("{}{:>14.1f}", rates, peaks.gbps));
+  }
+  return rows;
+}
+
 int describe(const std::optional<std::string>& json_file) {
   if (json_file) check_writable(*json_file);
-  const Params machine = with_gpus(describe_machine_with_peaks(PeakSource::measure));
+  const Params machine = with_fresh_gpu_peaks(with_gpus(describe_machine_with_peaks(PeakSource::measure)));
   if (json_file) write_file(*json_file, json_text(machine.json(), kEveryLevel) + "\n");
   if (json_file && is_stdout(*json_file)) return 0;
   fmt::print("{}{}{}{}\n{}", machine_row("Host", machine.text("hostname")), cpu_rows(machine), software_rows(machine),
-             gpu_rows(machine), peak_rows(machine));
+             gpu_rows(machine), peak_rows(machine) + gpu_peak_rows(machine));
   return 0;
 }
 

@@ -18,13 +18,13 @@ std::vector<Estimate> sum_over_ranks(const ReferenceCall& call, size_t input) {
     all.resize(mine.size() * ranks);
     if (ranks > 1) call.ranks->gather(std::as_bytes(std::span(mine)), std::as_writable_bytes(std::span(all)));
     in_parallel(mine.size(), all.size(), [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      Sum sum;
-      for (int rank = 0; rank < ranks; ++rank) sum.add(all[rank * mine.size() + i]);
-      // A ring rounds to the tensor's dtype at each rank.
-      sums[first + i] = {sum.value,
-                         std::isfinite(sum.value) ? call.precision.rounding * std::sqrt(ranks) * sum.magnitude() : 0};
-    }
+      for (int64_t i = begin; i < end; ++i) {
+        Sum sum;
+        for (int rank = 0; rank < ranks; ++rank) sum.add(all[rank * mine.size() + i]);
+        // A ring rounds to the tensor's dtype at each rank.
+        sums[first + i] = {sum.value,
+                           std::isfinite(sum.value) ? call.precision.rounding * std::sqrt(ranks) * sum.magnitude() : 0};
+      }
     });
   }
   return sums;

@@ -190,8 +190,9 @@ void contract_all(const Contraction& contraction, Tensors<T> tensors) {
   const bool is_shared =
       team_size() > 1 && static_cast<double>(trips_of(contraction.batch) * rows * columns) * depth > kLeastShared;
   // A weight's gradient has few blocks and a great depth, which is then cut into pieces.
-  const int64_t pieces =
-      is_shared ? std::max<int64_t>(1, std::min(blocks_of(kTasksForThread * team_size(), blocks), depth_blocks / kLeastBlocksInPiece)) : 1;
+  const int64_t pieces = is_shared ? std::max<int64_t>(1, std::min(blocks_of(kTasksForThread * team_size(), blocks),
+                                                                   depth_blocks / kLeastBlocksInPiece))
+                                   : 1;
 #pragma omp parallel for schedule(runtime) if (is_shared)
   for (int64_t task = 0; task < blocks * pieces; ++task) {
     const int64_t block = task / pieces;

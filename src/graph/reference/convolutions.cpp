@@ -27,9 +27,10 @@ std::shared_ptr<T[]> padded_copy(const T* from, const Shape& shape, const Shape&
     for (int64_t plane = first; plane < end; ++plane) {
       T* to = &copy[plane * plane_size(padded)];
       std::fill_n(to, plane_size(padded), T{0});
-      for_each_offset(rows, strides, padded_strides, [&, all = from + plane * plane_size(shape)](int64_t source, int64_t target) {
-        std::copy_n(all + source, width, to + start + target);
-      });
+      for_each_offset(rows, strides, padded_strides,
+                      [&, all = from + plane * plane_size(shape)](int64_t source, int64_t target) {
+                        std::copy_n(all + source, width, to + start + target);
+                      });
     }
   });
   return copy;

@@ -67,7 +67,7 @@ Evaluator element_by_element(Element element) {
   if constexpr (std::is_invocable_v<const Element&, int, int64_t>) {
     return shared_by_threads(std::bind_front(fill, std::move(element)));
   } else {
-    return std::bind_front(fill, std::move(element));
+    return [fill, own = std::move(element)](int output, const Stretch& stretch) mutable { fill(own, output, stretch); };
   }
 }
 

@@ -8,6 +8,7 @@
 #include "results/hidden_env.hpp"
 #include "results/verdict.hpp"
 #include "run/supervisor/command_turns.hpp"
+#include "run/supervisor/gpu_sharing.hpp"
 #include "run/supervisor/outliers.hpp"
 #include "run/supervisor/roofline.hpp"
 #include "run/supervisor/versus.hpp"
@@ -44,21 +45,29 @@ void give_verdict(Result& result, const Params& machine) {
 std::vector<Result> run_group(std::span<const Case* const> members, std::span<const Host> hosts,
                               std::span<const CaseSettings> settings) {
   std::list<OpenCase> owned;
-  std::vector<OpenCase*> cases;
-  cases.reserve(members.size());
-  for (size_t i = 0; i < members.size(); ++i) cases.push_back(&owned.emplace_back(*members[i], hosts, settings[i]));
-
-  if (members[0]->is_command()) {
-    run_commands(cases);
-  } else if (cases.size() > 1) {
-    measure_deviations(cases);
-    measure_in_turns(cases);
-  } else {
-    cases[0]->take_timing("measure", Json::object());
+  std::vector<OpenCase*> all, cases;
+  const bool takes_turns = members.size() > 1 && !must_take_gpu_alone(members, hosts);
+  for (size_t i = 0; i < members.size(); ++i) {
+    OpenCase* one = all.emplace_back(&owned.emplace_back(*members[i], hosts, settings[i]));
+    if (members[0]->is_command() || takes_turns) continue;
+    one->take_timing("measure", Json::object());
+    if (one->finish()) cases.push_back(one);
   }
 
-  std::erase_if(cases, [](OpenCase* one) { return !one->finish(); });
-  if (members[0]->is_command()) add_command_speedups(cases);
+  if (members[0]->is_command()) {
+    run_commands(all);
+  } else if (takes_turns) {
+    measure_deviations(all);
+    measure_in_turns(all);
+  }
+  std::ranges::copy_if(all, std::back_inserter(cases), &OpenCase::finish);
+
+  if (members[0]->is_command()) {
+    add_command_speedups(cases);
+  } else if (members.size() > 1 && !takes_turns) {
+    add_speedups_without_turns(cases);
+  }
+  witness_shared_gpus(all, takes_turns);
   drop_baseless_speedups(cases);
   for (OpenCase* one : cases) give_verdict(one->result, hosts[0].machine);
   pass_decided_race(cases);

@@ -5,9 +5,13 @@
 #include <algorithm>
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <numeric>
+#include <set>
 
 #include "base/error.hpp"
+#include "run/gpu_peaks.hpp"
 #include "run/peaks.hpp"
+#include "run/supervisor/gpu_sharing.hpp"
 #include "run/supervisor/worker_handle.hpp"
 
 namespace tbench {
@@ -38,6 +42,28 @@ bool asks_about_gpus(const Case& one) {
 }
 
 int gpu_count(const Params& machine) { return machine.has("gpus") ? machine.json().at("gpus").size() : 0; }
+
+/// The numbers of the GPUs that cases run on. One that chooses its GPUs through `env` numbers them differently.
+std::vector<int64_t> gpus_used_by(std::span<const Case> cases, int64_t present) {
+  std::set<int64_t> used;
+  for (const Case& one : cases) {
+    if (!may_use_gpu(one) || environment_of(one.params).contains("CUDA_VISIBLE_DEVICES")) continue;
+    const std::string device = one.params.text("device");
+    const int64_t first = device.starts_with("cuda:") && device != "cuda:each" ? std::stoll(device.substr(5)) : 0;
+    const int64_t count = device == "cuda:each" || one.params.is_text("ranks") ? present : one.params.integer("ranks");
+    for (int64_t gpu = first; gpu < present && gpu - first < count; ++gpu) used.insert(gpu);
+  }
+  return {used.begin(), used.end()};
+}
+
+Params with_peaks_of(const Params& machine, const std::string& host, const std::vector<int64_t>& used, bool afresh) {
+  if (used.empty()) return machine;
+  try {
+    return machine.with("gpu_peaks", ask_host(host, "gpu_peaks", {{"used", used}, {"afresh", afresh}}));
+  } catch (const Error& error) {
+    return machine.with("gpu_peaks", Json(std::vector{GpuPeaks{.index = used[0], .why_unknown = error.what()}}));
+  }
+}
 
 /// The host's machine as a case sees it, whose `env` may hide GPUs or lead to their libraries.
 Params machine_for(const Params& params, const Host& host, bool gpus_matter) {
@@ -73,7 +99,15 @@ Host meet_host(const std::string& name, std::span<const Case> cases, bool may_me
     describe_remote(host, with_peaks);
   }
   if (!host.unreachable && std::ranges::any_of(cases, asks_about_gpus)) host.machine = with_gpus(host.machine, name);
+  if (may_measure_peaks)
+    host.machine = with_peaks_of(host.machine, name, gpus_used_by(cases, gpu_count(host.machine)), false);
   return host;
+}
+
+Params with_fresh_gpu_peaks(const Params& machine) {
+  std::vector<int64_t> all(gpu_count(machine));
+  std::iota(all.begin(), all.end(), 0);
+  return with_peaks_of(machine, "", all, true);
 }
 
 void check_reachable(Host& host) {

@@ -29,6 +29,9 @@ void check_reachable(Host& host);
 Params with_gpus(const Params& machine, const std::string& host = "",
                  const std::map<std::string, std::string>& environment = {});
 
+/// This machine, as `with_gpus` gave it, with `gpu_peaks` measured now on each GPU.
+Params with_fresh_gpu_peaks(const Params& machine);
+
 /// The ranks that a case has on `host`. Throws an Error if the host is unreachable or lacks what `require` asks, and
 /// Unsupported for `ranks: gpus` without one.
 Slots slots_for(const Params& params, const Host& host);

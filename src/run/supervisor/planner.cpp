@@ -11,6 +11,7 @@
 #include "run/case_result.hpp"
 #include "run/plan_messages.hpp"
 #include "run/supervisor/at_once.hpp"
+#include "run/supervisor/gpu_sharing.hpp"
 #include "run/supervisor/worker_handle.hpp"
 
 namespace tbench {
@@ -93,7 +94,8 @@ class Planner {
   std::optional<Worker> worker_;
 };
 
-void plan_families(const std::map<Family, std::vector<Member>>& families, const std::string& absent_gpu) {
+void plan_families(const std::map<Family, std::vector<Member>>& families, const std::string& absent_gpu,
+                   size_t most_workers) {
   std::vector<Batch> batches;
   for (const auto& [family, members] : families) {
     for (size_t at = 0; at < members.size(); at += kBatchSize) {
@@ -101,7 +103,7 @@ void plan_families(const std::map<Family, std::vector<Member>>& families, const 
     }
   }
   std::atomic<size_t> next = 0;
-  at_once(std::min({batches.size(), kMostWorkers, static_cast<size_t>(default_threads())}), [&](size_t /*number*/) {
+  at_once(std::min({batches.size(), most_workers, static_cast<size_t>(default_threads())}), [&](size_t /*number*/) {
     Planner planner(absent_gpu);
     for (size_t batch = next++; batch < batches.size(); batch = next++) planner.plan(batches[batch]);
   });
@@ -128,7 +130,7 @@ std::vector<Result> plan_cases(std::span<const Case> cases, const Host& host, co
       record_failure(result, failure);
     }
   }
-  plan_families(families, absent_gpu);
+  plan_families(families, absent_gpu, has_exclusive_gpu(host) ? 1 : kMostWorkers);
   const Mask mask(cases.empty() ? Params() : cases[0].secrets);
   for (Result& result : results) mask_messages(result, mask);
   return results;

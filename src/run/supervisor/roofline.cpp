@@ -4,6 +4,7 @@
 
 #include "base/json.hpp"
 #include "machine/peak_rates.hpp"
+#include "run/gpu_peaks.hpp"
 
 namespace tbench {
 namespace {
@@ -21,27 +22,59 @@ double bandwidth_for(const Peaks& peaks, int64_t bytes, bool cold) {
   return cold || level == peaks.caches.end() ? peaks.gbps : level->gbps;
 }
 
-}  // namespace
+bool has_value(const Params& params, std::string_view key, std::string_view value) {
+  return params.has(key) && params.text(key) == value;
+}
 
-std::optional<double> roofline_share(const Result& result, const Params& machine) {
+/// By the best peaks among the machine's cards of that model, so that a weak card does not set its own bar.
+std::optional<double> least_seconds_on_gpu(const Result& result, const Params& machine) {
   const Work& work = result.work;
-  const std::optional<double> seconds = seconds_per_iteration(result);
-  const bool on_cpu = !work.placement.empty() && work.placement.front().device.starts_with("cpu");
-  if (!seconds || !on_cpu || !work.needed_flops || !work.needed_bytes || !work.threads || !machine.has("peaks"))
-    return std::nullopt;
+  if (!machine.has("gpu_peaks") || has_value(result.params, "feed", "copy")) return std::nullopt;
+  const std::string dtype = result.params.text("dtype");
+  double gflops = 0;
+  double gbps = 0;
+  int64_t cache_bytes = 0;
+  for (const GpuPeaks& peaks : json_as<std::vector<GpuPeaks>>(machine.json().at("gpu_peaks"))) {
+    if (peaks.name != work.device_name) continue;
+    gflops = std::max(gflops, peaks.gflops_in(is_float(dtype_named(dtype)) ? dtype : "f32"));
+    gbps = std::max(gbps, peaks.gbps);
+    cache_bytes = machine.mappings("gpus").at(peaks.index).integer("l2_cache");
+  }
+  if (gflops == 0 || gbps == 0) return std::nullopt;
+  const double computing = *work.needed_flops / gflops * 1e-9;
+  const double moving = static_cast<double>(*work.needed_bytes) / gbps * 1e-9;
+  const bool stays_in_cache = *work.needed_bytes <= cache_bytes && !has_value(result.params, "cache", "cold");
+  if (moving > computing && stays_in_cache) return std::nullopt;  // whose rate is not measured
+  return std::max(computing, moving);
+}
+
+std::optional<double> least_seconds_on_cpu(const Result& result, const Params& machine) {
+  const Work& work = result.work;
+  if (!work.threads || !machine.has("peaks")) return std::nullopt;
   const auto all = json_as<std::vector<Peaks>>(machine.json().at("peaks"));
   if (all.empty() || all.front().threads != 1) return std::nullopt;
 
   // Between one thread and all of them, a rate grows in step with the threads until it meets that of all.
   const auto threads = static_cast<double>(*work.threads);
-  const bool cold = result.params.has("cache") && result.params.text("cache") == "cold";
+  const bool cold = has_value(result.params, "cache", "cold");
   const double gflops = std::min(all.front().gflops * threads, all.back().gflops);
   const double gbps = std::min(bandwidth_for(all.front(), *work.needed_bytes / *work.threads, cold) * threads,
                                bandwidth_for(*work.threads == 1 ? all.front() : all.back(), *work.needed_bytes, cold));
   const double computing = *work.needed_flops / gflops * 1e-9;
   const double moving = static_cast<double>(*work.needed_bytes) / gbps * 1e-9;
   if (computing > moving && outruns_f32(result.params, machine)) return std::nullopt;
-  return std::max(computing, moving) / *seconds;
+  return std::max(computing, moving);
+}
+
+}  // namespace
+
+std::optional<double> roofline_share(const Result& result, const Params& machine) {
+  const Work& work = result.work;
+  const std::optional<double> seconds = seconds_per_iteration(result);
+  if (!seconds || work.placement.empty() || !work.needed_flops || !work.needed_bytes) return std::nullopt;
+  const bool on_cpu = work.placement.front().device.starts_with("cpu");
+  const std::optional<double> least = (on_cpu ? least_seconds_on_cpu : least_seconds_on_gpu)(result, machine);
+  return least ? std::optional(*least / *seconds) : std::nullopt;
 }
 
 }  // namespace tbench

@@ -29,6 +29,8 @@ constexpr size_t kFewestQuietRounds = 8;
 /// Two processes differ even on the same work, mainly in where their pages lie, and no round reveals by how much.
 constexpr double kProcessBias = 0.005;
 constexpr double kMemoryBias = 0.03;  // for a kernel whose whole time follows the memory
+/// What a GPU's clock may drift by as it warms, between runs that follow one another.
+constexpr double kDriftBias = 0.02;
 
 struct Runner {
   OpenCase* open;
@@ -59,6 +61,16 @@ int64_t planned_rounds(std::span<OpenCase* const> variants) {
     if (variant->result.params.has("max_regression")) rounds = std::max(rounds, kFewestGatedRounds);
   }
   return (rounds + repeats - 1) / repeats * repeats;
+}
+
+/// For one item, if `by_the_item`.
+double average_time(const OpenCase& variant, bool by_the_item) {
+  const Result& result = variant.result;
+  if (!by_the_item) return mean(result.measurement.values);
+  // Their average is that of their rates.
+  std::vector<double> rates = result.measurement.values;
+  for (double& value : rates) value = static_cast<double>(*result.work.items * variant.ranks()) / value;
+  return 1 / mean(rates);
 }
 
 /// The variants that are still open, and their turns.
@@ -125,22 +137,13 @@ class Race {
            });
   }
 
-  /// For one item, where all variants count items.
-  double average_time(const Runner& runner) const {
-    const Result& result = runner.open->result;
-    if (!by_the_item_) return mean(result.measurement.values);
-    // Their average is that of their rates.
-    std::vector<double> rates = result.measurement.values;
-    for (double& value : rates) value = static_cast<double>(*result.work.items * runner.open->ranks()) / value;
-    return 1 / mean(rates);
-  }
-
   void add_speedups(std::span<const size_t> counted) {
     if (control() == nullptr) return;
     for (const Runner& runner : runners_) {
       const double bias = kProcessBias + kMemoryBias * std::max(memory_share(runner), memory_share(*control()));
-      set_speedup(runner.open->result, average_time(*control()) / average_time(runner), control()->turns(counted),
-                  runner.turns(counted), bias);
+      set_speedup(runner.open->result,
+                  average_time(*control()->open, by_the_item_) / average_time(*runner.open, by_the_item_),
+                  control()->turns(counted), runner.turns(counted), bias);
     }
   }
 
@@ -184,6 +187,26 @@ void measure_deviations(std::span<OpenCase* const> variants) {
 }
 
 void measure_in_turns(std::span<OpenCase* const> variants) { Race(variants).run(); }
+
+void add_speedups_without_turns(std::span<OpenCase* const> fit) {
+  const auto control = std::ranges::find_if(fit, is_versus_control, &OpenCase::result);
+  if (control == fit.end()) return;
+  const bool by_the_item =
+      std::ranges::all_of(fit, [](const OpenCase* one) { return one->result.work.items.has_value(); });
+  for (OpenCase* one : fit) {
+    const std::vector<double>& before = (*control)->result.measurement.values;
+    const std::vector<double>& after = one->result.measurement.values;
+    std::vector<Turn> of_control, own;
+    for (size_t repeat = 0; repeat < std::min(before.size(), after.size()); ++repeat) {
+      of_control.push_back({before[repeat]});
+      own.push_back({after[repeat]});
+    }
+    set_speedup(one->result, average_time(**control, by_the_item) / average_time(*one, by_the_item), of_control, own,
+                kDriftBias);
+    one->result.warnings.emplace_back(
+        "a GPU is in exclusive-process mode, so the variants ran one after the other, and the speed-up is less sure");
+  }
+}
 
 void set_speedup(Result& result, double ratio, std::span<const Turn> control, std::span<const Turn> own, double bias) {
   const bool is_control = is_versus_control(result);

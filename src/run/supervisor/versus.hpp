@@ -16,6 +16,9 @@ void measure_deviations(std::span<OpenCase* const> variants);
 /// Gives each open case its measurement, and its speed-up over the group's control. One that closes costs only itself.
 void measure_in_turns(std::span<OpenCase* const> variants);
 
+/// For finished cases that were each timed alone.
+void add_speedups_without_turns(std::span<OpenCase* const> fit);
+
 /// From turns that `result` and its control took in pairs; see `paired_speedup`.
 void set_speedup(Result& result, double ratio, std::span<const Turn> control, std::span<const Turn> own, double bias);
 

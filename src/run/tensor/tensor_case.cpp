@@ -274,6 +274,8 @@ Work TensorCase::work() const {
   return work;
 }
 
+int TensorCase::gpu_processes() const { return state_->executable->plan().gpu_processes; }
+
 std::vector<std::string> TensorCase::warnings() const {
   std::vector<std::string> all = state_->executable->plan().warnings;
   if (state_->outcome) all.insert(all.end(), state_->outcome->warnings.begin(), state_->outcome->warnings.end());

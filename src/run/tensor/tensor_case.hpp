@@ -52,6 +52,8 @@ class TensorCase {
 
   Work work() const;
   std::vector<std::string> warnings() const;
+  /// See Plan.
+  int gpu_processes() const;
 
  private:
   struct State;

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "results/result_json.hpp"
+#include "run/gpu_peaks.hpp"
 #include "run/peaks.hpp"
 #include "run/process/launcher.hpp"
 #include "run/worker/plan_request.hpp"
@@ -19,6 +20,11 @@ Json answer_machine(WorkerState& /*state*/, const Json& arguments) {
 }
 
 Json answer_gpus(WorkerState& /*state*/, const Json& /*arguments*/) { return cuda::describe_gpus().json(); }
+
+Json answer_gpu_peaks(WorkerState& /*state*/, const Json& arguments) {
+  const PeakSource source = arguments.at("afresh") ? PeakSource::measure : PeakSource::cache_first;
+  return Json(peaks_of_gpus(json_as<std::vector<int64_t>>(arguments.at("used")), source));
+}
 
 Json answer_set_up(WorkerState& state, const Json& arguments) {
   // The supervisor hangs up before any signal is sent, and the teardown has yet to run then.
@@ -51,6 +57,7 @@ struct Request {
 constexpr Request kRequests[] = {
     {"machine", answer_machine},
     {"gpus", answer_gpus},
+    {"gpu_peaks", answer_gpu_peaks},
     {"plan", answer_plan},
     // A tensor case.
     {"prepare", answer_prepare},

@@ -50,7 +50,7 @@ std::vector<double> own_values_on_gpu(WorkerState& state) {
 
 void add_ranks(WorkerState& state, Result& result) {
   const bool sums_on_gpu = !state.runnable->runs_on_host() && state.params.text("pass") == "train";
-  Execution mine{.peak_memory = result.execution.peak_memory};
+  Execution mine{.peak_memory = result.execution.peak_memory, .gpu_processes = result.execution.gpu_processes};
   mine.ranks = {{.host = state.job->host(),
                  .device = result.work.placement.empty() ? "" : result.work.placement[0].device,
                  .values = sums_on_gpu ? own_values_on_gpu(state) : state.lockstep->own_values()}};
@@ -58,6 +58,7 @@ void add_ranks(WorkerState& state, Result& result) {
     const auto theirs = json_as<Execution>(Json::parse(text));
     result.execution.ranks.push_back(theirs.ranks.at(0));
     result.execution.peak_memory = std::max(result.execution.peak_memory, theirs.peak_memory);
+    result.execution.gpu_processes = std::max(result.execution.gpu_processes, theirs.gpu_processes);
   }
 }
 
@@ -158,6 +159,7 @@ Json answer_finish(WorkerState& state, const Json& arguments) {
   if (!why_wrong && arguments.at("profile")) state.tensor_case->profile(state.timing_options, state.team);
   Result result = result_of(*state.tensor_case, why_wrong);
   result.execution.peak_memory = peak_memory();
+  if (const int count = state.tensor_case->gpu_processes(); count > 0) result.execution.gpu_processes = count;
   if (state.job != nullptr) add_ranks(state, result);
 
   // Now and not at the exit, so that a crash in a kernel's clean-up is the case's error.

@@ -172,9 +172,11 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t /*handle*/, cublasLtMatmulDesc_t 
   if (!fits || !a.is_valid || !b.is_valid || !c.is_valid || !d.is_valid || !is_on_device(workspace, workspace_bytes)) {
     return CUBLAS_STATUS_INVALID_VALUE;
   }
+  const double error = algorithm->data[0] == 1 ? settings().fastest_product_error : 0;
   submit(stream, kMicroseconds[algorithm->data[0]],
          [=, scale = *static_cast<const float*>(alpha), keep = *static_cast<const float*>(beta)] {
-           if (settings().computes) multiply(operation, scale, a, b, keep, c, d);
+           if (settings().computes && 1.0 * d.batch * d.rows * d.columns * a.columns <= kMostComputed)
+             multiply(operation, scale * (1 + error), a, b, keep, c, d);
          });
   return CUBLAS_STATUS_SUCCESS;
 }

@@ -11,15 +11,7 @@ struct cudnnContext {  // NOLINT(bugprone-forward-declaration-namespace)
 namespace tbench::simulator {
 namespace {
 
-struct Engine {
-  double microseconds;
-  int64_t workspace_bytes;
-  bool tensor_cores;
-  bool launches;
-};
-/// In the heuristics' order, which is not that of their speed.
-constexpr Engine kEngines[] = {
-    {50, 0, false, true}, {5, 0, false, false}, {20, 512, true, true}, {30, 1024, false, true}};
+std::map<const void*, std::shared_ptr<Object>> alive;
 
 Object& object(void* descriptor) { return *static_cast<Object*>(descriptor); }
 
@@ -66,24 +58,37 @@ bool has_engines(const Object& heuristics) {
 }
 
 /// Configs, their engines and plans all carry the graph and the engine's index.
-const Engine& engine_of(const Object& holder) { return kEngines[holder.one<int64_t>(CUDNN_ATTR_ENGINE_GLOBAL_INDEX)]; }
+const Engine& engine_of(const Object& holder) {
+  return settings().engines.at(holder.one<int64_t>(CUDNN_ATTR_ENGINE_GLOBAL_INDEX));
+}
+
+void inherit(Object& heir, const Object& holder) {
+  heir.attributes = holder.attributes;
+  heir.parts.push_back(std::make_shared<Object>(holder));
+  heir.finalized = true;
+}
 
 int64_t list_configs(const Object& heuristics, int64_t most, void* const* configs) {
-  const int64_t count = has_engines(heuristics) ? std::ssize(kEngines) : 0;
+  const int64_t count = has_engines(heuristics) ? std::ssize(settings().engines) : 0;
   for (int64_t index = 0; index < std::min(count, most); ++index) {
-    object(configs[index]).attributes = heuristics.attributes;
-    object(configs[index]).finalized = true;
+    inherit(object(configs[index]), heuristics);
+    put(object(configs[index]), CUDNN_ATTR_ENGINECFG_WORKSPACE_SIZE, settings().engines[index].workspace_bytes);
     put(object(configs[index]), CUDNN_ATTR_ENGINE_GLOBAL_INDEX, index);
   }
   return count;
 }
 
 }  // namespace
+
+std::vector<Engine> usual_engines() {
+  return {{50}, {.microseconds = 5, .launches = false}, {20, 512, {CUDNN_NUMERICAL_NOTE_TENSOR_CORE}}, {30, 1024}};
+}
+
 }  // namespace tbench::simulator
 
 using namespace tbench::simulator;
 
-size_t cudnnGetVersion() { return CUDNN_VERSION; }
+size_t cudnnGetVersion() { return std::min<size_t>(CUDNN_VERSION, settings().cudnn_version); }
 const char* cudnnGetErrorString(cudnnStatus_t /*status*/) { return "simulated error"; }
 void cudnnGetLastErrorString(char* /*message*/, size_t /*size*/) {}
 
@@ -102,13 +107,19 @@ cudnnStatus_t cudnnSetStream(cudnnHandle_t handle, cudaStream_t stream) {
   return CUDNN_STATUS_SUCCESS;
 }
 
+cudnnStatus_t cudnnGetStream(cudnnHandle_t handle, cudaStream_t* stream) {
+  *stream = handle->stream;
+  return CUDNN_STATUS_SUCCESS;
+}
+
 cudnnStatus_t cudnnBackendCreateDescriptor(cudnnBackendDescriptorType_t type, cudnnBackendDescriptor_t* descriptor) {
-  *descriptor = new Object{type};
+  const auto made = std::make_shared<Object>(type);
+  alive[*descriptor = made.get()] = made;
   return CUDNN_STATUS_SUCCESS;
 }
 
 cudnnStatus_t cudnnBackendDestroyDescriptor(cudnnBackendDescriptor_t descriptor) {
-  delete &object(descriptor);
+  alive.erase(descriptor);
   return CUDNN_STATUS_SUCCESS;
 }
 
@@ -116,7 +127,9 @@ cudnnStatus_t cudnnBackendSetAttribute(cudnnBackendDescriptor_t descriptor, cudn
                                        cudnnBackendAttributeType_t type, int64_t count, const void* values) {
   if (object(descriptor).finalized) return CUDNN_STATUS_NOT_INITIALIZED;
   for (int64_t index = 0; type == CUDNN_TYPE_BACKEND_DESCRIPTOR && index < count; ++index) {
-    if (!object(static_cast<void* const*>(values)[index]).finalized) return CUDNN_STATUS_BAD_PARAM;
+    const std::shared_ptr<Object>& part = alive.at(static_cast<void* const*>(values)[index]);
+    if (!part->finalized) return CUDNN_STATUS_BAD_PARAM;
+    object(descriptor).parts.push_back(part);
   }
   const auto* bytes = static_cast<const char*>(values);
   object(descriptor).attributes[name].assign(bytes, bytes + count * size_of(type));
@@ -137,18 +150,22 @@ cudnnStatus_t cudnnBackendGetAttribute(cudnnBackendDescriptor_t const descriptor
                                        cudnnBackendAttributeType_t /*type*/, int64_t most, int64_t* count,
                                        void* values) {
   const Object& source = object(descriptor);
-  *count = 1;
+  int64_t found = 1;
   if (name == CUDNN_ATTR_ENGINEHEUR_RESULTS) {
-    *count = list_configs(source, most, static_cast<void**>(values));
+    found = list_configs(source, values != nullptr ? most : 0, static_cast<void**>(values));
   } else if (name == CUDNN_ATTR_ENGINECFG_ENGINE) {
-    object(*static_cast<void**>(values)).attributes = source.attributes;
-  } else if (name == CUDNN_ATTR_ENGINE_NUMERICAL_NOTE && engine_of(source).tensor_cores) {
-    *static_cast<int*>(values) = CUDNN_NUMERICAL_NOTE_TENSOR_CORE;
+    inherit(object(*static_cast<void**>(values)), source);
+  } else if (name == CUDNN_ATTR_ENGINE_NUMERICAL_NOTE) {
+    found = std::ssize(engine_of(source).notes);
+    if (values != nullptr) std::ranges::copy(engine_of(source).notes, static_cast<int*>(values));
+  } else if (name == CUDNN_ATTR_ENGINECFG_SHARED_MEMORY_USED) {
+    *static_cast<int32_t*>(values) = 0;
   } else if (source.has(name)) {
     *static_cast<int64_t*>(values) = source.one<int64_t>(name);
   } else {
-    *count = 0;
+    found = 0;
   }
+  if (count != nullptr) *count = found;
   return CUDNN_STATUS_SUCCESS;
 }
 
@@ -168,9 +185,14 @@ cudnnStatus_t cudnnBackendExecute(cudnnHandle_t handle, cudnnBackendDescriptor_t
     }
   }
   spend_on_host(kCudnnCallTime);
-  submit(handle->stream, engine.microseconds, [=, operations = operations_of(object(plan))] {
+  counters_to_change().cudnn_tensors_in_last_call = std::ssize(arguments.pointers);
+  submit(handle->stream, engine.microseconds, [=, kept = alive.at(plan)] {
+    static int runs = 0;
     std::fill_n(static_cast<char*>(workspace), engine.workspace_bytes, -1);
-    if (settings().computes) interpret(operations, arguments, engine.tensor_cores);
+    if (*static_cast<const uint64_t*>(arguments.pointers.at(1)) != 0) spend_on_gpu(engine.microseconds_for_values);
+    const Inexactness inexactness{std::ranges::count(engine.notes, CUDNN_NUMERICAL_NOTE_TENSOR_CORE) > 0,
+                                  engine.error * (engine.varies ? 1 - ++runs % 16 / 32.0 : 1)};
+    if (settings().computes) interpret(operations_of(*kept), arguments, inexactness);
   });
   return CUDNN_STATUS_SUCCESS;
 }

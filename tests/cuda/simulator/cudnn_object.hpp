@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <map>
+#include <memory>
 #include <vector>
 
 #include "base/shape.hpp"
@@ -15,6 +16,8 @@ struct Object {
   cudnnBackendDescriptorType_t type;
   std::map<cudnnBackendAttributeName_t, std::vector<char>> attributes;
   bool finalized = false;
+  /// The descriptors among its attributes. The real library copies them, so their maker may destroy them.
+  std::vector<std::shared_ptr<const Object>> parts;
 
   bool has(cudnnBackendAttributeName_t name) const { return attributes.contains(name); }
 
@@ -40,7 +43,12 @@ struct Arguments {
   std::map<int64_t, uint32_t> scalars;
 };
 
-/// Runs the operations in order, in float64. With `tensor_cores`, products round their `f32` factors.
-void interpret(const std::vector<const Object*>& operations, const Arguments& arguments, bool tensor_cores);
+struct Inexactness {
+  bool tensor_cores;  ///< products round their `f32` factors
+  double error;       ///< see Engine
+};
+
+/// Runs the operations in order, in float64.
+void interpret(const std::vector<const Object*>& operations, const Arguments& arguments, Inexactness inexactness);
 
 }  // namespace tbench::simulator

@@ -70,6 +70,10 @@ double apply(cudnnPointwiseMode_t mode, double x, double b, double t) {
       return x;
     case CUDNN_POINTWISE_CMP_GE:
       return x >= b;
+    case CUDNN_POINTWISE_CMP_LT:
+      return x < b;
+    case CUDNN_POINTWISE_LOGICAL_AND:
+      return x != 0 && b != 0;
     case CUDNN_POINTWISE_BINARY_SELECT:
       return t != 0 ? x : b;
     case CUDNN_POINTWISE_RELU_FWD:
@@ -90,8 +94,9 @@ double apply(cudnnPointwiseMode_t mode, double x, double b, double t) {
 /// One operation, with its tensors.
 class Operation {
  public:
-  Operation(const Object& self, const Arguments& arguments, std::map<const Object*, Array>& inner, bool tensor_cores)
-      : self_(self), arguments_(arguments), inner_(inner), tensor_cores_(tensor_cores) {}
+  Operation(const Object& self, const Arguments& arguments, std::map<const Object*, Array>& inner,
+            Inexactness inexactness)
+      : self_(self), arguments_(arguments), inner_(inner), inexactness_(inexactness) {}
 
   void run() {
     switch (self_.type) {
@@ -107,9 +112,11 @@ class Operation {
             PORT(CONVOLUTION_BWD_FILTER_CONV_DESC),
             {PORT(CONVOLUTION_BWD_FILTER_X), PORT(CONVOLUTION_BWD_FILTER_DW), PORT(CONVOLUTION_BWD_FILTER_DY)}, 1);
       case CUDNN_BACKEND_OPERATION_RESAMPLE_FWD_DESCRIPTOR:
-        return pool(PORT(RESAMPLE_FWD_DESC), PORT(RESAMPLE_FWD_XDESC), PORT(RESAMPLE_FWD_YDESC), false);
-      case CUDNN_BACKEND_OPERATION_RESAMPLE_BWD_DESCRIPTOR:
-        return pool(PORT(RESAMPLE_BWD_DESC), PORT(RESAMPLE_BWD_DXDESC), PORT(RESAMPLE_BWD_DYDESC), true);
+        return pool();
+#if CUDNN_VERSION >= 91301
+      case CUDNN_BACKEND_OPERATION_SDPA_FWD_DESCRIPTOR:
+        return attend();
+#endif
       case CUDNN_BACKEND_OPERATION_POINTWISE_DESCRIPTOR:
         return pointwise();
       case CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR:
@@ -156,7 +163,7 @@ class Operation {
 
   Array factor(Port port) const {
     Array array = read(port);
-    if (tensor_cores_) std::ranges::transform(array.values, array.values.begin(), as_tf32);
+    if (inexactness_.tensor_cores) std::ranges::transform(array.values, array.values.begin(), as_tf32);
     return array;
   }
 
@@ -217,11 +224,12 @@ class Operation {
         }
       }
     }
+    for (double error = inexactness_.error; double& value : all[written].values) value *= 1 + (error = -error);
     write(ports[written], std::move(all[written]));
   }
 
-  void pool(Port settings, Port x_port, Port y_port, bool backward) {
-    const Object& window = self_.part(settings);
+  void pool() {
+    const Object& window = self_.part(PORT(RESAMPLE_FWD_DESC));
     const auto pair = [&](Port name) {
       const auto fractions = window.all<cudnnFraction_t>(name);
       return Shape{fractions[0].numerator, fractions[1].numerator};
@@ -230,8 +238,8 @@ class Operation {
     const Shape step = pair(CUDNN_ATTR_RESAMPLE_STRIDES);
     const Shape before = pair(CUDNN_ATTR_RESAMPLE_PRE_PADDINGS);
     const auto mode = window.one<cudnnResampleMode_t>(CUDNN_ATTR_RESAMPLE_MODE);
-    Array x = backward ? filled(shape(x_port), 0) : read(x_port);
-    Array y = backward ? read(y_port) : filled(shape(y_port), mode == CUDNN_RESAMPLE_MAXPOOL ? -INFINITY : 0);
+    Array x = read(PORT(RESAMPLE_FWD_XDESC));
+    Array y = filled(shape(PORT(RESAMPLE_FWD_YDESC)), mode == CUDNN_RESAMPLE_MAXPOOL ? -INFINITY : 0);
     each_place(y.shape, [&](const Place& out) {
       std::vector<double*> inside;
       each_place({1, 1, size[0], size[1]}, [&](const Place& tap) {
@@ -239,13 +247,44 @@ class Operation {
         if (at[2] >= 0 && at[2] < x.shape[2] && at[3] >= 0 && at[3] < x.shape[3]) inside.push_back(&x[at]);
       });
       const double divisor = mode == CUDNN_RESAMPLE_AVGPOOL_EXCLUDE_PADDING ? inside.size() : size[0] * size[1];
-      for (double* pixel : inside) {
-        if (backward) *pixel += y[out] / divisor;
-        if (!backward) y[out] = mode == CUDNN_RESAMPLE_MAXPOOL ? std::max(y[out], *pixel) : y[out] + *pixel / divisor;
+      for (const double* pixel : inside)
+        y[out] = mode == CUDNN_RESAMPLE_MAXPOOL ? std::max(y[out], *pixel) : y[out] + *pixel / divisor;
+    });
+    write(PORT(RESAMPLE_FWD_YDESC), y);
+  }
+
+#if CUDNN_VERSION >= 91301
+  /// Attention without a mask, as one operation.
+  void attend() {
+    Array q = read(PORT(SDPA_FWD_QDESC));
+    Array k = read(PORT(SDPA_FWD_KDESC));
+    Array v = read(PORT(SDPA_FWD_VDESC));
+    const double scale = read(PORT(SDPA_FWD_SCALEDESC)).values[0];
+    Array y = filled(q.shape, 0);
+    Array log_sums = filled({q.shape[0], q.shape[1], q.shape[2], 1}, 0);
+    each_place(log_sums.shape, [&](const Place& query) {
+      const auto of_query = [&](int64_t place) { return Place{query[0], query[1], query[2], place}; };
+      const auto of_key = [&](int64_t key, int64_t place) {
+        return Place{query[0], query[1] * k.shape[1] / q.shape[1], key, place};
+      };
+      std::vector<double> scores(k.shape[2]);
+      for (int64_t key = 0; key < k.shape[2]; ++key) {
+        for (int64_t place = 0; place < q.shape[3]; ++place)
+          scores[key] += scale * q[of_query(place)] * k[of_key(key, place)];
+      }
+      const double top = std::ranges::max(scores);
+      double sum = 0;
+      for (double& score : scores) sum += score = std::exp(score - top);
+      log_sums[query] = top + std::log(sum);
+      for (int64_t key = 0; key < k.shape[2]; ++key) {
+        for (int64_t place = 0; place < q.shape[3]; ++place)
+          y[of_query(place)] += scores[key] / sum * v[of_key(key, place)];
       }
     });
-    write(backward ? x_port : y_port, backward ? x : y);
+    write(PORT(SDPA_FWD_ODESC), y);
+    write(PORT(SDPA_FWD_STATSDESC), log_sums);
   }
+#endif
 
   void pointwise() {
     const Object& settings = self_.part(PORT(POINTWISE_PW_DESCRIPTOR));
@@ -255,6 +294,7 @@ class Operation {
     Array t = read(PORT(POINTWISE_TDESC));
     const Shape shape = x.shape;
     for (Array* array : {&x, &b, &t}) {
+      if (array->values.size() == 1 && shape.size() == 4) array->shape = Shape(4, 1);
       if (array->shape.size() == 5)
         array->shape = {array->shape[0], array->shape[1], array->shape[2], array->shape[3] * array->shape[4]};
     }
@@ -353,14 +393,14 @@ class Operation {
   const Object& self_;
   const Arguments& arguments_;
   std::map<const Object*, Array>& inner_;
-  bool tensor_cores_;
+  Inexactness inexactness_;
 };
 
 }  // namespace
 
-void interpret(const std::vector<const Object*>& operations, const Arguments& arguments, bool tensor_cores) {
+void interpret(const std::vector<const Object*>& operations, const Arguments& arguments, Inexactness inexactness) {
   std::map<const Object*, Array> inner;
-  for (const Object* operation : operations) Operation(*operation, arguments, inner, tensor_cores).run();
+  for (const Object* operation : operations) Operation(*operation, arguments, inner, inexactness).run();
 }
 
 }  // namespace tbench::simulator

@@ -23,6 +23,7 @@ float fminf(float, float), fmaxf(float, float), powf(float, float), fmaf(float, 
 inline float rsqrtf(float value) { return 1 / sqrtf(value); }
 // The simulated threads take turns.
 inline void atomicAdd(float* sum, float term) { *sum += term; }
+inline void atomicAdd(unsigned long long* sum, unsigned long long term) { *sum += term; }
 inline float __uint_as_float(unsigned bits) { return __builtin_bit_cast(float, bits); }
 inline unsigned __float_as_uint(float value) { return __builtin_bit_cast(unsigned, value); }
 

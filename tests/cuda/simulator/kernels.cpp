@@ -171,7 +171,7 @@ cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void**
     pointers.push_back(pointer);
   }
   submit(stream, kernel->spins ? count / kCyclesInMicrosecond : kKernelTime, [=] {
-    if (settings().computes)
+    if (settings().computes && grid.x <= kMostBlocksRun)
       run_grid(grid.x, block.x, kernel->cooperates, [&] { kernel->entry(count, pointers.data()); });
   });
   return cudaSuccess;

@@ -1,29 +1,15 @@
-// The CUDA runtime: memory, one stream, events and graphs.
+// The CUDA runtime: devices and memory.
 #include <cuda_runtime_api.h>
+#include <sched.h>
 
-#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <map>
-#include <stdexcept>
-#include <utility>
-#include <vector>
 
 #include "simulator.hpp"
-
-// NOLINTBEGIN(bugprone-forward-declaration-namespace)
-struct CUstream_st {};
-struct CUevent_st {
-  double microseconds = 0;
-};
-struct CUgraph_st {
-  std::vector<std::function<void()>> work;
-};
-struct CUgraphExec_st : CUgraph_st {};
-// NOLINTEND(bugprone-forward-declaration-namespace)
 
 namespace tbench::simulator {
 namespace {
@@ -31,34 +17,11 @@ namespace {
 Counters counted;
 std::atomic<int64_t> throttle_readings;
 std::map<const char*, int64_t> allocations;
-std::vector<std::function<void()>> queue;
-CUgraph_st* capturing = nullptr;
-/// The GPU's clock, and how far the host has got on the same scale.
-double now = 0;
-double host_now = 0;
-
-/// Nothing that is queued from here on can start before the host has queued it.
-void queue_arrival() {
-  queue.emplace_back([arrival = host_now] { now = std::max(now, arrival); });
-}
-
-cudaError_t finish() {
-  if (capturing != nullptr) return cudaErrorStreamCaptureUnsupported;
-  for (const auto& work : std::exchange(queue, {})) work();
-  host_now = std::max(host_now, now);
-  return cudaSuccess;
-}
 
 template <class T>
 cudaError_t give(T* place, T value) {
   *place = value;
   return cudaSuccess;
-}
-
-template <class T>
-cudaError_t destroy(T* object) {
-  delete object;
-  return finish();
 }
 
 }  // namespace
@@ -73,27 +36,16 @@ Counters counters() {
   return counted;
 }
 
+Counters& counters_to_change() { return counted; }
+
 void count_throttle_reading() { ++throttle_readings; }
 
 void reset() {
   settings() = {};
   counted = {};
   throttle_readings = 0;
-  queue.clear();
+  forget_queued_work();
 }
-
-void submit(const void* stream, double microseconds, std::function<void()> work) {
-  if (stream == nullptr) throw std::logic_error("work on the default stream");
-  queue_arrival();
-  (capturing != nullptr ? capturing->work : queue).emplace_back([microseconds, work = std::move(work)] {
-    work();
-    now += microseconds;
-  });
-}
-
-bool is_capturing() { return capturing != nullptr; }
-
-void spend_on_host(double microseconds) { host_now += microseconds; }
 
 bool is_on_device(const void* first, int64_t bytes) {
   const auto* start = static_cast<const char*>(first);
@@ -125,16 +77,24 @@ cudaError_t cudaDriverGetVersion(int* version) { return give(version, CUDART_VER
 cudaError_t cudaGetDeviceCount(int* count) {
   return settings().gpus == 0 ? cudaErrorNoDevice : give(count, settings().gpus);
 }
-cudaError_t cudaSetDevice(int device) { return give(&counted.device, device); }
+cudaError_t cudaSetDevice(int device) {
+  return start_using(device) ? give(&counted.device, device) : cudaErrorDevicesUnavailable;
+}
 cudaError_t cudaGetDevice(int* device) { return give(device, counted.device); }
 
-cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
-  std::strcpy(properties->name, "Simulated GPU");
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
+  std::strcpy(properties->name, settings().is_mig ? "Simulated GPU MIG 1g.8gb" : "Simulated GPU");
+  properties->uuid = {{'\xab', static_cast<char>(device)}};
   properties->major = 9;
   properties->multiProcessorCount = settings().multiprocessors;
   properties->totalGlobalMem = int64_t{8} << 30;
   properties->l2CacheSize = 1 << 20;
   return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*device*/) {
+  if (attribute != cudaDevAttrComputeMode) return cudaErrorInvalidValue;
+  return give<int>(value, server_has("exclusive") ? cudaComputeModeExclusiveProcess : cudaComputeModeDefault);
 }
 
 cudaError_t cudaDeviceGetPCIBusId(char* address, int length, int device) {
@@ -148,21 +108,28 @@ cudaError_t cudaMalloc(void** memory, size_t bytes) {
   if (bytes > settings().free_bytes) return cudaErrorMemoryAllocation;
   *memory = std::aligned_alloc(256, (bytes + 255) / 256 * 256);
   allocations[static_cast<char*>(*memory)] = bytes;
-  return finish();
+  return cudaDeviceSynchronize();
 }
 
 cudaError_t cudaFree(void* memory) {
-  const cudaError_t status = finish();
+  const cudaError_t status = cudaDeviceSynchronize();
   allocations.erase(static_cast<char*>(memory));
   std::free(memory);
   return status;
 }
 
-cudaError_t cudaMallocHost(void** memory, size_t bytes) { return give(memory, std::calloc(bytes, 1)); }
+cudaError_t cudaMallocHost(void** memory, size_t bytes) {
+  cpu_set_t cpus;
+  sched_getaffinity(0, sizeof cpus, &cpus);
+  std::memcpy(&counted.cpus_of_pinning, &cpus, sizeof counted.cpus_of_pinning);
+  return give(memory, std::malloc(bytes));
+}
+
 cudaError_t cudaFreeHost(void* memory) { return cudaFree(memory); }
 
 cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind /*kind*/, cudaStream_t stream) {
   if (is_on_device(to, bytes) == is_on_device(from, bytes)) return cudaErrorInvalidValue;
+  if (is_on_device(from, bytes)) counted.bytes_to_host += bytes;
   submit(stream, kCopyTime, [=] { std::memcpy(to, from, bytes); });
   return cudaSuccess;
 }
@@ -173,52 +140,3 @@ cudaError_t cudaMemsetAsync(void* memory, int value, size_t bytes, cudaStream_t 
   submit(stream, kCopyTime, [=] { std::memset(memory, value, bytes); });
   return cudaSuccess;
 }
-
-cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
-  return give(stream, new CUstream_st);
-}
-cudaError_t cudaStreamDestroy(cudaStream_t stream) { return destroy(stream); }
-cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) { return finish(); }
-
-cudaError_t cudaEventCreate(cudaEvent_t* event) { return give(event, new CUevent_st); }
-
-cudaError_t cudaEventDestroy(cudaEvent_t event) {
-  finish();
-  return destroy(event);
-}
-
-cudaError_t cudaEventQuery(cudaEvent_t /*event*/) { return settings().link_is_down ? cudaErrorNotReady : finish(); }
-
-cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
-  submit(stream, 0, [=] { event->microseconds = now; });
-  return cudaSuccess;
-}
-
-cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
-  return give<float>(milliseconds, (end->microseconds - start->microseconds) / 1000);
-}
-
-cudaError_t cudaStreamBeginCapture(cudaStream_t /*stream*/, cudaStreamCaptureMode /*mode*/) {
-  return settings().captures ? give(&capturing, new CUgraph_st) : cudaErrorStreamCaptureUnsupported;
-}
-
-cudaError_t cudaStreamEndCapture(cudaStream_t /*stream*/, cudaGraph_t* graph) {
-  return give(graph, std::exchange(capturing, nullptr));
-}
-
-cudaError_t cudaGraphInstantiate(cudaGraphExec_t* instance, cudaGraph_t graph, unsigned long long /*flags*/) {
-  ++counted.graphs_recorded;
-  return give(instance, new CUgraphExec_st{*graph});
-}
-
-cudaError_t cudaGraphLaunch(cudaGraphExec_t instance, cudaStream_t /*stream*/) {
-  ++counted.graph_launches;
-  spend_on_host(kGraphLaunchTime);
-  queue_arrival();
-  queue.insert(queue.end(), instance->work.begin(), instance->work.end());
-  return cudaSuccess;
-}
-
-cudaError_t cudaGraphUpload(cudaGraphExec_t /*instance*/, cudaStream_t /*stream*/) { return cudaSuccess; }
-cudaError_t cudaGraphDestroy(cudaGraph_t graph) { return destroy(graph); }
-cudaError_t cudaGraphExecDestroy(cudaGraphExec_t instance) { return destroy(instance); }

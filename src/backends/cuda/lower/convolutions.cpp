@@ -5,14 +5,8 @@
 namespace tbench::cuda {
 namespace {
 
-using Direction = CudnnGraph::Direction;
-
-/// In each direction the tensors are named as in the forward one.
-struct Convolution {
-  Direction direction;
-  Window window;
-  View x, w, y;
-};
+using Convolution = CudnnConvolution;
+using Direction = Convolution::Direction;
 
 View image(Lowering& lowering, const View& view) { return lowering.arranged(view, lowering.image_strides(view.shape)); }
 
@@ -20,21 +14,9 @@ View image_output(Lowering& lowering, const View& view) {
   return lowering.arranged_output(view, lowering.image_strides(view.shape));
 }
 
-/// cuDNN has no convolution along one axis, so a line becomes an image of one row.
-CudnnGraph::Tensor memory_of(CudnnGraph& graph, View view) {
-  if (view.shape.size() == 3) {
-    view.strides.insert(view.strides.begin() + 2, view.shape[2] * view.strides[2]);
-    view.shape.insert(view.shape.begin() + 2, 1);
-  }
-  return graph.memory(view);
-}
-
-bool convolve_as_given(Lowering& lowering, const Node& node, const Convolution& convolution, Engines engines) {
-  return lowering.add(lowering.device.cudnn.plan(node.op->name, engines, [&](CudnnGraph& graph) {
-    const auto x = memory_of(graph, convolution.x);
-    const auto w = memory_of(graph, convolution.w);
-    graph.convolution(convolution.direction, convolution.window, x, w, memory_of(graph, convolution.y));
-  }));
+bool convolve_as_given(Lowering& lowering, const std::string& label, const Convolution& convolution, Engines engines) {
+  return lowering.add(
+      lowering.device.cudnn.plan(label, engines, [&](CudnnGraph& graph) { graph.convolve(convolution); }));
 }
 
 /// Puts the padding into a copy of x, for cuDNN's engines that cannot pad the two sides differently.
@@ -53,32 +35,16 @@ bool convolve_padded(Lowering& lowering, const Node& node, const Convolution& gi
     lowering.compute({"pad", shape, shape, {}, {{.elements = {{"zero", "0.F", padded.x}}}}, true});
     lowering.copy(given.x, inside, "pad");
   }
-  if (!convolve_as_given(lowering, node, padded, Engines::any)) return false;
+  if (!convolve_as_given(lowering, node.op->name, padded, Engines::any)) return false;
   if (writes_x) lowering.copy(inside, given.x, "crop");
   return true;
 }
 
 bool convolve(Lowering& lowering, const Node& node, const Convolution& convolution) {
   const bool is_symmetric = convolution.window.pad_before == convolution.window.pad_after;
-  if (is_symmetric) return convolve_as_given(lowering, node, convolution, Engines::any);
-  return convolve_as_given(lowering, node, convolution, Engines::tuned) || convolve_padded(lowering, node, convolution);
-}
-
-bool convolve_fused(Lowering& lowering, const std::string& label, const Convolution& convolution,
-                    const std::vector<View>& addends, const Epilogue& epilogue) {
-  return lowering.add(lowering.device.cudnn.plan(label, Engines::tuned, [&](CudnnGraph& graph) {
-    const auto x = memory_of(graph, convolution.x);
-    const auto w = memory_of(graph, convolution.w);
-    const auto y = memory_of(graph, convolution.y);
-    auto value = graph.inner_like(y);
-    graph.convolution(Direction::forward, convolution.window, x, w, value);
-    for (const View& addend : addends) {
-      const bool is_last = &addend == &addends.back() && !epilogue.activation;
-      value =
-          graph.pointwise(CUDNN_POINTWISE_ADD, {value, memory_of(graph, addend)}, is_last ? y : graph.inner_like(y));
-    }
-    if (epilogue.activation) graph.pointwise(*cudnn_activation(*epilogue.activation), {value}, y);
-  }));
+  if (is_symmetric) return convolve_as_given(lowering, node.op->name, convolution, Engines::any);
+  return convolve_as_given(lowering, node.op->name, convolution, Engines::tuned) ||
+         convolve_padded(lowering, node, convolution);
 }
 
 bool convolve_with_epilogue(Lowering& lowering, const Node& node, Convolution convolution,
@@ -96,7 +62,10 @@ bool convolve_with_epilogue(Lowering& lowering, const Node& node, Convolution co
     label += "+bias";
   }
   if (epilogue.activation) label += fmt::format("+{}", info_of(*epilogue.activation).name);
-  if (convolve_fused(lowering, label, convolution, addends, epilogue)) return true;
+  Convolution fused = convolution;
+  fused.addends = addends;
+  fused.activation = epilogue.activation;
+  if (convolve_as_given(lowering, label, fused, Engines::tuned)) return true;
 
   const View y = convolution.y;
   convolution.y = lowering.scratch(y.dtype, y.shape, y.strides);

@@ -4,11 +4,6 @@
 namespace tbench::cuda {
 namespace {
 
-struct Binding {
-  Descriptor::Attribute attribute;
-  View view;
-};
-
 /// cuDNN's norms want four axes: rows x width x 1 x 1.
 View as_matrix(const View& dense, int64_t rows, int64_t width) {
   return {dense.buffer, dense.dtype, {rows, width, 1, 1}, {width, 1, width, width}};
@@ -16,36 +11,24 @@ View as_matrix(const View& dense, int64_t rows, int64_t width) {
 
 View as_row(const View& vector) { return as_matrix(vector, 1, vector.shape[0]); }
 
-cudnnBackendNormMode_t mode_of(const Node& node) {
-  if (node.is(OpKind::batchnorm_training, OpKind::batchnorm_backward)) return CUDNN_BATCH_NORM;
-  return is_centred(node) ? CUDNN_LAYER_NORM : CUDNN_RMS_NORM;
+CudnnNorm norm_of(Lowering& lowering, const Node& node, const View& x, const View& y) {
+  using enum CudnnNorm::Kind;
+  const bool over_batch = node.is(OpKind::batchnorm_training, OpKind::batchnorm_backward);
+  return {over_batch ? batch : (is_centred(node) ? layer : rms), x, y, as_row(lowering.input(node, 1))};
 }
 
-std::vector<CudnnGraph::Port> ports_of(CudnnGraph& graph, const std::vector<Binding>& bindings) {
-  std::vector<CudnnGraph::Port> ports;
-  ports.reserve(bindings.size());
-  for (const Binding& binding : bindings) ports.push_back({binding.attribute, graph.memory(binding.view)});
-  return ports;
-}
-
-bool normalise(Lowering& lowering, const Node& node, bool keeps_statistics, std::vector<Binding> bindings) {
-  bindings.push_back({CUDNN_ATTR_OPERATION_NORM_FWD_SCALE_DESC, as_row(lowering.input(node, 1))});
-  if (node.inputs.size() > 2)
-    bindings.push_back({CUDNN_ATTR_OPERATION_NORM_FWD_BIAS_DESC, as_row(lowering.input(node, 2))});
+bool normalise(Lowering& lowering, const Node& node, CudnnNorm norm) {
+  if (node.inputs.size() > 2) norm.shift = as_row(lowering.input(node, 2));
   return lowering.add(lowering.device.cudnn.plan(node.op->name, Engines::compiled, [&](CudnnGraph& graph) {
-    auto ports = ports_of(graph, bindings);
-    ports.push_back({CUDNN_ATTR_OPERATION_NORM_FWD_EPSILON_DESC, graph.scalar(node.params.number("epsilon"))});
-    graph.norm(mode_of(node), keeps_statistics, ports);
+    graph.normalise(norm, node.params.number("epsilon"));
   }));
 }
 
-bool differentiate(Lowering& lowering, const Node& node, std::vector<Binding> bindings) {
-  bindings.push_back({CUDNN_ATTR_OPERATION_NORM_BWD_SCALE_DESC, as_row(lowering.input(node, 1))});
-  bindings.push_back({CUDNN_ATTR_OPERATION_NORM_BWD_DSCALE_DESC, as_row(lowering.output(node, 1))});
-  if (node.outputs.size() > 2)
-    bindings.push_back({CUDNN_ATTR_OPERATION_NORM_BWD_DBIAS_DESC, as_row(lowering.output(node, 2))});
+bool differentiate(Lowering& lowering, const Node& node, const CudnnNorm& norm, const View& dx) {
+  const View dscale = as_row(lowering.output(node, 1));
+  const auto dshift = node.outputs.size() > 2 ? std::optional(as_row(lowering.output(node, 2))) : std::nullopt;
   return lowering.add(lowering.device.cudnn.plan(node.op->name, Engines::compiled, [&](CudnnGraph& graph) {
-    graph.norm_backward(mode_of(node), ports_of(graph, bindings));
+    graph.normalise_backward(norm, dx, dscale, dshift);
   }));
 }
 
@@ -62,24 +45,22 @@ bool cudnn_batchnorm(Lowering& lowering, const Task& task) {
   if (!is_lone_image_norm(lowering, task)) return false;
   const Node& node = lowering.main(task);
   const Shape strides = lowering.image_strides(lowering.graph.input(node, 0).shape);
-  return normalise(lowering, node, true,
-                   {{CUDNN_ATTR_OPERATION_NORM_FWD_XDESC, lowering.arranged(lowering.input(node, 0), strides)},
-                    {CUDNN_ATTR_OPERATION_NORM_FWD_YDESC, lowering.arranged_output(lowering.output(node), strides)},
-                    {CUDNN_ATTR_OPERATION_NORM_FWD_MEAN_DESC, as_row(lowering.output(node, 1))},
-                    {CUDNN_ATTR_OPERATION_NORM_FWD_INV_VARIANCE_DESC, as_row(lowering.output(node, 2))}});
+  const View x = lowering.arranged(lowering.input(node, 0), strides);
+  CudnnNorm norm = norm_of(lowering, node, x, lowering.arranged_output(lowering.output(node), strides));
+  norm.mean = as_row(lowering.output(node, 1));
+  norm.inverse_deviation = as_row(lowering.output(node, 2));
+  return normalise(lowering, node, norm);
 }
 
 bool cudnn_batchnorm_backward(Lowering& lowering, const Task& task) {
   if (!is_lone_image_norm(lowering, task)) return false;
   const Node& node = lowering.main(task);
   const Shape strides = lowering.image_strides(lowering.graph.input(node, 0).shape);
-  return differentiate(
-      lowering, node,
-      {{CUDNN_ATTR_OPERATION_NORM_BWD_XDESC, lowering.arranged(lowering.input(node, 0), strides)},
-       {CUDNN_ATTR_OPERATION_NORM_BWD_MEAN_DESC, as_row(lowering.input(node, 2))},
-       {CUDNN_ATTR_OPERATION_NORM_BWD_INV_VARIANCE_DESC, as_row(lowering.input(node, 3))},
-       {CUDNN_ATTR_OPERATION_NORM_BWD_DYDESC, lowering.arranged(lowering.input(node, 4), strides)},
-       {CUDNN_ATTR_OPERATION_NORM_BWD_DXDESC, lowering.arranged_output(lowering.output(node), strides)}});
+  const View x = lowering.arranged(lowering.input(node, 0), strides);
+  CudnnNorm norm = norm_of(lowering, node, x, lowering.arranged(lowering.input(node, 4), strides));
+  norm.mean = as_row(lowering.input(node, 2));
+  norm.inverse_deviation = as_row(lowering.input(node, 3));
+  return differentiate(lowering, node, norm, lowering.arranged_output(lowering.output(node), strides));
 }
 
 bool cudnn_row_norm(Lowering& lowering, const Task& task) {
@@ -89,17 +70,14 @@ bool cudnn_row_norm(Lowering& lowering, const Task& task) {
   const int64_t width = x.shape.back();
   const int64_t rows = element_count(x.shape) / width;
   const View y = lowering.row_major_output(lowering.output(node), x.shape);
-  std::vector<Binding> bindings{{CUDNN_ATTR_OPERATION_NORM_FWD_XDESC, as_matrix(x, rows, width)},
-                                {CUDNN_ATTR_OPERATION_NORM_FWD_YDESC, as_matrix(y, rows, width)}};
+  CudnnNorm norm = norm_of(lowering, node, as_matrix(x, rows, width), as_matrix(y, rows, width));
   std::vector<View> statistics;
-  const auto keep = [&](Descriptor::Attribute attribute) {
-    bindings.push_back({attribute, statistics.emplace_back(as_matrix(lowering.scratch(DType::f32, {rows}), rows, 1))});
-  };
+  const auto kept = [&] { return statistics.emplace_back(as_matrix(lowering.scratch(DType::f32, {rows}), rows, 1)); };
   if (lowering.has_gradient(task.main)) {
-    keep(CUDNN_ATTR_OPERATION_NORM_FWD_INV_VARIANCE_DESC);
-    if (node.is(OpKind::layernorm)) keep(CUDNN_ATTR_OPERATION_NORM_FWD_MEAN_DESC);
+    norm.inverse_deviation = kept();
+    if (node.is(OpKind::layernorm)) norm.mean = kept();
   }
-  if (!normalise(lowering, node, !statistics.empty(), bindings)) return false;
+  if (!normalise(lowering, node, norm)) return false;
   lowering.saved[task.main] = statistics;
   return true;
 }
@@ -110,13 +88,10 @@ bool cudnn_row_norm_backward(Lowering& lowering, const Task& task) {
   if (statistics.empty()) return false;
   const View x = lowering.input(node, 0);
   const auto matrix = [&](const View& dense) { return as_matrix(dense, statistics[0].shape[0], x.shape.back()); };
-  std::vector<Binding> bindings{
-      {CUDNN_ATTR_OPERATION_NORM_BWD_XDESC, matrix(x)},
-      {CUDNN_ATTR_OPERATION_NORM_BWD_DYDESC, matrix(lowering.row_major(lowering.input(node, 2), x.shape))},
-      {CUDNN_ATTR_OPERATION_NORM_BWD_DXDESC, matrix(lowering.row_major_output(lowering.output(node), x.shape))},
-      {CUDNN_ATTR_OPERATION_NORM_BWD_INV_VARIANCE_DESC, statistics[0]}};
-  if (statistics.size() > 1) bindings.push_back({CUDNN_ATTR_OPERATION_NORM_BWD_MEAN_DESC, statistics[1]});
-  return differentiate(lowering, node, bindings);
+  CudnnNorm norm = norm_of(lowering, node, matrix(x), matrix(lowering.row_major(lowering.input(node, 2), x.shape)));
+  norm.inverse_deviation = statistics[0];
+  if (statistics.size() > 1) norm.mean = statistics[1];
+  return differentiate(lowering, node, norm, matrix(lowering.row_major_output(lowering.output(node), x.shape)));
 }
 
 }  // namespace tbench::cuda

@@ -7,7 +7,7 @@ bool library_can_fuse(const Node& head, std::span<const EpilogueStep> so_far, co
   if (next.operand != kNone) return so_far.empty() && next.node->applies(Function::add);
   if (!so_far.empty() && so_far.back().operand == kNone) return false;
   const Function function = next.node->program.instructions[0].function;
-  return head.is(OpKind::convolution) ? cudnn_activation(function).has_value() : function == Function::relu;
+  return head.is(OpKind::convolution) ? CudnnGraph::can_fuse(function) : function == Function::relu;
 }
 
 Epilogue library_epilogue(const Graph& graph, const Task& task) {
@@ -33,23 +33,6 @@ void finish_apart(Lowering& lowering, const View& x, const std::vector<View>& ad
   const std::string value = fmt::format("{}f({})", info_of(activation.value_or(Function::copy)).name, sum);
   computation.sweeps = {{.elements = {{"y", value, y}}}};
   lowering.compute(computation);
-}
-
-std::optional<cudnnPointwiseMode_t> cudnn_activation(Function function) {
-  switch (function) {
-    case Function::relu:
-      return CUDNN_POINTWISE_RELU_FWD;
-    case Function::sigmoid:
-      return CUDNN_POINTWISE_SIGMOID_FWD;
-    case Function::tanh:
-      return CUDNN_POINTWISE_TANH_FWD;
-    case Function::gelu:
-      return CUDNN_POINTWISE_GELU_FWD;
-    case Function::silu:
-      return CUDNN_POINTWISE_SWISH_FWD;
-    default:
-      return std::nullopt;
-  }
 }
 
 }  // namespace tbench::cuda

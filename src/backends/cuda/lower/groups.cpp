@@ -1,6 +1,7 @@
 // What is fused on a GPU. Each rule must be able to lower every group that its op can head here.
 #include <algorithm>
 
+#include "backends/cuda/lower/overlap.hpp"
 #include "backends/cuda/lower/rules.hpp"
 
 namespace tbench::cuda {
@@ -46,6 +47,7 @@ std::vector<Group> choose_groups(const Graph& graph, const CompileOptions& optio
   std::vector<Group> groups = group_nodes(
       graph, options.fuse, [&](const Group& group, NodeId node) { return may_join(graph, fuses_norms, group, node); });
   if (fuses_norms) merge_norm_gradients(graph, groups);
+  postpone_updates(graph, groups);
   return groups;
 }
 

@@ -58,13 +58,8 @@ bool cudnn_pool(Lowering& lowering, const Task& task) {
   const Window window = window_of(lowering.graph, node);
   if (window.dilation != Shape{1, 1}) return false;  // which also leaves out one and three axes
   const auto images = images_of(lowering, node);
-  const cudnnResampleMode_t average =
-      window.counts_padding ? CUDNN_RESAMPLE_AVGPOOL_INCLUDE_PADDING : CUDNN_RESAMPLE_AVGPOOL_EXCLUDE_PADDING;
   return lowering.add(lowering.device.cudnn.plan(node.op->name, Engines::compiled, [&](CudnnGraph& graph) {
-    const bool backward = is_backward(node);
-    const auto x = graph.memory(backward ? images.second : images.first);
-    const auto y = graph.memory(backward ? images.first : images.second);
-    graph.pool(is_max(node) ? CUDNN_RESAMPLE_MAXPOOL : average, window, backward, x, y);
+    graph.pool(is_max(node), window, images.first, images.second);
   }));
 }
 

@@ -39,9 +39,6 @@ bool library_can_fuse(const Node& head, std::span<const EpilogueStep> so_far, co
 void finish_apart(Lowering& lowering, const View& x, const std::vector<View>& addends,
                   std::optional<Function> activation, const View& y);
 
-/// The mode of an activation that cuDNN can fuse into a convolution.
-std::optional<cudnnPointwiseMode_t> cudnn_activation(Function function);
-
 /// Sums `dy` over all but `axis`, if the node has a second output for that.
 void add_bias_gradient(Lowering& lowering, const Node& node, const View& dy, int64_t axis);
 

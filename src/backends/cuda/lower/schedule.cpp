@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/cuda/lower/overlap.hpp"
 #include "backends/cuda/lower/rules.hpp"
 #include "backends/user/user_backend.hpp"
 
@@ -42,6 +43,7 @@ LoweredGraph lower_graph(const Graph& graph, const CompileOptions& options, Devi
                                     graph.tensors[input].bytes());
     });
   }
+  lowered.overlaps = overlap_sums(graph, lowered.schedule);
   return std::move(lowered);
 }
 

@@ -12,8 +12,12 @@ struct Device;
 
 using CudaSchedule = Schedule<View, std::unique_ptr<Call>>;
 
+/// For each stage that runs on the second stream, the first stage that waits for it; past the last for none.
+using Overlaps = std::map<size_t, size_t>;
+
 struct LoweredGraph {
   CudaSchedule schedule;
+  Overlaps overlaps;
   /// Under `feed: copy`, where each input's buffer is copied from. Empty until memory is allocated.
   std::map<BufferId, std::shared_ptr<PinnedMemory>> feeds;
   std::string library_hash;

@@ -18,6 +18,9 @@ Json describe_gpu(int index) {
   description["multiprocessors"] = gpu.multiprocessors;
   description["l2_cache"] = gpu.l2_bytes;
   description["pci_address"] = gpu.pci_address;
+  description["uuid"] = gpu.uuid;
+  description["exclusive"] = gpu.is_exclusive;
+  description["mig"] = gpu.is_mig();
   const GpuLimits limits = limits_of(gpu);
   if (limits.clock_mhz > 0) description["max_clock_mhz"] = limits.clock_mhz;
   if (limits.power_watts > 0) description["power_limit_watts"] = limits.power_watts;
@@ -34,6 +37,7 @@ Params describe_all() {
       fmt::format("{}for CUDA {}.{}", driver.empty() ? "" : driver + " ", supported / 1000, supported % 1000 / 10);
   Json& libraries = all["libraries"];
   libraries["cudnn"] = cudnn_version();
+  libraries["cudnn-frontend"] = cudnn_frontend_version();
   libraries["cublas"] = cublas_version();
   libraries["nvrtc"] = nvrtc_version();
   if (const std::string nccl = nccl_version(); !nccl.empty()) libraries["nccl"] = nccl;

@@ -10,7 +10,7 @@
 namespace tbench::cuda {
 
 /// Raise it with any change to this struct or to a type that its functions take or return.
-constexpr int kModuleVersion = 1;
+constexpr int kModuleVersion = 2;
 
 struct Module {
   int version;  ///< stays the first member

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <thread>
 
 #include "base/error.hpp"
@@ -18,6 +19,14 @@ constexpr int64_t kCallsInReplay = 128;
 constexpr int kTrials = 5;
 /// A candidate that takes this many times as long as the best gets no more trials.
 constexpr double kHopeless = 2;
+/// Seconds; a few ticks of the events' clock.
+constexpr double kLeastOverhang = 2e-6;
+
+double seconds_between(const Event& start, const Event& stop) {
+  float milliseconds = 0;
+  check(cudaEventElapsedTime(&milliseconds, start.get(), stop.get()), "cudaEventElapsedTime");
+  return milliseconds / 1e3;
+}
 
 }  // namespace
 
@@ -37,12 +46,24 @@ double Timer::time(const Work& enqueue) {
   // On an idle GPU the start would be stamped at once, and the host's time to launch the work would be counted.
   delay_->enqueue({stream});
   check(cudaEventRecord(start_.get(), stream), "cudaEventRecord");
+  if (all_streams_) all_streams_->hold_until(start_.get());
   enqueue();
+  if (all_streams_) all_streams_->join_into(stream);
   check(cudaEventRecord(stop_.get(), stream), "cudaEventRecord");
   wait();
-  float milliseconds = 0;
-  check(cudaEventElapsedTime(&milliseconds, start_.get(), stop_.get()), "cudaEventElapsedTime");
-  return milliseconds / 1e3;
+  return seconds_between(start_, stop_);
+}
+
+bool Timer::leaves_work_elsewhere(const Work& enqueue) {
+  const Event own_end = make_event();
+  const auto overhang_of = [&](const Work& work) {
+    time_calls(2, [&] {
+      work();
+      check(cudaEventRecord(own_end.get(), device_.stream.get()), "cudaEventRecord");
+    });
+    return seconds_between(own_end, stop_);
+  };
+  return overhang_of(enqueue) > overhang_of([] {}) + kLeastOverhang;
 }
 
 double Timer::time_calls(int64_t calls, const Work& enqueue) {
@@ -89,8 +110,8 @@ Timer::Work Timer::replay(int64_t iterations, int64_t calls, const Work& iterati
   };
 }
 
-size_t Timer::race(size_t count, const std::function<void(size_t)>& enqueue) {
-  if (count == 1) return 0;
+std::vector<size_t> Timer::race(size_t count, const std::function<void(size_t)>& enqueue) {
+  if (count == 1) return {0};
   std::vector<double> best(count, INFINITY);
   std::vector<bool> running(count, true);
   // In turns, so that a clock that is still rising favours none. The first turn loads the kernels, and does not count.
@@ -109,7 +130,11 @@ size_t Timer::race(size_t count, const std::function<void(size_t)>& enqueue) {
       }
     }
   }
-  return std::ranges::min_element(best) - best.begin();
+  std::vector<size_t> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](size_t index) { return best[index]; });
+  while (order.size() > 1 && std::isinf(best[order.back()])) order.pop_back();
+  return order;
 }
 
 }  // namespace tbench::cuda

@@ -3,7 +3,10 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
+#include <vector>
 
+#include "backends/cuda/nvidia/all_streams.hpp"
 #include "backends/cuda/nvidia/device.hpp"
 
 namespace tbench::cuda {
@@ -16,6 +19,11 @@ class Timer {
   /// Adds a kernel of its own, so make it before the device's kernels are compiled.
   explicit Timer(Device& device);
 
+  /// From now on, work on any stream is timed: none starts before the clock does, which stops after the last.
+  AllStreams& time_all_streams() { return all_streams_.emplace(); }
+  /// After that: whether `enqueue` leaves work running that the case's stream does not wait for.
+  bool leaves_work_elsewhere(const Work& enqueue);
+
   /// The seconds between the start and the end of what `enqueue` launches.
   double time(const Work& enqueue);
   /// The same for that many calls that are made one by one. The GPU is held back until the host has made them.
@@ -25,8 +33,11 @@ class Timer {
   /// `calls` is how many launches and library calls one iteration has.
   Work replay(int64_t iterations, int64_t calls, const Work& iteration);
 
+  /// For when the calls have changed.
+  void forget_replays() { replays_.clear(); }
+
   /// See Race.
-  size_t race(size_t count, const std::function<void(size_t)>& enqueue);
+  std::vector<size_t> race(size_t count, const std::function<void(size_t)>& enqueue);
 
  private:
   void wait();
@@ -35,6 +46,7 @@ class Timer {
   Device& device_;
   std::unique_ptr<Call> delay_;
   Event start_, stop_;
+  std::optional<AllStreams> all_streams_;
   std::map<int64_t, Replay> replays_;  ///< by their iterations
 };
 

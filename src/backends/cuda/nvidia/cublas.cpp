@@ -131,8 +131,9 @@ class Cublas::Choice {
         "cublasLtMatmul");
   }
 
-  /// Only the winner is left after tuning.
+  /// After tuning, those that ran, fastest first.
   std::vector<cublasLtMatmulHeuristicResult_t> algorithms;
+  bool is_tuned = false;
 
  private:
   void find(DType result_type) {
@@ -170,23 +171,28 @@ class Cublas::GemmCall : public Call {
   std::string name() const override {
     std::string name = "cublas:matmul" + epilogue_of(gemm_);
     if (choice_.algorithms.empty()) return name;
-    const cublasLtMatmulAlgo_t& best = choice_.algorithms[0].algo;
+    const cublasLtMatmulAlgo_t& best = choice_.algorithms[place_].algo;
     return fmt::format("{} algo{}_tile{}_stages{}_split{}", name, setting(best, CUBLASLT_ALGO_CONFIG_ID),
                        setting(best, CUBLASLT_ALGO_CONFIG_TILE_ID), setting(best, CUBLASLT_ALGO_CONFIG_STAGES_ID),
                        static_cast<int32_t>(setting(best, CUBLASLT_ALGO_CONFIG_SPLITK_NUM)));
   }
 
   int64_t workspace_bytes() const override { return kWorkspaceBytes; }
-  void enqueue(const Context& context) override { choice_.multiply(gemm_, 0, context); }
+  void enqueue(const Context& context) override { choice_.multiply(gemm_, place_, context); }
+  bool has_runner_up() const override { return place_ + 1 < choice_.algorithms.size(); }
+  void give_way() override { ++place_; }
 
   void tune(const Context& context, const Race& race) override {
+    if (std::exchange(choice_.is_tuned, true)) return;
     auto& algorithms = choice_.algorithms;
-    algorithms = {algorithms[race(algorithms.size(), [&](size_t index) { choice_.multiply(gemm_, index, context); })]};
+    algorithms =
+        ranked(algorithms, race(algorithms.size(), [&](size_t index) { choice_.multiply(gemm_, index, context); }));
   }
 
  private:
   Gemm gemm_;
   Choice& choice_;
+  size_t place_ = 0;  ///< among the choice's algorithms
 };
 
 Cublas::Cublas(const Gpu& gpu, DType dtype) : gpu_(gpu), dtype_(dtype) {}

@@ -1,169 +1,183 @@
 #include "backends/cuda/nvidia/cudnn.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "backends/cuda/nvidia/nvrtc.hpp"
-
-// The attributes that take a handle are marked as deprecated, yet they are how frameworks plan on a real GPU.
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
 namespace tbench::cuda {
 namespace {
 
-/// The first that plans without a device, and that clears attention's accumulator by itself.
+/// The first that plans without a device.
 constexpr size_t kOldestVersion = 90800;
 /// What tuning may spend on building plans. An engine that is compiled at run time takes about a second.
 constexpr int kTuningBudget = 10;
 constexpr int kCostOfCompiling = 4;
+/// An algorithm that rounds by more would leave the check too little to find.
+constexpr double kMostRounding = 0x1p-5;
 
-Descriptor engine_of(const Descriptor& config) {
-  return config.parts(CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_BACKEND_ENGINE_DESCRIPTOR, 1).at(0);
+struct TransformFacts {
+  std::string_view name;
+  /// How far it can move an element, in roundings of its transformed tiles. For Winograd's, the largest error of a
+  /// NumPy model with the usual interpolation points (2, 35 and 47,000), up to a power of two. An engine that needs
+  /// more fails the check, and gives way.
+  double roundings;
+  /// The multiplications that it needs at least for an output and a channel, whatever the kernel's size.
+  double multiplications;
+};
+/// In the order of CudnnEngine::Transform.
+constexpr TransformFacts kTransforms[] = {{"", 0, INFINITY},
+                                          {"Winograd 4x4", 4, 16.0 / 4},
+                                          {"Winograd 6x6", 64, 36.0 / 16},
+                                          {"Winograd 13x13", 65536, 169.0 / 81},
+                                          {"FFT", 16, 2}};
+
+const TransformFacts& facts_of(const CudnnEngine& engine) { return kTransforms[static_cast<int>(engine.transform)]; }
+
+double rounding_of(const CudnnEngine& engine, DType dtype) {
+  const int digits = dtype == DType::f32 ? 24 : (dtype == DType::bf16 ? 8 : 11);
+  return std::ldexp(facts_of(engine).roundings, -digits);
 }
 
-bool is_compiled_at_run_time(const Descriptor& config) {
-  const auto notes = engine_of(config).notes(CUDNN_ATTR_ENGINE_BEHAVIOR_NOTE, CUDNN_TYPE_BEHAVIOR_NOTE);
-  return std::ranges::count(notes, CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION) > 0;
+/// Whether it computes the sum as it is written, so that the others can give way to it.
+bool is_direct(const CudnnEngine& engine) {
+  return engine.transform == CudnnEngine::Transform::none && !engine.narrows_sums;
 }
 
-/// Whether an engine's results are as exact as those of a direct sum in `dtype`, which the check demands.
-bool is_exact_enough(const Descriptor& config, DType dtype, bool has_long_sums) {
-  const auto notes = engine_of(config).notes(CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, CUDNN_TYPE_NUMERICAL_NOTE);
-  return std::ranges::none_of(notes, [&](int note) {
-    if (note == CUDNN_NUMERICAL_NOTE_TENSOR_CORE) return dtype == DType::f32;
-    if (note == CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION) return has_long_sums && is_half(dtype);
-    return note == CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS || note == CUDNN_NUMERICAL_NOTE_FFT ||
-           note == CUDNN_NUMERICAL_NOTE_WINOGRAD_TILE_6x6 || note == CUDNN_NUMERICAL_NOTE_WINOGRAD_TILE_13x13;
-  });
-}
-
-/// As cuDNN's logs write it, such as "eng41_k2=3".
-std::string engine_name(const Descriptor& config) {
-  std::string name = fmt::format("eng{}", engine_of(config).integer(CUDNN_ATTR_ENGINE_GLOBAL_INDEX));
-  for (const Descriptor& knob :
-       config.parts(CUDNN_ATTR_ENGINECFG_KNOB_CHOICES, CUDNN_BACKEND_KNOB_CHOICE_DESCRIPTOR, CUDNN_KNOB_TYPE_COUNTS)) {
-    int64_t count = 0;
-    cudnnBackendKnobType_t type{};
-    check(
-        cudnnBackendGetAttribute(knob.get(), CUDNN_ATTR_KNOB_CHOICE_KNOB_TYPE, CUDNN_TYPE_KNOB_TYPE, 1, &count, &type),
-        "cudnnBackendGetAttribute");
-    name += fmt::format("_k{}={}", static_cast<int>(type), knob.integer(CUDNN_ATTR_KNOB_CHOICE_KNOB_VALUE));
-  }
-  return name;
+void check_cudnn(cudnnStatus_t status, std::string_view call) {
+  if (status != CUDNN_STATUS_SUCCESS) throw Error("{} failed: {}", call, cudnnGetErrorString(status));
 }
 
 }  // namespace
 
-/// The engines that can do one graph, and the best that is known so far.
+/// The engines that can do one graph.
 class Cudnn::Choice {
  public:
-  struct Engine {
-    std::string name;
-    int64_t workspace_bytes = 0;
-    std::optional<Descriptor> plan;  ///< may be absent for a GPU that is not here
+  struct Built {
+    size_t index;
+    int64_t workspace_bytes;
   };
 
-  Choice(const Cudnn& cudnn, Descriptor graph, Engines engines, bool has_long_sums)
-      : cudnn_(cudnn), has_long_sums_(has_long_sums) {
-    if (cudnn.handle_) graph.set(CUDNN_ATTR_OPERATIONGRAPH_HANDLE, CUDNN_TYPE_HANDLE, cudnn.handle_.get());
-    graph.finalize();
-    find(graph, CUDNN_HEUR_MODE_A);
-    if (!best && engines == Engines::any) find(graph, CUDNN_HEUR_MODE_FALLBACK);
-    if (!best && engines == Engines::compiled && !cudnn.can_compile_) best = Engine{"(unconfirmed)"};
+  Choice(std::unique_ptr<CudnnGraph> described, DType dtype, Engines engines)
+      : graph(std::move(described)), dtype(dtype), may_fall_back_(engines == Engines::any) {
+    find(false);
+    build_until(INT64_MAX, [&] { return !ranking.empty(); });
   }
 
-  void tune(int64_t workspace_bytes, const Race& race, const std::function<void(const Engine&)>& enqueue) {
+  void tune(int64_t workspace_bytes, const Race& race, const std::function<void(size_t index)>& enqueue) {
     if (std::exchange(tuned_, true)) return;
-    std::vector<Engine> engines{*best};
-    for (int spent = 0; spent < kTuningBudget && next_ < configs_.size();) {
-      spent += is_compiled_at_run_time(configs_[next_]) ? kCostOfCompiling : 1;
-      const std::optional<Engine> engine = build(configs_[next_++]);
-      if (engine && engine->workspace_bytes <= workspace_bytes) engines.push_back(*engine);
+    for (int spent = 0; spent < kTuningBudget && next_ < graph->engines().size(); ++next_) {
+      if (!is_allowed(graph->engines()[next_])) continue;
+      spent += graph->engines()[next_].is_compiled_at_run_time ? kCostOfCompiling : 1;
+      build(next_, workspace_bytes);
     }
-    best = engines[race(engines.size(), [&](size_t index) { enqueue(engines[index]); })];
+    only_direct_ = true;
+    build_until(workspace_bytes,
+                [&] { return std::ranges::any_of(ranking, [&](Built one) { return is_direct(engine(one)); }); });
+    ranking = ranked(ranking, race(ranking.size(), [&](size_t place) { enqueue(ranking[place].index); }));
   }
 
-  std::optional<Engine> best;
-  std::string refusal = "it lists no engine";
+  const CudnnEngine& engine(Built built) const { return graph->engines()[built.index]; }
+
+  const std::unique_ptr<CudnnGraph> graph;
+  const DType dtype;
+  /// The heuristics' first, and after tuning all that ran, fastest first.
+  std::vector<Built> ranking;
+  std::string refusal = "it lists no engine that is exact enough";
 
  private:
-  void find(const Descriptor& graph, cudnnBackendHeurMode_t mode) {
-    try {
-      Descriptor heuristics(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR);
-      heuristics.set(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, graph)
-          .set(CUDNN_ATTR_ENGINEHEUR_MODE, CUDNN_TYPE_HEUR_MODE, mode);
-      if (cudnn_.properties_) heuristics.set(CUDNN_ATTR_ENGINEHEUR_DEVICEPROP, *cudnn_.properties_);
-      const int64_t count = heuristics.finalize().count(CUDNN_ATTR_ENGINEHEUR_RESULTS);
-      for (const auto& config :
-           heuristics.parts(CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, count)) {
-        if (is_exact_enough(config, cudnn_.dtype_, has_long_sums_)) configs_.push_back(config);
-      }
-    } catch (const CudnnError& error) {
-      refusal = error.what();
-    }
-    while (!best && next_ < configs_.size()) best = build(configs_[next_++]);
+  /// Leaves out only what is sure to fail the check, or is not the case's dtype.
+  bool is_allowed(const CudnnEngine& engine) const {
+    const CudnnConvolution* convolution = graph->convolution();
+    const bool sums_over_batch =
+        convolution != nullptr && convolution->direction == CudnnConvolution::Direction::backward_weights;
+    if (engine.narrows_inputs || (engine.uses_tensor_cores && dtype == DType::f32)) return false;
+    if (engine.narrows_sums && sums_over_batch && is_half(dtype)) return false;
+    return rounding_of(engine, dtype) <= kMostRounding && (is_direct(engine) || !only_direct_);
   }
 
-  std::optional<Engine> build(const Descriptor& config) {
-    Descriptor plan(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR);
-    if (cudnn_.handle_) plan.set(CUDNN_ATTR_EXECUTION_PLAN_HANDLE, CUDNN_TYPE_HANDLE, cudnn_.handle_.get());
-    if (cudnn_.properties_) plan.set(CUDNN_ATTR_EXECUTION_PLAN_DEVICEPROP, *cudnn_.properties_);
+  void find(bool as_fallback) {
     try {
-      plan.set(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, config).finalize();
-      return Engine{engine_name(config), plan.integer(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE), plan};
-    } catch (const CudnnError& error) {
+      graph->find_engines(as_fallback);
+    } catch (const CudnnRefusal& error) {
       refusal = error.what();
-      // The kernel was compiled, and there is no GPU to load it on.
-      const bool only_lacks_gpu = cudnn_.properties_ && error.status == CUDNN_STATUS_EXECUTION_FAILED_CUDA_DRIVER;
-      if (!only_lacks_gpu) return std::nullopt;
-      return Engine{engine_name(config), config.integer(CUDNN_ATTR_ENGINECFG_WORKSPACE_SIZE)};
     }
   }
 
-  const Cudnn& cudnn_;
-  bool has_long_sums_;
-  std::vector<Descriptor> configs_;  ///< best first, as the heuristics guess
-  size_t next_ = 0;                  ///< the first that has not been built
+  void build(size_t index, int64_t most_workspace) {
+    try {
+      if (const int64_t bytes = graph->build(index); bytes <= most_workspace) ranking.push_back({index, bytes});
+    } catch (const CudnnRefusal& error) {
+      refusal = error.what();
+    }
+  }
+
+  void build_until(int64_t most_workspace, const std::function<bool()>& is_enough) {
+    for (; !is_enough(); ++next_) {
+      if (next_ == graph->engines().size() && std::exchange(may_fall_back_, false)) find(true);
+      if (next_ == graph->engines().size()) return;
+      if (is_allowed(graph->engines()[next_])) build(next_, most_workspace);
+    }
+  }
+
+  bool may_fall_back_;
+  size_t next_ = 0;  ///< the first of the graph's engines that has not been looked at
+  bool only_direct_ = false;
   bool tuned_ = false;
 };
 
 class Cudnn::GraphCall : public Call {
  public:
-  GraphCall(std::string label, cudnnHandle_t handle, Choice& choice, std::vector<CudnnGraph::Argument> arguments)
-      : label_(std::move(label)), handle_(handle), choice_(choice), arguments_(std::move(arguments)) {
-    for (const auto& argument : arguments_) {
-      if (argument.view.buffer != kNoBuffer) buffers.push_back(argument.view.buffer);
-    }
+  GraphCall(std::string label, Choice& choice, std::vector<View> arguments)
+      : label_(std::move(label)), choice_(choice), arguments_(std::move(arguments)) {
+    for (const View& argument : arguments_) buffers.push_back(argument.buffer);
   }
 
-  std::string name() const override { return fmt::format("cudnn:{} {}", label_, choice_.best->name); }
-  int64_t workspace_bytes() const override { return choice_.best->workspace_bytes; }
-  void enqueue(const Context& context) override { execute(*choice_.best, context); }
+  std::string name() const override {
+    if (!is_confirmed()) return fmt::format("cudnn:{} (unconfirmed)", label_);
+    const std::string_view note = engine().narrows_sums && facts_of(engine()).name.empty() && is_half(choice_.dtype)
+                                      ? "narrow sums"
+                                      : facts_of(engine()).name;
+    return fmt::format("cudnn:{} {}{}", label_, engine().name, note.empty() ? "" : fmt::format(" ({})", note));
+  }
+
+  int64_t workspace_bytes() const override { return is_confirmed() ? choice_.ranking[place_].workspace_bytes : 0; }
+  void enqueue(const Context& context) override { execute(choice_.ranking[place_].index, context); }
 
   void tune(const Context& context, const Race& race) override {
-    choice_.tune(context.workspace_bytes, race, [&](const Choice::Engine& engine) { execute(engine, context); });
+    choice_.tune(context.workspace_bytes, race, [&](size_t index) { execute(index, context); });
+  }
+
+  bool has_runner_up() const override { return place_ + 1 < choice_.ranking.size(); }
+  void give_way() override { ++place_; }
+
+  Arithmetic arithmetic() const override {
+    if (!is_confirmed()) return {};
+    const CudnnConvolution* convolution = choice_.graph->convolution();
+    const double taps = convolution != nullptr ? convolution->window.taps() : 1;
+    return {.rounding = rounding_of(engine(), choice_.dtype),
+            .saved_share = std::max(0.0, 1 - facts_of(engine()).multiplications / taps),
+            .is_repeatable = !engine().adds_in_any_order};
   }
 
  private:
-  void execute(const Choice::Engine& engine, const Context& context) {
-    Shape ids;
-    std::vector<void*> pointers;
-    for (auto& argument : arguments_) {
-      ids.push_back(argument.id);
-      pointers.push_back(argument.view.buffer == kNoBuffer ? &argument.scalar : context.address(argument.view));
+  bool is_confirmed() const { return !choice_.ranking.empty(); }
+  const CudnnEngine& engine() const { return choice_.engine(choice_.ranking[place_]); }
+
+  void execute(size_t index, const Context& context) {
+    std::vector<void*> addresses(arguments_.size());
+    std::ranges::transform(arguments_, addresses.begin(), [&](const View& view) { return context.address(view); });
+    try {
+      choice_.graph->execute(index, addresses, context.workspace);
+    } catch (const CudnnRefusal& error) {
+      throw Error("cuDNN's {} failed: {}", label_, error.what());
     }
-    const Descriptor pack =
-        Descriptor(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR)
-            .set(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, ids)
-            .set_array(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR, pointers.size(), pointers.data(), 0)
-            .set(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR, context.workspace)
-            .finalize();
-    check(cudnnBackendExecute(handle_, engine.plan->get(), pack.get()), "cuDNN's " + label_);
   }
 
   std::string label_;
-  cudnnHandle_t handle_;
   Choice& choice_;
-  std::vector<CudnnGraph::Argument> arguments_;
+  std::vector<View> arguments_;
+  size_t place_ = 0;  ///< in the ranking; its own, since the calls before it have passed the check with theirs
 };
 
 Cudnn::Cudnn(const Gpu& gpu, cudaStream_t stream, DType dtype) : gpu_(gpu), stream_(stream), dtype_(dtype) {}
@@ -174,35 +188,27 @@ void Cudnn::start() {
   if (cudnnGetVersion() < kOldestVersion) {
     throw Unsupported("cuDNN {} is too old; put 9.8 or newer first in LD_LIBRARY_PATH", cudnn_version());
   }
-  if (gpu_.is_present()) {
-    cudnnHandle_t handle = nullptr;
-    check(cudnnCreate(&handle), "cudnnCreate");
-    handle_.reset(handle);
-    check(cudnnSetStream(handle, stream_), "cudnnSetStream");
+  if (!gpu_.is_present()) {
+    can_compile_ = load_driver_or_stub();
     return;
   }
-  can_compile_ = load_driver_or_stub();
-  const std::string& text = gpu_.description;
-  properties_ = Descriptor(CUDNN_BACKEND_DEVICEPROP_DESCRIPTOR)
-                    .set_array(CUDNN_ATTR_DEVICEPROP_JSON_REPRESENTATION, CUDNN_TYPE_CHAR, text.size(), text.data(), 0)
-                    .finalize();
+  cudnnHandle_t handle = nullptr;
+  check_cudnn(cudnnCreate(&handle), "cudnnCreate");
+  handle_.reset(handle);
+  check_cudnn(cudnnSetStream(handle, stream_), "cudnnSetStream");
 }
 
 std::unique_ptr<Call> Cudnn::plan(const std::string& label, Engines engines,
-                                  const std::function<void(CudnnGraph&)>& build) {
-  if (!handle_ && !properties_) start();
-  try {
-    CudnnGraph built;
-    build(built);
-    Descriptor graph(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR);
-    graph.set_parts(CUDNN_ATTR_OPERATIONGRAPH_OPS, built.operations());
-    std::unique_ptr<Choice>& choice = choices_[fmt::format("{} {}", static_cast<int>(engines), graph.signature())];
-    if (!choice) choice = std::make_unique<Choice>(*this, graph, engines, built.has_long_sums());
-    if (choice->best) return std::make_unique<GraphCall>(label, handle_.get(), *choice, built.arguments());
-    last_refusal_ = choice->refusal;
-  } catch (const CudnnError& error) {
-    last_refusal_ = error.what();
-  }
+                                  const std::function<void(CudnnGraph&)>& describe) {
+  if (choices_.empty()) start();
+  auto graph = std::make_unique<CudnnGraph>(gpu_, handle_.get());
+  describe(*graph);
+  std::vector<View> arguments = graph->arguments();
+  std::unique_ptr<Choice>& choice = choices_[fmt::format("{} {}", static_cast<int>(engines), graph->signature())];
+  if (!choice) choice = std::make_unique<Choice>(std::move(graph), dtype_, engines);
+  if (!choice->ranking.empty() || (engines == Engines::compiled && !can_compile_))
+    return std::make_unique<GraphCall>(label, *choice, std::move(arguments));
+  last_refusal_ = choice->refusal;
   return nullptr;
 }
 

@@ -3,7 +3,6 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "backends/cuda/nvidia/call.hpp"
@@ -26,8 +25,9 @@ class Cudnn {
   Cudnn(const Gpu& gpu, cudaStream_t stream, DType dtype);
   ~Cudnn();
 
-  /// Null where cuDNN has no engine for what `build` makes.
-  std::unique_ptr<Call> plan(const std::string& label, Engines engines, const std::function<void(CudnnGraph&)>& build);
+  /// Null where cuDNN has no engine for what `describe` puts into the graph.
+  std::unique_ptr<Call> plan(const std::string& label, Engines engines,
+                             const std::function<void(CudnnGraph&)>& describe);
   /// What cuDNN said when `plan` last gave null.
   const std::string& last_refusal() const { return last_refusal_; }
 
@@ -40,9 +40,7 @@ class Cudnn {
   const Gpu& gpu_;
   cudaStream_t stream_;
   DType dtype_;
-  /// A GPU that is here has a handle, and one that is not has properties.
-  Owned<cudnnHandle_t, cudnnDestroy> handle_;
-  std::optional<Descriptor> properties_;
+  Owned<cudnnHandle_t, cudnnDestroy> handle_;  ///< null for a GPU that is not here
   bool can_compile_ = true;
   std::map<std::string, std::unique_ptr<Choice>> choices_;  ///< by the graph's signature
   std::string last_refusal_;

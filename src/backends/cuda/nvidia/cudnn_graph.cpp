@@ -1,59 +1,36 @@
 #include "backends/cuda/nvidia/cudnn_graph.hpp"
 
-#include <bit>
+// It would bring its own copy of nlohmann/json, in another version than the program's.
+#define CUDNN_FRONTEND_SKIP_JSON_LIB
+#include <cudnn_frontend.h>
 
-#include "base/error.hpp"
+#include <algorithm>
+
+#include "backends/cuda/nvidia/runtime.hpp"
 
 namespace tbench::cuda {
 namespace {
 
-/// With less, cuDNN has only its slow engines.
-constexpr int64_t kDeclaredAlignment = 16;
+namespace fe = cudnn_frontend;
+using Port = std::shared_ptr<fe::graph::Tensor_attributes>;
+using Direction = CudnnConvolution::Direction;
 
-struct ConvolutionPorts {
-  cudnnBackendDescriptorType_t operation;
-  Descriptor::Attribute settings, alpha, beta, x, w, y;
-};
-
-#define PORT(name) CUDNN_ATTR_OPERATION_CONVOLUTION_##name
-/// In the order of Direction.
-constexpr ConvolutionPorts kConvolutionPorts[] = {
-    {CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR, PORT(FORWARD_CONV_DESC), PORT(FORWARD_ALPHA),
-     PORT(FORWARD_BETA), PORT(FORWARD_X), PORT(FORWARD_W), PORT(FORWARD_Y)},
-    {CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_DATA_DESCRIPTOR, PORT(BWD_DATA_CONV_DESC), PORT(BWD_DATA_ALPHA),
-     PORT(BWD_DATA_BETA), PORT(BWD_DATA_DX), PORT(BWD_DATA_W), PORT(BWD_DATA_DY)},
-    {CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_FILTER_DESCRIPTOR, PORT(BWD_FILTER_CONV_DESC), PORT(BWD_FILTER_ALPHA),
-     PORT(BWD_FILTER_BETA), PORT(BWD_FILTER_X), PORT(BWD_FILTER_DW), PORT(BWD_FILTER_DY)},
-};
-#undef PORT
-
-void set_fractions(Descriptor& descriptor, Descriptor::Attribute name, const Shape& pair) {
-  const cudnnFraction_t fractions[] = {{pair[0], 1}, {pair[1], 1}};
-  descriptor.set_array(name, CUDNN_TYPE_FRACTION, 2, fractions, sizeof(cudnnFraction_t));
+void require(const fe::error_t& status) {
+  if (status.is_good()) return;
+  std::string message = status.get_message();
+  std::ranges::replace(message, '\n', ' ');
+  throw CudnnRefusal("{:.600}", message);
 }
 
-Descriptor pointwise_settings(cudnnPointwiseMode_t mode, cudnnDataType_t precision) {
-  return Descriptor(CUDNN_BACKEND_POINTWISE_DESCRIPTOR)
-      .set(CUDNN_ATTR_POINTWISE_MODE, CUDNN_TYPE_POINTWISE_MODE, mode)
-      .set(CUDNN_ATTR_POINTWISE_MATH_PREC, CUDNN_TYPE_DATA_TYPE, precision);
-}
-
-Descriptor pointwise_operation(Descriptor settings) {
-  return Descriptor(CUDNN_BACKEND_OPERATION_POINTWISE_DESCRIPTOR)
-      .set(CUDNN_ATTR_OPERATION_POINTWISE_PW_DESCRIPTOR, settings.finalize());
-}
-
-}  // namespace
-
-cudnnDataType_t cudnn_type(DType dtype) {
+fe::DataType_t frontend_type(DType dtype) {
   switch (dtype) {
     case DType::f32:
     case DType::tf32:
-      return CUDNN_DATA_FLOAT;
+      return fe::DataType_t::FLOAT;
     case DType::bf16:
-      return CUDNN_DATA_BFLOAT16;
+      return fe::DataType_t::BFLOAT16;
     case DType::f16:
-      return CUDNN_DATA_HALF;
+      return fe::DataType_t::HALF;
     case DType::i8:
     case DType::i16:
     case DType::i32:
@@ -67,157 +44,311 @@ cudnnDataType_t cudnn_type(DType dtype) {
   throw Unsupported("cuDNN is given only floating-point tensors, and not {}", name_of(dtype));
 }
 
-CudnnGraph::Tensor CudnnGraph::tensor(Place place, cudnnDataType_t type, const Shape& shape, const Shape& strides) {
-  return {Descriptor(CUDNN_BACKEND_TENSOR_DESCRIPTOR)
-              .set(CUDNN_ATTR_TENSOR_UNIQUE_ID, Shape{++last_id_})
-              .set(CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE, type)
-              .set(CUDNN_ATTR_TENSOR_DIMENSIONS, shape)
-              .set(CUDNN_ATTR_TENSOR_STRIDES, strides)
-              .set(CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT, Shape{kDeclaredAlignment})
-              .set(CUDNN_ATTR_TENSOR_IS_VIRTUAL, CUDNN_TYPE_BOOLEAN, place == Place::inner)
-              .set(CUDNN_ATTR_TENSOR_IS_BY_VALUE, CUDNN_TYPE_BOOLEAN, place == Place::scalar)
-              .finalize(),
-          shape, strides};
-}
-
-CudnnGraph::Tensor CudnnGraph::memory(const View& view) {
-  arguments_.push_back({last_id_ + 1, view});
-  return tensor(Place::memory, cudnn_type(view.dtype), view.shape, view.strides);
-}
-
-CudnnGraph::Tensor CudnnGraph::scalar(float value) {
-  arguments_.push_back({last_id_ + 1, {}, std::bit_cast<uint32_t>(value)});
-  return tensor(Place::scalar, CUDNN_DATA_FLOAT, Shape(4, 1), Shape(4, 1));
-}
-
-CudnnGraph::Tensor CudnnGraph::integer(int32_t value) {
-  arguments_.push_back({last_id_ + 1, {}, std::bit_cast<uint32_t>(value)});
-  return tensor(Place::scalar, CUDNN_DATA_INT32, Shape(4, 1), Shape(4, 1));
-}
-
-CudnnGraph::Tensor CudnnGraph::inner(const Shape& shape, cudnnDataType_t type, const Shape& strides) {
-  return tensor(Place::inner, type, shape, strides.empty() ? row_major_strides(shape) : strides);
-}
-
-CudnnGraph::Tensor CudnnGraph::inner_like(const Tensor& model, cudnnDataType_t type) {
-  return inner(model.shape, type, model.strides);
-}
-
-void CudnnGraph::add(Descriptor operation, const std::vector<Port>& ports) {
-  for (const Port& port : ports) operation.set(port.attribute, port.tensor.descriptor);
-  operations_.push_back(operation.finalize());
-}
-
-CudnnGraph::Tensor CudnnGraph::pointwise(cudnnPointwiseMode_t mode, const std::vector<Tensor>& inputs,
-                                         const std::optional<Tensor>& y, cudnnDataType_t precision) {
-  constexpr Descriptor::Attribute kInputs[] = {
-      CUDNN_ATTR_OPERATION_POINTWISE_XDESC, CUDNN_ATTR_OPERATION_POINTWISE_BDESC, CUDNN_ATTR_OPERATION_POINTWISE_TDESC};
-  std::vector<Port> ports{{CUDNN_ATTR_OPERATION_POINTWISE_YDESC, y ? *y : inner_like(inputs[0], precision)}};
-  for (size_t index = 0; index < inputs.size(); ++index) ports.push_back({kInputs[index], inputs[index]});
-  add(pointwise_operation(pointwise_settings(mode, precision)), ports);
-  return ports[0].tensor;
-}
-
-CudnnGraph::Tensor CudnnGraph::indices(const Tensor& x, int64_t axis) {
-  Tensor y = inner_like(x, CUDNN_DATA_INT32);
-  add(pointwise_operation(
-          pointwise_settings(CUDNN_POINTWISE_GEN_INDEX, CUDNN_DATA_INT32).set(CUDNN_ATTR_POINTWISE_AXIS, Shape{axis})),
-      {{CUDNN_ATTR_OPERATION_POINTWISE_XDESC, x}, {CUDNN_ATTR_OPERATION_POINTWISE_YDESC, y}});
-  return y;
-}
-
-CudnnGraph::Tensor CudnnGraph::matmul(const Tensor& a, const Tensor& b, const Tensor& c) {
-  const Descriptor settings = Descriptor(CUDNN_BACKEND_MATMUL_DESCRIPTOR)
-                                  .set(CUDNN_ATTR_MATMUL_COMP_TYPE, CUDNN_TYPE_DATA_TYPE, CUDNN_DATA_FLOAT)
-                                  .finalize();
-  add(Descriptor(CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR).set(CUDNN_ATTR_OPERATION_MATMUL_DESC, settings),
-      {{CUDNN_ATTR_OPERATION_MATMUL_ADESC, a},
-       {CUDNN_ATTR_OPERATION_MATMUL_BDESC, b},
-       {CUDNN_ATTR_OPERATION_MATMUL_CDESC, c}});
-  return c;
-}
-
-CudnnGraph::Tensor CudnnGraph::reduce(cudnnReduceTensorOp_t operation, const Tensor& x, const Tensor& y) {
-  const Descriptor settings = Descriptor(CUDNN_BACKEND_REDUCTION_DESCRIPTOR)
-                                  .set(CUDNN_ATTR_REDUCTION_OPERATOR, CUDNN_TYPE_REDUCTION_OPERATOR_TYPE, operation)
-                                  .set(CUDNN_ATTR_REDUCTION_COMP_TYPE, CUDNN_TYPE_DATA_TYPE, CUDNN_DATA_FLOAT)
-                                  .finalize();
-  add(Descriptor(CUDNN_BACKEND_OPERATION_REDUCTION_DESCRIPTOR).set(CUDNN_ATTR_OPERATION_REDUCTION_DESC, settings),
-      {{CUDNN_ATTR_OPERATION_REDUCTION_XDESC, x}, {CUDNN_ATTR_OPERATION_REDUCTION_YDESC, y}});
-  return y;
-}
-
-CudnnGraph::Tensor CudnnGraph::transpose(const Tensor& x, cudnnDataType_t type) {
-  const View swapped = permuted({.shape = x.shape, .strides = x.strides}, {0, 1, 3, 2});
-  Tensor y = inner(swapped.shape, type, swapped.strides);
-  add(Descriptor(CUDNN_BACKEND_OPERATION_RESHAPE_DESCRIPTOR),
-      {{CUDNN_ATTR_OPERATION_RESHAPE_XDESC, x}, {CUDNN_ATTR_OPERATION_RESHAPE_YDESC, y}});
-  return y;
-}
-
-void CudnnGraph::convolution(Direction direction, const Window& window, const Tensor& x, const Tensor& w,
-                             const Tensor& y) {
-  const int64_t axes = std::max<int64_t>(window.axes(), 2);
-  const auto listed = [&](Shape sizes, int64_t otherwise) {
-    sizes.insert(sizes.begin(), axes - sizes.size(), otherwise);
-    return sizes;
-  };
-  // cuDNN infers the groups from the channels of x and w.
-  const Descriptor settings =
-      Descriptor(CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR)
-          .set(CUDNN_ATTR_CONVOLUTION_COMP_TYPE, CUDNN_TYPE_DATA_TYPE, CUDNN_DATA_FLOAT)
-          .set(CUDNN_ATTR_CONVOLUTION_CONV_MODE, CUDNN_TYPE_CONVOLUTION_MODE, CUDNN_CROSS_CORRELATION)
-          .set(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, Shape{axes})
-          .set(CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, listed(window.pad_before, 0))
-          .set(CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, listed(window.pad_after, 0))
-          .set(CUDNN_ATTR_CONVOLUTION_DILATIONS, listed(window.dilation, 1))
-          .set(CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, listed(window.stride, 1))
-          .finalize();
-  has_long_sums_ = direction == Direction::backward_weights;
-  const ConvolutionPorts& ports = kConvolutionPorts[static_cast<int>(direction)];
-  add(Descriptor(ports.operation)
-          .set(ports.settings, settings)
-          .set(ports.alpha, CUDNN_TYPE_FLOAT, 1.F)
-          .set(ports.beta, CUDNN_TYPE_FLOAT, 0.F),
-      {{ports.x, x}, {ports.w, w}, {ports.y, y}});
-}
-
-void CudnnGraph::pool(cudnnResampleMode_t mode, const Window& window, bool backward, const Tensor& x, const Tensor& y) {
-  Descriptor settings(CUDNN_BACKEND_RESAMPLE_DESCRIPTOR);
-  settings.set(CUDNN_ATTR_RESAMPLE_MODE, CUDNN_TYPE_RESAMPLE_MODE, mode)
-      .set(CUDNN_ATTR_RESAMPLE_COMP_TYPE, CUDNN_TYPE_DATA_TYPE, CUDNN_DATA_FLOAT)
-      .set(CUDNN_ATTR_RESAMPLE_NAN_PROPAGATION, CUDNN_TYPE_NAN_PROPOGATION, CUDNN_PROPAGATE_NAN)
-      .set(CUDNN_ATTR_RESAMPLE_PADDING_MODE, CUDNN_TYPE_PADDING_MODE,
-           mode == CUDNN_RESAMPLE_MAXPOOL ? CUDNN_NEG_INF_PAD : CUDNN_ZERO_PAD)
-      .set(CUDNN_ATTR_RESAMPLE_SPATIAL_DIMS, Shape{2});
-  set_fractions(settings, CUDNN_ATTR_RESAMPLE_WINDOW_DIMS, window.kernel);
-  set_fractions(settings, CUDNN_ATTR_RESAMPLE_STRIDES, window.stride);
-  set_fractions(settings, CUDNN_ATTR_RESAMPLE_PRE_PADDINGS, window.pad_before);
-  set_fractions(settings, CUDNN_ATTR_RESAMPLE_POST_PADDINGS, window.pad_after);
-  settings.finalize();
-  if (backward) {
-    add(Descriptor(CUDNN_BACKEND_OPERATION_RESAMPLE_BWD_DESCRIPTOR)
-            .set(CUDNN_ATTR_OPERATION_RESAMPLE_BWD_DESC, settings),
-        {{CUDNN_ATTR_OPERATION_RESAMPLE_BWD_DXDESC, x}, {CUDNN_ATTR_OPERATION_RESAMPLE_BWD_DYDESC, y}});
-  } else {
-    add(Descriptor(CUDNN_BACKEND_OPERATION_RESAMPLE_FWD_DESCRIPTOR)
-            .set(CUDNN_ATTR_OPERATION_RESAMPLE_FWD_DESC, settings),
-        {{CUDNN_ATTR_OPERATION_RESAMPLE_FWD_XDESC, x}, {CUDNN_ATTR_OPERATION_RESAMPLE_FWD_YDESC, y}});
+std::optional<fe::PointwiseMode_t> pointwise_mode(Function activation) {
+  switch (activation) {
+    case Function::relu:
+      return fe::PointwiseMode_t::RELU_FWD;
+    case Function::sigmoid:
+      return fe::PointwiseMode_t::SIGMOID_FWD;
+    case Function::tanh:
+      return fe::PointwiseMode_t::TANH_FWD;
+    case Function::gelu:
+      return fe::PointwiseMode_t::GELU_FWD;
+    case Function::silu:
+      return fe::PointwiseMode_t::SWISH_FWD;
+    default:
+      return std::nullopt;
   }
 }
 
-void CudnnGraph::norm(cudnnBackendNormMode_t mode, bool keeps_statistics, const std::vector<Port>& ports) {
-  add(Descriptor(CUDNN_BACKEND_OPERATION_NORM_FORWARD_DESCRIPTOR)
-          .set(CUDNN_ATTR_OPERATION_NORM_FWD_MODE, CUDNN_TYPE_NORM_MODE, mode)
-          .set(CUDNN_ATTR_OPERATION_NORM_FWD_PHASE, CUDNN_TYPE_NORM_FWD_PHASE,
-               keeps_statistics ? CUDNN_NORM_FWD_TRAINING : CUDNN_NORM_FWD_INFERENCE),
-      ports);
+/// cuDNN has no convolution along one axis, so a line becomes an image of one row.
+View as_image(View view) {
+  if (view.shape.size() != 3) return view;
+  view.strides.insert(view.strides.begin() + 2, view.shape[2] * view.strides[2]);
+  view.shape.insert(view.shape.begin() + 2, 1);
+  return view;
 }
 
-void CudnnGraph::norm_backward(cudnnBackendNormMode_t mode, const std::vector<Port>& ports) {
-  add(Descriptor(CUDNN_BACKEND_OPERATION_NORM_BACKWARD_DESCRIPTOR)
-          .set(CUDNN_ATTR_OPERATION_NORM_BWD_MODE, CUDNN_TYPE_NORM_MODE, mode),
-      ports);
+/// cuDNN infers the groups from the channels of x and w.
+template <class Attributes>
+Attributes convolution_attributes(const Window& window) {
+  const auto listed = [](Shape sizes, int64_t of_row) {
+    if (sizes.size() == 1) sizes.insert(sizes.begin(), of_row);
+    return sizes;
+  };
+  return Attributes()
+      .set_pre_padding(listed(window.pad_before, 0))
+      .set_post_padding(listed(window.pad_after, 0))
+      .set_stride(listed(window.stride, 1))
+      .set_dilation(listed(window.dilation, 1));
 }
+
+template <class Attributes>
+Attributes attention_attributes(const Attention& sizes) {
+  Attributes attributes;
+  attributes.set_attn_scale(static_cast<float>(sizes.scale));
+  if (!sizes.causal || sizes.seq == 1) return attributes;  // a lone query is the last, and sees every key
+  return attributes.set_diagonal_band_right_bound(0).set_diagonal_alignment(
+      sizes.seq == sizes.kv_seq ? fe::DiagonalAlignment_t::TOP_LEFT : fe::DiagonalAlignment_t::BOTTOM_RIGHT);
+}
+
+std::string signature_of(const Window& window) {
+  return fmt::format("{} {} {} {} {} {}", shape_text(window.kernel), shape_text(window.pad_before),
+                     shape_text(window.pad_after), shape_text(window.stride), shape_text(window.dilation),
+                     window.counts_padding);
+}
+
+CudnnEngine::Transform transform_of(const auto& has_note) {
+  using enum CudnnEngine::Transform;
+  using Note = fe::NumericalNote_t;
+  if (has_note(Note::FFT)) return fft;
+  if (has_note(Note::WINOGRAD_TILE_13x13)) return winograd_13x13;
+  if (has_note(Note::WINOGRAD_TILE_6x6)) return winograd_6x6;
+  return has_note(Note::WINOGRAD_TILE_4x4) || has_note(Note::WINOGRAD) ? winograd_4x4 : none;
+}
+
+}  // namespace
+
+/// A subclass, since the frontend can filter engines by their numerical notes, but tells only its heirs what they are.
+class CudnnGraph::Frontend : public fe::graph::Graph {
+ public:
+  Frontend(const Gpu& gpu, cudnnHandle_t handle) : gpu_(gpu), handle_(handle) {
+    set_intermediate_data_type(fe::DataType_t::FLOAT).set_compute_data_type(fe::DataType_t::FLOAT);
+    set_sm_version(gpu.architecture);
+    set_cuda_graph_retention(fe::CudaGraphRetention_t::NONE);  // a case destroys its CUDA graphs before its engines
+  }
+
+  Port input(const View& view) { return bound(tensor(fe::graph::Tensor_attributes()), view); }
+  void output(const Port& port, const View& view) { bound(port, view)->set_output(true); }
+
+  Port scalar(float value) {
+    signature += fmt::format(" {}", value);
+    return tensor(fe::graph::Tensor_attributes(value).set_dim(Shape(4, 1)).set_stride(Shape(4, 1)));
+  }
+
+  void find_engines(fe::HeurMode_t mode) {
+    if (operation_graph == nullptr) finalise();
+    require(create_execution_plans({mode}));
+    for (size_t index = engines.size(); index < get_execution_plan_count(); ++index) engines.push_back(describe(index));
+  }
+
+  int64_t build_engine(size_t index) {
+    int64_t bytes = 0;
+    const fe::error_t status = build_plan_at_index(index);
+    // The kernel was compiled, and there is no GPU to load it on.
+    if (handle_ == nullptr && status.get_message().find("CUDA_DRIVER") != std::string::npos) {
+      require(fe::detail::get_workspace_size(config_of(index), bytes));
+      return bytes + get_fe_workspace_size_subtree();
+    }
+    require(status);
+    require(get_workspace_size_plan_at_index(index, bytes));
+    return bytes;
+  }
+
+  void run(size_t engine, std::span<void* const> addresses, void* workspace) const {
+    std::unordered_map<int64_t, void*> by_id;
+    for (size_t index = 0; index < addresses.size(); ++index) by_id[index + 1] = addresses[index];
+    require(execute_plan_at_index(handle_, by_id, workspace, engine));
+  }
+
+  std::string signature;
+  std::vector<View> arguments;
+  std::optional<CudnnConvolution> convolution;
+  std::vector<CudnnEngine> engines;
+
+ private:
+  Port bound(Port port, const View& view) {
+    arguments.push_back(view);
+    signature += fmt::format(" {} {} {}", name_of(view.dtype), shape_text(view.shape), shape_text(view.strides));
+    port->set_uid(arguments.size()).set_data_type(frontend_type(view.dtype));
+    port->set_dim(view.shape).set_stride(view.strides);
+    return port;
+  }
+
+  void finalise() {
+    if (handle_ == nullptr) {
+      const auto properties = std::make_shared<fe::DeviceProperties>();
+      require(properties->deserialize({gpu_.description.begin(), gpu_.description.end()}));
+      set_device_properties(properties);
+    }
+    require(validate());
+    require(build_operation_graph(handle_));
+  }
+
+  CudnnEngine describe(size_t index) {
+    using Note = fe::NumericalNote_t;
+    const auto has_note = [&](Note note) { return std::ranges::count(plans.numeric_notes[index], note) > 0; };
+    CudnnEngine engine{.transform = transform_of(has_note),
+                       .is_compiled_at_run_time =
+                           std::ranges::count(plans.behavior_notes[index], fe::BehaviorNote_t::RUNTIME_COMPILATION) > 0,
+                       .uses_tensor_cores = has_note(Note::TENSOR_CORE),
+                       .narrows_inputs = has_note(Note::DOWN_CONVERT_INPUTS),
+                       .narrows_sums = has_note(Note::REDUCED_PRECISION_REDUCTION),
+                       .adds_in_any_order = has_note(Note::NONDETERMINISTIC)};
+    require(get_plan_name_at_index(index, engine.name));
+    return engine;
+  }
+
+  fe::ManagedOpaqueDescriptor& config_of(size_t index) {
+    configs_ = plans.get_barred_engine_configs();  // despite its name, those that are not barred
+    return *std::ranges::find(configs_, engines[index].name, fe::detail::get_engine_tag);
+  }
+
+  const Gpu& gpu_;
+  cudnnHandle_t handle_;
+  fe::EngineConfigList configs_;
+};
+
+CudnnGraph::CudnnGraph(const Gpu& gpu, cudnnHandle_t handle) : frontend_(std::make_unique<Frontend>(gpu, handle)) {}
+
+CudnnGraph::~CudnnGraph() = default;
+
+bool CudnnGraph::can_fuse(Function activation) { return pointwise_mode(activation).has_value(); }
+
+void CudnnGraph::convolve(const CudnnConvolution& convolution) {
+  Frontend& graph = *frontend_;
+  const Window& window = convolution.window;
+  const View x = as_image(convolution.x), w = as_image(convolution.w), y = as_image(convolution.y);
+  graph.convolution = convolution;
+  graph.signature = fmt::format("convolution {} {} {}", static_cast<int>(convolution.direction), signature_of(window),
+                                info_of(convolution.activation.value_or(Function::copy)).name);
+  if (convolution.direction != Direction::forward) {
+    const Port dy = graph.input(y);
+    if (convolution.direction == Direction::backward_data) {
+      const auto attributes = convolution_attributes<fe::graph::Conv_dgrad_attributes>(window);
+      return graph.output(graph.conv_dgrad(dy, graph.input(w), attributes), x);
+    }
+    const auto attributes = convolution_attributes<fe::graph::Conv_wgrad_attributes>(window);
+    return graph.output(graph.conv_wgrad(dy, graph.input(x), attributes), w);
+  }
+  const Port image = graph.input(x);
+  Port value =
+      graph.conv_fprop(image, graph.input(w), convolution_attributes<fe::graph::Conv_fprop_attributes>(window));
+  const auto followed_by = [&](fe::PointwiseMode_t mode) {
+    value->set_dim(y.shape).set_stride(y.strides);
+    return fe::graph::Pointwise_attributes().set_mode(mode);
+  };
+  for (const View& addend : convolution.addends)
+    value = graph.pointwise(value, graph.input(as_image(addend)), followed_by(fe::PointwiseMode_t::ADD));
+  if (convolution.activation)
+    value = graph.pointwise(value, followed_by(pointwise_mode(*convolution.activation).value()));
+  graph.output(value, y);
+}
+
+void CudnnGraph::pool(bool takes_largest, const Window& window, const View& x, const View& y) {
+  Frontend& graph = *frontend_;
+  graph.signature = fmt::format("pool {} {}", takes_largest, signature_of(window));
+  const fe::ResampleMode_t average =
+      window.counts_padding ? fe::ResampleMode_t::AVGPOOL_INCLUDE_PADDING : fe::ResampleMode_t::AVGPOOL_EXCLUDE_PADDING;
+  const auto attributes =
+      fe::graph::Resample_attributes()
+          .set_generate_index(false)
+          .set_resampling_mode(takes_largest ? fe::ResampleMode_t::MAXPOOL : average)
+          .set_padding_mode(takes_largest ? fe::PaddingMode_t::NEG_INF_PAD : fe::PaddingMode_t::ZERO_PAD)
+          .set_window(window.kernel)
+          .set_stride(window.stride)
+          .set_pre_padding(window.pad_before)
+          .set_post_padding(window.pad_after);
+  graph.output(graph.resample(graph.input(x), attributes)[0], y);
+}
+
+void CudnnGraph::normalise(const CudnnNorm& norm, float epsilon) {
+  Frontend& graph = *frontend_;
+  graph.signature = fmt::format("norm {}", static_cast<int>(norm.kind));
+  const Port x = graph.input(norm.x);
+  const Port scale = graph.input(norm.scale);
+  const Port shift = norm.shift ? graph.input(*norm.shift) : nullptr;
+  Port least = graph.scalar(epsilon);
+  const auto phase = norm.inverse_deviation ? fe::NormFwdPhase_t::TRAINING : fe::NormFwdPhase_t::INFERENCE;
+  const auto store = [&](const Port& y, const Port& mean, const Port& inverse_deviation) {
+    graph.output(y, norm.y);
+    if (norm.mean) graph.output(mean, *norm.mean);
+    if (norm.inverse_deviation) graph.output(inverse_deviation, *norm.inverse_deviation);
+  };
+  if (norm.kind == CudnnNorm::Kind::batch) {
+    const auto ports = graph.batchnorm(x, scale, shift, fe::graph::Batchnorm_attributes().set_epsilon(least));
+    store(ports[0], ports[1], ports[2]);
+  } else if (norm.kind == CudnnNorm::Kind::layer) {
+    const auto ports =
+        graph.layernorm(x, scale, shift, fe::graph::Layernorm_attributes().set_forward_phase(phase).set_epsilon(least));
+    store(ports[0], ports[1], ports[2]);
+  } else {
+    const auto ports =
+        graph.rmsnorm(x, scale, fe::graph::Rmsnorm_attributes().set_forward_phase(phase).set_epsilon(least));
+    store(ports[0], nullptr, ports[1]);
+  }
+}
+
+void CudnnGraph::normalise_backward(const CudnnNorm& norm, const View& dx, const View& dscale,
+                                    const std::optional<View>& dshift) {
+  Frontend& graph = *frontend_;
+  graph.signature = fmt::format("norm gradient {}", static_cast<int>(norm.kind));
+  const Port dy = graph.input(norm.y);
+  const Port x = graph.input(norm.x);
+  const Port scale = graph.input(norm.scale);
+  const Port mean = norm.mean ? graph.input(*norm.mean) : nullptr;
+  const Port inverse = graph.input(norm.inverse_deviation.value());
+  std::array<Port, 3> ports;
+  if (norm.kind == CudnnNorm::Kind::batch) {
+    ports = graph.batchnorm_backward(
+        dy, x, scale, fe::graph::Batchnorm_backward_attributes().set_saved_mean_and_inv_variance(mean, inverse));
+  } else if (norm.kind == CudnnNorm::Kind::layer) {
+    ports = graph.layernorm_backward(
+        dy, x, scale, fe::graph::Layernorm_backward_attributes().set_saved_mean_and_inv_variance(mean, inverse));
+  } else {
+    ports = graph.rmsnorm_backward(dy, x, scale, inverse, fe::graph::Rmsnorm_backward_attributes().has_dbias(false));
+  }
+  graph.output(ports[0], dx);
+  graph.output(ports[1], dscale);
+  if (dshift) graph.output(ports[2], *dshift);
+}
+
+void CudnnGraph::attend(const CudnnAttention& attention) {
+  Frontend& graph = *frontend_;
+  graph.signature = fmt::format("attention {} {}", attention.sizes.causal, attention.sizes.scale);
+  graph.set_io_data_type(frontend_type(attention.q.dtype));
+  const Port q = graph.input(attention.q);
+  const Port k = graph.input(attention.k);
+  const Port v = graph.input(attention.v);
+  auto attributes = attention_attributes<fe::graph::SDPA_attributes>(attention.sizes);
+  const auto [y, log_sums] = graph.sdpa(q, k, v, attributes.set_generate_stats(attention.log_sums.has_value()));
+  graph.output(y, attention.y);
+  if (attention.log_sums) graph.output(log_sums, *attention.log_sums);
+}
+
+void CudnnGraph::attend_backward(const CudnnAttention& attention, const View& dy, const View& dq, const View& dk,
+                                 const View& dv) {
+  Frontend& graph = *frontend_;
+  graph.signature = fmt::format("attention gradient {} {}", attention.sizes.causal, attention.sizes.scale);
+  graph.set_io_data_type(frontend_type(attention.q.dtype));
+  std::vector<Port> in;
+  for (const View& view : {attention.q, attention.k, attention.v, attention.y, dy, attention.log_sums.value()})
+    in.push_back(graph.input(view));  // NOLINT(performance-inefficient-vector-operation)
+  const auto ports = graph.sdpa_backward(in[0], in[1], in[2], in[3], in[4], in[5],
+                                         attention_attributes<fe::graph::SDPA_backward_attributes>(attention.sizes));
+  graph.output(ports[0], dq);
+  graph.output(ports[1], dk);
+  graph.output(ports[2], dv);
+}
+
+const std::string& CudnnGraph::signature() const { return frontend_->signature; }
+const std::vector<View>& CudnnGraph::arguments() const { return frontend_->arguments; }
+const std::vector<CudnnEngine>& CudnnGraph::engines() const { return frontend_->engines; }
+
+const CudnnConvolution* CudnnGraph::convolution() const {
+  return frontend_->convolution ? &*frontend_->convolution : nullptr;
+}
+
+void CudnnGraph::find_engines(bool as_fallback) {
+  frontend_->find_engines(as_fallback ? fe::HeurMode_t::FALLBACK : fe::HeurMode_t::A);
+}
+
+int64_t CudnnGraph::build(size_t engine) { return frontend_->build_engine(engine); }
+
+void CudnnGraph::execute(size_t engine, std::span<void* const> addresses, void* workspace) const {
+  frontend_->run(engine, addresses, workspace);
+}
+
+std::string cudnn_frontend_version() { return version_text(CUDNN_FRONTEND_VERSION); }
 
 }  // namespace tbench::cuda

@@ -1,75 +1,109 @@
 #pragma once
 
+// cuDNN's graphs, built by NVIDIA's cudnn-frontend. Its headers are slow to compile, so only one file sees them.
+
+#include <cudnn.h>
+
+#include <memory>
 #include <optional>
+#include <span>
+#include <string>
 #include <vector>
 
 #include "backends/cuda/kernels/view.hpp"
-#include "backends/cuda/nvidia/cudnn_descriptor.hpp"
+#include "backends/cuda/nvidia/gpu.hpp"
+#include "base/error.hpp"
+#include "graph/geometry.hpp"
 #include "graph/window.hpp"
 
 namespace tbench::cuda {
 
-cudnnDataType_t cudnn_type(DType dtype);
-
-/// Builds one of cuDNN's operation graphs. All arithmetic is in `f32`. Anything here may throw a CudnnError.
-class CudnnGraph {
+/// cuDNN, or the frontend on its behalf, will not do this work.
+class CudnnRefusal : public Error {
  public:
-  struct Tensor {
-    Descriptor descriptor;
-    Shape shape;
-    Shape strides;
-  };
-  /// What the variant pack gives for a tensor: device memory, or the bits of a scalar on the host.
-  struct Argument {
-    int64_t id;
-    View view;
-    uint32_t scalar = 0;
-  };
-  struct Port {
-    Descriptor::Attribute attribute;
-    Tensor tensor;
-  };
+  using Error::Error;
+};
+
+/// In each direction the tensors are named as in the forward one.
+struct CudnnConvolution {
   enum class Direction { forward, backward_data, backward_weights };
 
-  Tensor memory(const View& view);
-  Tensor scalar(float value);
-  Tensor integer(int32_t value);
-  /// A tensor that lives only within the kernel; row-major unless `strides` are given.
-  Tensor inner(const Shape& shape, cudnnDataType_t type = CUDNN_DATA_FLOAT, const Shape& strides = {});
-  Tensor inner_like(const Tensor& model, cudnnDataType_t type = CUDNN_DATA_FLOAT);
+  Direction direction;
+  Window window;
+  View x, w, y;
+  /// Forwards only: y = activation(x * w + addends).
+  std::vector<View> addends;
+  std::optional<Function> activation;
+};
 
-  // Each of these adds an operation, and gives back the tensor that it writes.
+/// All of four axes. For a gradient, `y` is dy, and `shift` is not read.
+struct CudnnNorm {
+  enum class Kind { batch, layer, rms };
 
-  /// Writes `y`, or else a new inner tensor.
-  Tensor pointwise(cudnnPointwiseMode_t mode, const std::vector<Tensor>& inputs, const std::optional<Tensor>& y = {},
-                   cudnnDataType_t precision = CUDNN_DATA_FLOAT);
-  /// Each element's index along `axis`.
-  Tensor indices(const Tensor& x, int64_t axis);
-  Tensor matmul(const Tensor& a, const Tensor& b, const Tensor& c);
-  Tensor reduce(cudnnReduceTensorOp_t operation, const Tensor& x, const Tensor& y);
-  /// Swaps the last two axes.
-  Tensor transpose(const Tensor& x, cudnnDataType_t type);
+  Kind kind;
+  View x, y, scale;
+  std::optional<View> shift;
+  /// Both absent where no gradient needs them, and `mean` for `rms`.
+  std::optional<View> mean, inverse_deviation;
+};
 
-  /// In each direction the tensors are named as in the forward one.
-  void convolution(Direction direction, const Window& window, const Tensor& x, const Tensor& w, const Tensor& y);
-  void pool(cudnnResampleMode_t mode, const Window& window, bool backward, const Tensor& x, const Tensor& y);
-  void norm(cudnnBackendNormMode_t mode, bool keeps_statistics, const std::vector<Port>& ports);
-  void norm_backward(cudnnBackendNormMode_t mode, const std::vector<Port>& ports);
+/// Each is batch x heads x tokens x width.
+struct CudnnAttention {
+  Attention sizes;
+  View q, k, v, y;
+  std::optional<View> log_sums;  ///< of each query's softmax, for the gradient
+};
 
-  const std::vector<Descriptor>& operations() const { return operations_; }
-  const std::vector<Argument>& arguments() const { return arguments_; }
-  /// Whether one sum runs over a whole batch, so that engines cut it into many parts.
-  bool has_long_sums() const { return has_long_sums_; }
+/// What cuDNN says of one way to run a graph.
+struct CudnnEngine {
+  enum class Transform { none, winograd_4x4, winograd_6x6, winograd_13x13, fft };
+
+  std::string name;  ///< as cuDNN's logs write it, such as "eng41_k2=3"
+  Transform transform = Transform::none;
+  bool is_compiled_at_run_time = false;
+  bool uses_tensor_cores = false;
+  bool narrows_inputs = false;
+  bool narrows_sums = false;
+  bool adds_in_any_order = false;
+};
+
+/// One piece of work, and the engines for it. All arithmetic is in `f32`. Anything here may throw a CudnnRefusal.
+class CudnnGraph {
+ public:
+  /// `handle` is null for a GPU that is not here.
+  CudnnGraph(const Gpu& gpu, cudnnHandle_t handle);
+  ~CudnnGraph();
+
+  static bool can_fuse(Function activation);
+
+  // Call one of these, once.
+  void convolve(const CudnnConvolution& convolution);
+  void pool(bool takes_largest, const Window& window, const View& x, const View& y);
+  void normalise(const CudnnNorm& norm, float epsilon);
+  void normalise_backward(const CudnnNorm& norm, const View& dx, const View& dscale, const std::optional<View>& dshift);
+  void attend(const CudnnAttention& attention);
+  void attend_backward(const CudnnAttention& attention, const View& dy, const View& dq, const View& dk, const View& dv);
+
+  /// Equal for graphs that differ only in where their tensors lie.
+  const std::string& signature() const;
+  const std::vector<View>& arguments() const;
+  /// Null for other work.
+  const CudnnConvolution* convolution() const;
+
+  /// Adds to `engines` those that the heuristics rank, best first, or else the slow ones that can do everything.
+  void find_engines(bool as_fallback);
+  const std::vector<CudnnEngine>& engines() const;
+  /// Makes an engine ready to run, and gives the bytes of its workspace.
+  int64_t build(size_t engine);
+  /// `addresses` are those of `arguments`.
+  void execute(size_t engine, std::span<void* const> addresses, void* workspace) const;
 
  private:
-  enum class Place { memory, scalar, inner };
-  Tensor tensor(Place place, cudnnDataType_t type, const Shape& shape, const Shape& strides);
-  void add(Descriptor operation, const std::vector<Port>& ports);
-
-  int64_t last_id_ = 0;
-  bool has_long_sums_ = false;
-  std::vector<Descriptor> operations_;
-  std::vector<Argument> arguments_;
+  class Frontend;
+  std::unique_ptr<Frontend> frontend_;
 };
+
+/// Such as "1.35.1".
+std::string cudnn_frontend_version();
 
 }  // namespace tbench::cuda

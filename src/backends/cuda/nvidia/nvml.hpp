@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <thread>
+#include <vector>
 
 #include "backends/cuda/nvidia/gpu.hpp"
 
@@ -19,6 +20,11 @@ struct GpuLimits {
   unsigned power_watts = 0;
 };
 GpuLimits limits_of(const Gpu& gpu);
+
+/// Those of its NUMA node; none where NVML cannot tell.
+std::vector<int> cpus_beside(const Gpu& gpu);
+/// How many have it open for computing; 0 where NVML cannot tell. Asking can take some milliseconds.
+int processes_on(const Gpu& gpu);
 
 /// Such as "580.65.06"; empty without NVML.
 std::string driver_version();

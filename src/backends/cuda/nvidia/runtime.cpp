@@ -32,21 +32,15 @@ DeviceMemory allocate_device(int64_t bytes) {
   return DeviceMemory(memory);
 }
 
-PinnedMemory allocate_pinned(int64_t bytes) {
-  void* memory = nullptr;
-  check(cudaMallocHost(&memory, bytes), "cudaMallocHost");
-  return PinnedMemory(memory);
-}
-
 Stream make_stream(unsigned flags) {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, flags), "cudaStreamCreateWithFlags");
   return Stream(stream);
 }
 
-Event make_event() {
+Event make_event(unsigned flags) {
   cudaEvent_t event = nullptr;
-  check(cudaEventCreate(&event), "cudaEventCreate");
+  check(cudaEventCreateWithFlags(&event, flags), "cudaEventCreateWithFlags");
   return Event(event);
 }
 

@@ -32,9 +32,8 @@ using Replay = Owned<cudaGraphExec_t, cudaGraphExecDestroy>;
 int64_t free_device_bytes();
 /// Throws an Error with the needed and the available bytes.
 DeviceMemory allocate_device(int64_t bytes);
-PinnedMemory allocate_pinned(int64_t bytes);
 Stream make_stream(unsigned flags);
-Event make_event();
+Event make_event(unsigned flags = cudaEventDefault);
 
 /// Copies in either direction, after all earlier work of the stream, and waits.
 void copy_now(void* to, const void* from, int64_t bytes, cudaStream_t stream);
