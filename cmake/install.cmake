@@ -18,8 +18,7 @@ install(DIRECTORY src/backends/python/ DESTINATION share/tbench/python FILES_MAT
                                                                        PATTERN __pycache__ EXCLUDE)
 
 install(PROGRAMS scripts/qualify DESTINATION bin RENAME tbench-qualify)
-install(FILES scripts/qualification/checks.yaml scripts/qualification/beside_pytorch.py benchmarks/peers/harness.py
-              benchmarks/peers/torch_models.py benchmarks/peers/torch_ops.py DESTINATION share/tbench/qualification)
+install(DIRECTORY scripts/qualification DESTINATION share/tbench)
 
 install(DIRECTORY docs DESTINATION share/doc/tbench)
 install(FILES README.md LICENSE DESTINATION share/doc/tbench)

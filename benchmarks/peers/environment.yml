@@ -1,12 +1,14 @@
-# The frameworks that tbench is checked and timed against. Building and testing tbench needs none of it.
+# The frameworks that tbench is checked and timed against, and what exports real networks. Building and testing tbench needs none of it.
 channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.13
-  - pytorch=2.14.1=cpu_mkl*
-  - numpy
+  - python=3.11
+  - pytorch=2.13.0=cpu*
+  - torchvision=0.28.0=cpu*
   - pip
   - pip:
       - onnx==1.22.0
       - onnxruntime==1.32.0
+      - onnxscript==0.7.2
+      - transformers==5.27.1

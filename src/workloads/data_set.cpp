@@ -121,13 +121,14 @@ DataSet::DataSet(const Json& numbers, Tensor tensor) : path_("`values`"), tensor
 void DataSet::require_valid(double value) const {
   const DTypeTraits& traits = traits_of(tensor_.dtype);
   const bool is_whole = value == std::floor(value);
-  const bool is_choice = is_whole && value >= 0 && value <= tensor_.fill.high;
+  const double first = std::min(tensor_.fill.low, 0.0);
+  const bool is_choice = is_whole && value >= first && value <= tensor_.fill.high;
   if (tensor_.content == Content::labels && !is_choice && value != kIgnoredLabel) {
     throw UsageError("{} holds the label {}, and the classes are 0 to {}; {} leaves a row out", path_, value,
                      tensor_.fill.high, kIgnoredLabel);
   }
   if (tensor_.content == Content::indices && !is_choice)
-    throw UsageError("{} holds the index {}, and the rows are 0 to {}", path_, value, tensor_.fill.high);
+    throw UsageError("{} holds the index {}, and the rows are {} to {}", path_, value, first, tensor_.fill.high);
   if (!is_whole || value < traits.lowest || value > traits.largest) {
     throw UsageError("{} holds {}, and '{}' is {}, which takes whole numbers from {:.0f} to {:.0f}", path_, value,
                      tensor_.name, traits.name, traits.lowest, traits.largest);
@@ -183,7 +184,9 @@ std::map<std::string, DataSet> open_data_sets(const Workload& workload, const Pa
   for (const std::string& name : data.keys()) {
     const Params entry = data.mapping(name);
     try {
-      const Tensor& source = source_named(workload, name);
+      Tensor source = source_named(workload, name);
+      // In an ONNX file a negative index counts from the end.
+      if (workload.batch > 0 && source.content == Content::indices) source.fill.low = -source.fill.high - 1;
       sets.emplace(name, entry.has("values") ? DataSet(entry.json().at("values"), source)
                                              : DataSet(entry.text("file"), entry.text("layout") == "nhwc", source));
     } catch (const UsageError& error) {

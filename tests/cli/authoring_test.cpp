@@ -67,7 +67,8 @@ TEST_CASE("ops lists an op's inputs, and the dtypes that the backend takes") {
     return tbench_cli({"ops", op}, {.environment = {{"ONEDNN_MAX_CPU_ISA", "SSE41"}}}).out;
   };
   CHECK_THAT(described("conv2d"), ContainsSubstring("x (2x16x8x8), weight (32x16x3x3), bias (32)\n"));
-  CHECK_THAT(described("relu"), ContainsSubstring("cpu here            f32, bf16, f16, i32, i64, u8, bool\n"));
+  CHECK_THAT(described("relu"),
+             ContainsSubstring("cpu here            f32, bf16, f16, i8, i16, i32, i64, u8, u16, u32, bool\n"));
 #ifdef __x86_64__
   CHECK_THAT(described("matmul"), ContainsSubstring("cpu here            f32\n"));
 #endif

@@ -185,6 +185,7 @@ TEST_CASE("an integer that is off by one is wrong, however large it is and whate
   for (const std::string& keys : test::exact_cases()) {
     INFO(keys);
     test::Loaded loaded(test::case_params(keys));
+    if (is_float(loaded.graph.tensors[loaded.graph.outputs.front()].dtype)) continue;
     Spoilt spoilt(loaded.graph, *loaded.executable, [](size_t, TensorId, HostTensor& values) {
       const int64_t last = values.elements() - 1;
       values.set(last, values[last] > 0 ? values[last] - 1 : values[last] + 1);

@@ -4,6 +4,8 @@
 #include <list>
 
 #include "simulated_case.hpp"
+#include "support/files.hpp"
+#include "support/import_cases.hpp"
 #include "support/real_data.hpp"
 
 namespace tbench::test {
@@ -64,6 +66,14 @@ TEST_CASE("integers and booleans are exact, on real data too") {
   simulator::reset();
   require_agreement(exact_cases(), {"{}"}, {}, true);
   require_agreement(exact_cases(), {R"({"layout": "nchw"})"}, {.fuse = false});
+}
+
+TEST_CASE("what ONNX models become agrees") {
+  simulator::reset();
+  const ScratchFolder folder;
+  std::vector<std::string> models;
+  for (const ImportCase& model : import_cases()) models.push_back(write_import_case(folder.path(), model));
+  require_agreement(models, {"{}"});
 }
 
 TEST_CASE("every op agrees in f16 as NCHW") {

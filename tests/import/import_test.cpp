@@ -36,7 +36,8 @@ std::string ops_of(const Graph& graph) {
 /// Runs every model for which `suits` holds once, with `keys`.
 CliRun run_models(const Json& keys, bool (*suits)(const ImportCase&)) {
   const ScratchFolder folder;
-  Json suite{{"defaults", {{"method", "plain"}, {"repeats", 1}, {"iterations", 1}, {"max_error", "off"}, {"threads", 1}}}};
+  Json suite{
+      {"defaults", {{"method", "plain"}, {"repeats", 1}, {"iterations", 1}, {"max_error", "off"}, {"threads", 1}}}};
   for (const ImportCase& model : import_cases()) {
     if (!suits(model)) continue;
     suite["cases"].push_back(Json::parse(write_import_case(folder.path(), model)));
@@ -123,11 +124,20 @@ TEST_CASE("one error lists all that a model lacks") {
       [pool] e = GlobalMaxPool<unheard_of = 1>(x)
       y = Add(d, e)
     })"),
-                    ContainsSubstring("Det (at first and 1 more)") && ContainsSubstring("com.example.Mystery (at after)") &&
+                    ContainsSubstring("Det (at first and 1 more)") &&
+                        ContainsSubstring("com.example.Mystery (at after)") &&
                         ContainsSubstring("the input 'to' before running; give them under `data`") &&
                         ContainsSubstring("attribute 'unheard_of' (at pool)") && !ContainsSubstring("Add"));
   CHECK_THROWS_WITH(imported("g (double[4] x) => (double[4] y) { y = Neg(x) }"), ContainsSubstring("double"));
-  CHECK_THROWS_WITH(imported("g (float[4] x) => (float[4] y) { y = Neg(x) }", 99), ContainsSubstring("its opset is 99"));
+  CHECK_THROWS_WITH(imported("g (float[4] x) => (float[4] y) { y = Neg(x) }", 99),
+                    ContainsSubstring("its opset is 99"));
+}
+
+TEST_CASE("an index in data may count from the end, and no further") {
+  constexpr std::string_view kText = "g (float[5,2] x, int64[2] at) => (float[2,2] y) { y = Gather(x, at) }";
+  CHECK_NOTHROW(imported(kText, 18, R"({"data": {"at": {"values": [-5, 4]}}})"));
+  CHECK_THROWS_WITH(imported(kText, 18, R"({"data": {"at": {"values": [-6, 4]}}})"),
+                    ContainsSubstring("the index -6, and the rows are -5 to 4"));
 }
 
 TEST_CASE("an input that data gives decides a shape") {

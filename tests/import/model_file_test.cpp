@@ -31,7 +31,8 @@ TEST_CASE("a weight is the same inside the file, beside it, and behind the links
   const fs::path beside = write_onnx(folder.path() / "blobs/m.onnx", kLayer, {.external_data = true});
   CHECK(weight_in(beside) == inside);
   fs::create_directory(folder.path() / "snapshot");
-  for (const std::string name : {"m.onnx", "m.onnx.data"}) fs::create_symlink("../blobs/" + name, folder.path() / "snapshot" / name);
+  for (const std::string name : {"m.onnx", "m.onnx.data"})
+    fs::create_symlink("../blobs/" + name, folder.path() / "snapshot" / name);
   CHECK(weight_in(folder.path() / "snapshot/m.onnx") == inside);
 }
 

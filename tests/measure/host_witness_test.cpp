@@ -10,7 +10,7 @@ namespace {
 
 TEST_CASE("a thread probes alone only on a core that no other thread of its team is given") {
   const int cpu = plan_team(Params::parse(R"({"threads": 1})")).cpus.front();
-  const ScriptedCase runnable;
+  ScriptedCase runnable;
   for (const auto& [threads, probes] : {std::pair{1, 16}, std::pair{3, 0}}) {
     HostWitness witness({.threads = threads, .cpus = {cpu}}, runnable, false);
     for (int turn = 0; turn < 4; ++turn) {

@@ -220,8 +220,10 @@ constexpr ImportCase kImportCases[] = {
 std::span<const ImportCase> import_cases() { return kImportCases; }
 
 std::string write_import_case(const std::filesystem::path& folder, const ImportCase& model) {
-  const std::string text = fmt::format(R"(<ir_version: 10, opset_import: ["": {}, "local": 1]> {})", model.opset, model.text);
-  return nlohmann::json{{"model", write_onnx(folder / fmt::format("{}.onnx", model.name()), text)}, {"impl", "tbench"}}.dump();
+  const std::string text =
+      fmt::format(R"(<ir_version: 10, opset_import: ["": {}, "local": 1]> {})", model.opset, model.text);
+  return nlohmann::json{{"model", write_onnx(folder / fmt::format("{}.onnx", model.name()), text)}, {"impl", "tbench"}}
+      .dump();
 }
 
 }  // namespace tbench::test

@@ -29,7 +29,8 @@
 //   learning_rate       number; there only under `pass: train`
 //   layout              "nhwc" or "nchw"
 //   [part]              "A..B" or "A"; for a graph or model
-//   impl                "auto", "tbench", "onednn", "simd", "libm", "cudnn", "cublas", "nvrtc", "torch", "torch.compile",
+//   impl                "auto", "tbench", "onednn", "simd", "libm", "cudnn", "cublas", "nvrtc", "torch",
+//   "torch.compile",
 //                       or "/path/lib.so:symbol" or "/path/file.py:function", which alone have a colon
 //   [python]            a path, or a name to look for on PATH
 //   [framework]         "torch", "jax" or "numpy"

@@ -36,7 +36,8 @@ double slowness_of_gpu() {
 int users_of(int gpu) {
   if (server_folder().empty()) return 1;
   int count = 0;
-  for (const fs::path file : fs::directory_iterator(server_folder())) {
+  for (const auto& entry : fs::directory_iterator(server_folder())) {
+    const fs::path& file = entry.path();
     if (!file.filename().string().starts_with(prefix_of(gpu))) continue;
     const int descriptor = open(file.c_str(), O_RDONLY | O_CLOEXEC);
     count += flock(descriptor, LOCK_SH | LOCK_NB) != 0;

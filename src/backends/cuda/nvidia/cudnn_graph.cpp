@@ -15,7 +15,7 @@ namespace fe = cudnn_frontend;
 using Port = std::shared_ptr<fe::graph::Tensor_attributes>;
 using Direction = CudnnConvolution::Direction;
 
-void require(const fe::error_t& status) {
+void require(fe::error_t status) {
   if (status.is_good()) return;
   std::string message = status.get_message();
   std::ranges::replace(message, '\n', ' ');
@@ -134,7 +134,7 @@ class CudnnGraph::Frontend : public fe::graph::Graph {
 
   int64_t build_engine(size_t index) {
     int64_t bytes = 0;
-    const fe::error_t status = build_plan_at_index(index);
+    fe::error_t status = build_plan_at_index(index);
     // The kernel was compiled, and there is no GPU to load it on.
     if (handle_ == nullptr && status.get_message().find("CUDA_DRIVER") != std::string::npos) {
       require(fe::detail::get_workspace_size(config_of(index), bytes));
