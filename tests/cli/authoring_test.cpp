@@ -7,6 +7,7 @@
 #include "base/npy.hpp"
 #include "support/cli.hpp"
 #include "support/files.hpp"
+#include "support/onnx_models.hpp"
 
 using namespace tbench;
 using namespace tbench::test;
@@ -36,6 +37,9 @@ TEST_CASE("a shipped suite is found by name from any folder, unless a file has t
 TEST_CASE("the suite that uses every key runs") {
   const ScratchFolder folder;
   write_npy(folder.path() / "images.npy", HostTensor(DType::f32, {4, 4, 8, 8}, std::vector<float>(4 * 4 * 8 * 8, 1)));
+  write_onnx(folder.path() / "models/encoder.onnx", kEncoder);
+  std::filesystem::create_symlink(build_folder() / "tests/cli/libfaulty_runtime.so", folder.path() / "ort.so");
+  folder.write("k.py", "def f(x): return x + x\ndef g(x): return 2 * x\n");
   const auto suite = folder.write("suite.yaml", file_text(source_folder() / "tests/suite/every_key.yaml"));
   const CliRun run = tbench_json({"run", suite, "--set", "patience=0s", "--set", "max_regression=off"});
   INFO(run.text());

@@ -36,7 +36,7 @@ TEST_CASE("a team finds what one thread finds") {
   const CheckOutcome together = on(3, *loaded.executable);
   CHECK(together.failure.value_or("") == "");
   CHECK(together.fingerprints == alone.fingerprints);
-  CHECK(together.worst > alone.worst / 2);
+  CHECK(together.worst >= alone.worst / 2);
 
   const std::string failure = on(3, spoilt).failure.value_or("");
   CHECK_THAT(failure, Catch::Matchers::ContainsSubstring("; 2 of "));

@@ -24,9 +24,9 @@ std::string kernel_of(const Json& result, const std::string& node) {
 
 TEST_CASE("cuDNN accepts each kind of graph") {
   const CliRun run = plan(R"({dtype: f16, pass: backward, impl: cudnn, graph: {
-      inputs: {x: 8x64x28x28, q: 1x8x128x64, k: 1x2x256x64, v: 1x2x256x64}, nodes: [
+      inputs: {x: 8x64x28x28, q: 1x8x128x64, k: 1x2x256x64, v: 1x2x256x64, z: 512x64}, nodes: [
         {op: conv2d, name: conv, in: x, filters: 64, kernel: 3, stride: 2, padding: same, bias: true},
-        {op: batchnorm, name: norm}, {op: layernorm, name: centred, in: v},
+        {op: batchnorm, name: norm}, {op: layernorm, name: centred, in: z},
         {op: attention, name: mix, in: [q, k, v], causal: true}, {op: rmsnorm, name: rows}]}})",
                           "h100");
   INFO(run.text());

@@ -26,17 +26,17 @@ struct Qualification {
     };
     const std::filesystem::path file = folder.path() / "report.md";
     const std::string start = script("start", "export SCRIPT=$$; exec \"$@\"");
-    code = run_process(
+    exit = run_process(
                {.arguments = {start, source_folder() / "scripts/qualify", "--dtypes", "f32", "--report", file},
                 .environment = {{"TBENCH", script("tbench", tbench)},
                                 {"PYTHON", script("python", "case $2 in *nvidia*) echo /wheels ;; *) exit 1 ;; esac")},
                                 {"TMPDIR", folder.path()},
                                 {"LD_LIBRARY_PATH", "/own"}}})
-               .exit.code;
+               .exit;
     report = file_text(file);
   }
 
-  int code;
+  Exit exit;
   std::string report;
 };
 
@@ -46,7 +46,7 @@ std::string report_where_plan_exits(const std::string& code) {
 
 TEST_CASE("the qualification runs the shipped suites at their real sizes, the most telling first") {
   const Qualification run("echo \"$@\"");
-  CHECK(run.code == 0);
+  CHECK(run.exit.ok());
   CHECK_THAT(run.report, ContainsSubstring(": PASSED"));
   CHECK(run.report.find("run accept-gpu --filter cnn-resnet") < run.report.find("--set dtype=f32"));
   for (const auto& file : std::filesystem::directory_iterator(source_folder() / "configs")) {
@@ -66,7 +66,7 @@ TEST_CASE("a qualification that is stopped or killed leaves a report of what it 
         [ {0} = KILL ] || {{ kill $SCRIPT; exec sleep 60; }} ;;
       esac)",
                                       signal));
-  CHECK(run.code != 0);
+  CHECK_FALSE(run.exit.ok());
   CHECK_THAT(run.report, ContainsSubstring(": FAILED\n\nAs of") && ContainsSubstring("each library: passed") &&
                              ContainsSubstring("batch 256: FAILED") && ContainsSubstring("conv1 is wrong") &&
                              ContainsSubstring("every op in f32: not finished") &&

@@ -35,7 +35,8 @@ def run_suite(suite: Path, *flags: str) -> list[Result]:
     with tempfile.TemporaryDirectory() as folder:
         results = Path(folder, "results.json")
         command = [os.environ["TBENCH"], "run", str(suite), "--json", str(results), f"--set=python={sys.executable}"]
-        environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}
+        # conda's PyTorch 2.5 compiles only in an activated environment.
+        environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1", "CONDA_PREFIX": sys.prefix}
         process = subprocess.run([*command, *flags], capture_output=True, text=True, check=False, env=environment)
         assert results.exists(), process.stderr
         return list(json.loads(results.read_text())["cases"])

@@ -192,7 +192,7 @@ TEST_CASE("`threads` and `cpus` reach the interpreter, and the collector stays o
   CHECK(saved("saved/1/out0.npy", 1) == 2);
 }
 
-TEST_CASE("--resume refuses results of another version of the function or of its reference") {
+TEST_CASE("a resumed run refuses results of another version of the function or of its reference") {
   const Project project;
   const std::string kernel = "def f(x): return x * (x > 0)\n";
   project.write_suite({{"function: 'mine.py:f', inputs: {x: 8}, reference: 'plain.py:f'"}});
@@ -209,7 +209,7 @@ TEST_CASE("--resume refuses results of another version of the function or of its
 
 TEST_CASE("a plan imports the file and finds the function, and calls nothing") {
   const Project project;
-  project.write_suite({{"op: relu, shape: [8, 9], impl: ['k.py:crashes', auto]"}, {relu_by("rleu")}});
+  project.write_suite({{"op: relu, shape: [[8], [9]], impl: ['k.py:crashes', auto]"}, {relu_by("rleu")}});
   const CliRun plan = tbench_json({"plan", "suite.yaml"}, {.folder = project.path()});
   for (const size_t index : {0, 1, 2, 3}) CHECK(plan.result(index)["status"] == "planned");
   CHECK_THAT(plan.result(4)["reason"], ContainsSubstring("no function 'rleu'"));

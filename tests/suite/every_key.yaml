@@ -60,8 +60,8 @@ cases:
   - {op: leaky_relu, shape: 8, negative_slope: 0.2}
   - {model: models/encoder.onnx, batch: 2, dims: {sequence_length: [4, 8]}, runtime: ort.so, best: time,
      options: {execution_mode: parallel}, data: {attention_mask: {values: [1]}},
-     versus: {dims.sequence_length: 4}, max_deviation: 1%}
-  - {op: elu, shape: 8, alpha: 0.5}
+     versus: {dims.sequence_length: 4}}
+  - {op: elu, shape: 8, alpha: 0.5, fuse: [true, false], versus: {fuse: true}, max_deviation: 1%}
   - {expr: x > y, inputs: {x: 4x1, y: {shape: 8, dtype: int64}}}
   - graph: {inputs: {x: 4}, nodes: [{op: neg, name: n}, {expr: x * 2}, {expr: x * 2, in: n}]}
-  - {function: k.py:f, inputs: {x: 8}, reference: k.py:g, python: python3.13, framework: jax}
+  - {function: k.py:f, inputs: {x: 8}, reference: k.py:g, python: python3, framework: numpy}

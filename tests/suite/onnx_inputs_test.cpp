@@ -66,7 +66,7 @@ TEST_CASE("what does not suit a model is refused before anything runs") {
       {"dims: {sequence_length: 9}, data: {input_ids: ids.npy}", "does not fit"},
       {"dims: {sequence_length: 9}, data: {input_ids: {values: [1, 2]}}", "2 values do not fill the 1x9"},
       {"data: {ids: ids.npy}", "no input 'ids'; it has input_ids, attention_mask"},
-      {"data: {input_ids: {values: [1, 50]}}", "the rows are 0 to 49"},
+      {"data: {input_ids: {values: [1, 50]}}", "the rows are -50 to 49"},
       {"data: {input_ids: {values: [[1, 2], [3]]}}", "differ in length"},
       {"data: {input_ids: [1, 2]}", "as in {values: [1, 2]}"},
       {"dims: {sequence_length: 9}, dtype: bf16", "use `impl: tbench`"},

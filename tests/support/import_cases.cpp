@@ -102,7 +102,7 @@ constexpr ImportCase kImportCases[] = {
       weights = Softmax(masked)
       y = MatMul(weights, v)
     })",
-     "permute lt where permute attention"},
+     "permute lt permute where attention"},
 
     {R"(causal_attention (float[6,5,4] q, float[6,5,4] k, float[6,5,4] v) => (float[6,5,4] y)
         <float root = {0.7}, float zero = {0}, int64 above = {1}, int64[2] square = {5, 5}> {
@@ -157,9 +157,9 @@ constexpr ImportCase kImportCases[] = {
       y = MatMul(rows, turned)
     })"},
 
-    {R"(indexing (float[3,4,5] x) => (float[2,4,2] a, float[3,2,2,5] b, float[3,9,8] c, float[3,4,5] d, float[2,2,2] e, float[3,4,2] f)
+    {R"(indexing (float[3,4,5] x) => (float[2,4,2] a, float[3,2,2,5] b, float[3,9,7] c, float[3,4,5] d, float[2,2,2] e, float[3,4,2] f)
         <int64[2] starts = {1, -1}, int64[2] ends = {9223372036854775807, -9223372036854775807}, int64[2] axes = {0, 2},
-         int64[2] steps = {1, -3}, int64[2,2] picks = {3, -4, 1, 1}, int64[6] pads = {0, 3, 4, 0, 2, -1}, int64[2,1] rows = {2, 0},
+         int64[2] steps = {1, -3}, int64[2,2] picks = {3, -4, 1, 1}, int64[6] pads = {0, 3, 3, 0, 2, -1}, int64[2,1] rows = {2, 0},
          int64[2,2,2] places = {0, 4, 1, -1, 2, 2, 3, 0}> {
       a = Slice(x, starts, ends, axes, steps)
       b = Gather<axis = 1>(x, picks)

@@ -34,7 +34,7 @@ struct Object {
   }
   Shape sizes(cudnnBackendAttributeName_t name) const { return all<int64_t>(name); }
   const Object& part(cudnnBackendAttributeName_t name) const { return *one<const Object*>(name); }
-  bool flag(cudnnBackendAttributeName_t name) const { return one<char>(name) != 0; }
+  bool flag(cudnnBackendAttributeName_t name) const { return has(name) && one<char>(name) != 0; }
 };
 
 /// The variant pack as it was at the launch: device pointers, and the values of scalars. Both are by a tensor's id.

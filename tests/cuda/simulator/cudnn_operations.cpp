@@ -141,7 +141,9 @@ class Operation {
 
   void* address(Port port) const {
     void* pointer = arguments_.pointers.at(id(port));
-    const auto alignment = self_.part(port).one<int64_t>(CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT);
+    // The only integers are the frontend's own lengths of sequences, which it packs end to end whatever it declares.
+    const Object& tensor = self_.part(port);
+    const auto alignment = dtype_of(tensor) == DType::i32 ? 4 : tensor.one<int64_t>(CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT);
     if (reinterpret_cast<uintptr_t>(pointer) % alignment != 0) throw std::logic_error("a misaligned tensor");
     return pointer;
   }

@@ -192,7 +192,7 @@ class Jax(Framework):
     @contextlib.contextmanager
     def in_float64(self) -> Iterator[None]:
         jax = self.module
-        with (getattr(jax, "enable_x64", None) or jax.experimental.enable_x64)(True):
+        with (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64(True):
             yield
 
     def widened(self, memory: Memory) -> Tensor:

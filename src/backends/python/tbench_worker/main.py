@@ -115,7 +115,8 @@ def main() -> int:
     handover = json.loads(text)
     own_folder = str(Path(__file__).parents[1])
     sys.path[:] = [folder for folder in sys.path if os.path.realpath(folder) != own_folder]
-    faulthandler.enable(all_threads=False)
+    # An error keeps only the last lines, and the stack of C would crowd out Python's.
+    faulthandler.enable(all_threads=False, **({"c_stack": False} if sys.version_info >= (3, 14) else {}))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # so that the last lines before a crash are not lost
 

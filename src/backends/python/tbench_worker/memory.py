@@ -55,6 +55,8 @@ class ManagedTensor(ctypes.Structure):
 
 
 CAPSULE_NAME = b"dltensor"
+# JAX calls the deleter even if it is null. A callback in Python might be called after the interpreter has ended.
+DOES_NOTHING = ctypes.cast(ctypes.CDLL(None).getpid, ctypes.c_void_p)
 new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)(
     ("PyCapsule_New", ctypes.pythonapi)
 )
@@ -100,6 +102,7 @@ class Memory:
             self.managed = ManagedTensor(
                 self.address, DL_CPU, 0, len(self.shape), *kind, sizes(*self.shape), sizes(*self.strides)
             )
+            self.managed.deleter = DOES_NOTHING
             # A framework reads it when it frees the tensor, which may be as late as the interpreter's exit.
             ctypes.pythonapi.Py_IncRef(ctypes.py_object(self.managed))
         return new_capsule(ctypes.addressof(self.managed), CAPSULE_NAME, None)
