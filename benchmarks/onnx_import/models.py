@@ -104,10 +104,10 @@ def export(name: str, exporter: str, opset: int | None, file: Path) -> None:
     network, inputs = NETWORKS[name]()
     module, values = TensorsOnly(network, list(inputs)), tuple(inputs.values())
     make_every_layer_count(module, values)
-    options = {"input_names": list(inputs), "opset_version": opset, "dynamo": exporter == "dynamo", "verbose": False}
+    options: dict[str, object] = {"input_names": list(inputs), "opset_version": opset, "verbose": False}
     if exporter == "script":  # symbolic sizes leave the arithmetic on shapes in the file
         options["dynamic_axes"] = {port: {0: "batch"} for port in inputs}
-    torch.onnx.export(module, values, file, **options)
+    torch.onnx.export(module, values, file, dynamo=exporter == "dynamo", **options)
     np.savez(file.with_suffix(".npz"), **{port: tensor.numpy() for port, tensor in inputs.items()})
 
 

@@ -166,3 +166,7 @@ def keeps_other_threads_beside_it() -> None:
 idle = threading.Thread(target=time.sleep, args=(600,), daemon=True)
 idle.start()
 idle_id = idle.native_id or 0
+
+
+def padded_linear(x: Array, weight: Array, bias: Array) -> Array:
+    return np.pad(x @ weight.T + bias, [(0, 0), (1, 0)])

@@ -71,6 +71,10 @@ TEST_CASE("a Python kernel that is right passes") {
       {"op: sum, shape: 5x7, impl: 'k.py:total'", "pass"},
       {"graph: {inputs: {x: 8x64, r: 8x64}, nodes: [{op: add, in: [x, r]}, {op: rmsnorm}]}, impl: 'k.py:add_rmsnorm'",
        "pass"},
+      // Some sums cancel, and the pad must pass on their wide tolerances.
+      {"graph: {inputs: {x: 99x64}, nodes: [{op: linear, features: 64}, {op: pad, before: [1]}]}, "
+       "impl: 'k.py:padded_linear'",
+       "pass"},
       {"graph: {inputs: {x: 99, y: 99}, nodes: [{expr: x * x}, {expr: x * y}]}, pass: backward, "
        "impl: 'k.py:two_products_backward'",
        "pass"},

@@ -28,7 +28,8 @@ Op resampling_backward(std::string name, Images images, std::function<double(con
           .is_gradient = true,
           .outputs = gradients_of(0, 1),
           .flops = std::move(flops),
-          .reference = resampling_reference};
+          .reference = resampling_reference,
+          .carries_errors_of = every_input};
 }
 
 }  // namespace
@@ -52,6 +53,7 @@ std::vector<Op> resamplings() {
        .outputs = resampled_output,
        .flops = per_input_element(0),
        .reference = resampling_reference,
+       .carries_errors_of = every_input,
        .gradient = resampling_gradient},
       {.name = "interpolate",
        .kind = OpKind::resample,
@@ -70,6 +72,7 @@ std::vector<Op> resamplings() {
        .outputs = resampled_output,
        .flops = interpolation_flops,
        .reference = resampling_reference,
+       .carries_errors_of = every_input,
        .gradient = resampling_gradient},
       resampling_backward("pad_backward", Images::if_one_is, per_input_element(0)),
       resampling_backward("slice_backward", Images::if_one_is, per_input_element(0)),

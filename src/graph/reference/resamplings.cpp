@@ -46,19 +46,22 @@ Evaluator resampling_reference(const ReferenceCall& call) {
     if (std::ranges::any_of(finder.resampling.axes[axis].taps, is_fraction))
       of_weights += precision.accumulation * std::max(call.input_shape(0)[axis], call.output_shape()[axis]);
   }
-  return element_by_element([=, x = call.inputs[0]->all()](int, int64_t index) mutable -> Estimate {
+  return element_by_element([=, &x = *call.inputs[0]](int, int64_t index) mutable -> Estimate {
     const std::span<const Tap> taps = finder.taps_of(index);
     if (taps.empty()) return {finder.resampling.fill, 0};
     Sum sum{.repetition = 1};  // too few terms for that to be worth finding out
     double sizes = 0;
+    double carried = 0;
     for (const auto& [from, weight] : taps) {
-      sum.add(weight * x[from]);
-      sizes += std::fabs(x[from]);
+      const auto [value, error] = x.at(from);
+      sum.add(weight * value);
+      sizes += std::fabs(value);
+      carried += weight != 0 ? std::fabs(weight) * error : 0;
     }
     if (taps.size() == 1 && taps[0].weight == 1)
-      return {sum.value, std::isfinite(sizes) ? precision.rounding * sizes : 0};
+      return {sum.value, carried + (std::isfinite(sizes) ? precision.rounding * sizes : 0)};
     const Estimate estimate = sum.estimate(precision);
-    return {estimate.value, estimate.error + (std::isfinite(sizes) ? of_weights * sizes : 0)};
+    return {estimate.value, estimate.error + carried + (std::isfinite(sizes) ? of_weights * sizes : 0)};
   });
 }
 
