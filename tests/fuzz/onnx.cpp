@@ -11,12 +11,12 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) try {
   using namespace tbench;
   const Descriptor memory(memfd_create("model", MFD_CLOEXEC));
   write_all(memory.get(), {data, size});
-  const auto file = std::make_shared<onnx::ModelFile>(fmt::format("/proc/self/fd/{}", memory.get()));
+  const auto file = std::make_shared<tbench::onnx::ModelFile>(fmt::format("/proc/self/fd/{}", memory.get()));
   Graph graph;
-  for (Tensor& input : onnx::inputs_of(*file, {}, DType::f32).tensors) {
+  for (Tensor& input : tbench::onnx::inputs_of(*file, {}, DType::f32).tensors) {
     if (input.elements() > 0) add_source(graph, std::move(input));
   }
-  onnx::import_nodes(graph, file, {});
+  tbench::onnx::import_nodes(graph, file, {});
   return 0;
 } catch (const tbench::UsageError&) {
   return 0;
