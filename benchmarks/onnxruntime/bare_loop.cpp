@@ -16,7 +16,8 @@ namespace {
 std::vector<double> time_calls(double seconds, auto&& call) {
   using Clock = std::chrono::steady_clock;
   std::vector<double> microseconds;
-  for (double total = 0; total < seconds * 1e6; total += microseconds.back()) {
+  const Clock::time_point first = Clock::now();
+  while (Clock::now() - first < std::chrono::duration<double>(seconds)) {
     const Clock::time_point start = Clock::now();
     call();
     microseconds.push_back(std::chrono::duration<double, std::micro>(Clock::now() - start).count());

@@ -163,10 +163,10 @@ TEST_CASE("another process on the GPU makes a missed limit noisy, as far as taki
 TEST_CASE("a GPU's roofline is that of the best card of its model") {
   const Installation installation("libsimulated_module.so");
   installation.add_to_server("second-gpu-is-slow");
-  const CliRun run =
-      installation.run({"run", "--device", "cuda:each", "--set", "iterations=2", "--set", "check=false", "--case",
-                        "[{op: matmul, m: 2048, n: 2048, k: 2048, dtype: bf16, limit: {roofline: 90%}}, {op: copy, "
-                        "shape: 4194304}, {op: copy, shape: 64}]"});
+  constexpr const char* kCases = R"([{op: matmul, m: 2048, n: 2048, k: 2048, dtype: bf16, limit: {roofline: 90%}},
+      {op: copy, shape: 4194304}, {op: copy, shape: 64}])";
+  const CliRun run = installation.run(
+      {"run", "--device", "cuda:each", "--set", "iterations=2", "--set", "check=false", "--case", kCases});
   INFO(run.text());
   // Each simulated kernel takes a fixed time. The peaks' product has this size, and their copy four times the elements.
   CHECK(run.result(0)["roofline"].get<double>() == Approx(1));

@@ -18,8 +18,6 @@ using Catch::Matchers::StartsWith;
 
 namespace {
 
-namespace fs = std::filesystem;
-
 struct Row {
   std::string keys;
   const char* status;

@@ -1,5 +1,7 @@
 #include "backends/python/case_description.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <nlohmann/json.hpp>
 

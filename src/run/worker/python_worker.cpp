@@ -34,7 +34,7 @@ constexpr const char* kMallocKeepsItsPages =
     "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=1099511627776:glibc.malloc.hugetlb=1";
 
 fs::path find_interpreter(const Params& params) {
-  const std::string name = params.has("python") ? params.text("python") : "python3";
+  std::string name = params.has("python") ? params.text("python") : "python3";
   if (name.find('/') == std::string::npos) {
     if (const std::optional<fs::path> found = find_program(name)) return *found;
     throw Error("the interpreter {} is not on PATH; activate its environment, or give its path in `python`", name);

@@ -71,6 +71,7 @@ constexpr FormulaRow kFormulaRows[] = {
 TermList by_formula(Call& call) {
   const FormulaRow& row = *std::ranges::find(kFormulaRows, call.operation.type, &FormulaRow::op);
   std::vector<TermOrNumber> operands;
+  operands.reserve(row.inputs + 2);
   for (size_t input = 0; input < row.inputs; ++input) operands.emplace_back(call[input]);
   for (const auto& [name, otherwise] : {row.first_attribute, row.second_attribute}) {
     if (!name.empty()) operands.emplace_back(filled(call.terms, call[0]->dtype, {}, call.number(name, otherwise)));

@@ -128,7 +128,8 @@ TermList scattered(Call& call, Term* rows, Term* places) {
     for (int64_t update = 0; update < targets.elements(); ++update) {
       if (targets[update] < 0 || targets[update] >= count)
         throw UsageError("an index of {} is out of range", places->name);
-      all.set(static_cast<int64_t>(targets[update]), static_cast<double>(count + update));
+      const auto target = static_cast<int64_t>(targets[update]);
+      all.set(target, count + update);
     }
     return all;
   };
