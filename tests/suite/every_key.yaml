@@ -60,7 +60,7 @@ cases:
   - {op: leaky_relu, shape: 8, negative_slope: 0.2}
   - {model: models/encoder.onnx, batch: 2, dims: {sequence_length: [4, 8]}, runtime: ort.so, best: time,
      options: {execution_mode: parallel}, data: {attention_mask: {values: [1]}},
-     versus: {dims.sequence_length: 4}}
+     versus: {dims.sequence_length: 4}, max_regression: 5%}
   - {op: elu, shape: 8, alpha: 0.5, fuse: [true, false], versus: {fuse: true}, max_deviation: 1%}
   - {expr: x > y, inputs: {x: 4x1, y: {shape: 8, dtype: int64}}}
   - graph: {inputs: {x: 4}, nodes: [{op: neg, name: n}, {expr: x * 2}, {expr: x * 2, in: n}]}
