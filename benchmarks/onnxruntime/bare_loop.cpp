@@ -1,13 +1,12 @@
 // onnxruntime_bare_loop MODEL FOLDER THREADS SECONDS
-// The loop that a user would write, on the inputs that `--save-tensors` left in FOLDER. Prints the mean and the median
-// microseconds of a call.
+// The loop that a user would write, on the inputs that `--save-tensors` left in FOLDER. Prints the median microseconds
+// of a call.
 
 #include <fmt/format.h>
 #include <onnxruntime_cxx_api.h>
 
 #include <algorithm>
 #include <chrono>
-#include <numeric>
 
 #include "base/npy.hpp"
 
@@ -58,7 +57,7 @@ int main(int count, char** arguments) try {
   time_calls(0.2, call);
   std::vector<double> times = time_calls(std::stod(arguments[4]), call);
   std::ranges::sort(times);
-  fmt::print("{} {}\n", std::reduce(times.begin(), times.end()) / times.size(), times[times.size() / 2]);
+  fmt::print("{}\n", times[times.size() / 2]);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

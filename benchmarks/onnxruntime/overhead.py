@@ -1,4 +1,7 @@
-"""Times a model in tbench and in a bare loop, by turns. Fails if the median ratio of their times is over 2% from 1."""
+"""Times a model in tbench and in a bare loop, by turns, and fails if the two are over 2% apart.
+
+The loop cannot tell when the machine is disturbed, so each side's figure is the lower quartile of its turns' medians.
+"""
 
 import argparse
 import json
@@ -9,25 +12,23 @@ import tempfile
 from pathlib import Path
 
 ALLOWED = 0.02
-SECONDS = 0.6
+SECONDS = 0.3
 
 
 def output_of(*command: object) -> str:
-    return subprocess.run([str(word) for word in command], stdout=subprocess.PIPE, text=True, check=True).stdout
+    return subprocess.run([str(word) for word in command], capture_output=True, text=True, check=True).stdout
 
 
-def in_tbench(build: Path, model: Path, threads: int, flags: list[str]) -> tuple[float, float]:
-    """The average and the median of single calls. The case waits for no quiet, since the bare loop cannot."""
-    keys = [f"threads={threads}", f"time={SECONDS / 3:g}s", "patience=0", "max_error=off", "check=false"]
+def in_tbench(build: Path, model: Path, threads: int, flags: list[str]) -> float:
+    keys = [f"threads={threads}", f"time={SECONDS / 3:g}s", "method=plain", "max_error=off", "check=false"]
     sets = [f"--set={key}" for key in keys]
     case = json.loads(output_of(build / "bin/tbench", "run", model, "--quiet", "--json=-", *sets, *flags))["cases"][0]
-    return case["average"], case["latency"]["p50"]
+    return float(case["latency"]["p50"])
 
 
-def in_bare_loop(build: Path, model: Path, threads: int, inputs: Path) -> tuple[float, float]:
+def in_bare_loop(build: Path, model: Path, threads: int, inputs: Path) -> float:
     program = build / "benchmarks/onnxruntime/onnxruntime_bare_loop"
-    mean, median = output_of(program, model, inputs, threads, SECONDS).split()
-    return float(mean), float(median)
+    return float(output_of(program, model, inputs, threads, SECONDS))
 
 
 def main() -> int:
@@ -35,7 +36,7 @@ def main() -> int:
     parser.add_argument("build", type=Path)
     parser.add_argument("model", type=Path)
     parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--pairs", type=int, default=21)
+    parser.add_argument("--pairs", type=int, default=40)
     options, flags = parser.parse_known_args()
 
     pairs = []
@@ -45,13 +46,9 @@ def main() -> int:
             ours = in_tbench(options.build, options.model, options.threads, flags)
             pairs.append((ours, in_bare_loop(options.build, options.model, options.threads, Path(folder) / "0")))
 
-    worst = 0.0
-    for index, name in enumerate(["mean", "median"]):
-        low, middle, high = statistics.quantiles([ours[index] / bare[index] for ours, bare in pairs], n=4)
-        time = statistics.median(bare[index] for _, bare in pairs)
-        print(f"{name:6}  bare loop {time:.1f} us, tbench {middle:.3f} times that (quartiles {low:.3f}, {high:.3f})")
-        worst = max(worst, abs(middle - 1))
-    return int(worst > ALLOWED)
+    in_ours, in_loop = (statistics.quantiles(side)[0] for side in zip(*pairs, strict=True))
+    print(f"bare loop {in_loop:.1f} us, tbench {in_ours:.1f} us: {in_ours / in_loop:.3f} times that")
+    return int(abs(in_ours / in_loop - 1) > ALLOWED)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Holds what `impl: torch` reads against a bare loop in Python. Run it with benchmarks/peers/run.
 
-Each side is a new process on the same CPU, and they take turns. Both have the worker's settings of malloc.
+They take turns on one CPU, with the same settings of malloc. The loop cannot tell when the machine is disturbed, so
+each side's figure is the tenth percentile of all its samples.
 """
 
 import json
@@ -9,13 +10,14 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from statistics import median
+from statistics import quantiles
 
-TURNS = 5
+TURNS = 4
 ALLOWED = 0.03
 MALLOC = "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=1099511627776:glibc.malloc.hugetlb=1"
+MALLOC += ":glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0"
 LOOP = """
-import statistics, time, torch, torch.nn.functional as F
+import sys, time, torch, torch.nn.functional as F
 torch.set_num_threads(1)
 def values(*shape, low=-1, high=1):
     return torch.empty(shape).uniform_(low, high)
@@ -25,8 +27,10 @@ def sample(count):
     for _ in range(count):
         {statement}
     return (time.perf_counter() - start) / count
-count = round(0.01 / min(sample(3) for _ in range(5))) + 1
-print(1e6 * statistics.median(sample(count) for _ in range(30)))
+count = round(0.002 / min(sample(3) for _ in range(5))) + 1
+print(flush=True)
+for _ in sys.stdin:
+    print(*(1e6 * sample(count) for _ in range(200)), flush=True)
 """
 # A case, and the same as a user would write it.
 CASES = [
@@ -48,19 +52,32 @@ CASES = [
 ]
 
 
-def in_tbench(keys: str) -> float:
-    case = f"{{{keys}, impl: torch, threads: 1, method: plain, repeats: 30, time: 10ms, max_error: off}}"
+def in_tbench(keys: str) -> list[float]:
+    case = f"{{{keys}, impl: torch, threads: 1, method: plain, repeats: 400, time: 2ms, max_error: off}}"
     with tempfile.TemporaryDirectory() as folder:
         results = Path(folder, "results.json")
         subprocess.run(
             [os.environ["TBENCH"], "run", "--case", case, "--json", results], check=True, capture_output=True
         )
-        return median(json.loads(results.read_text())["cases"][0]["values"])
+        return list(json.loads(results.read_text())["cases"][0]["values"])
 
 
-def in_bare_loop(setup: str, statement: str) -> float:
+def in_turns(keys: str, setup: str, statement: str) -> tuple[list[float], list[float]]:
+    """The loop stays alive, so that it can sample just before and after each of tbench's runs."""
     command = [sys.executable, "-c", LOOP.format(setup=setup, statement=statement)]
-    return float(subprocess.check_output(command, env={**os.environ, "GLIBC_TUNABLES": MALLOC}))
+    environment = {**os.environ, "GLIBC_TUNABLES": MALLOC}
+    ours: list[float] = []
+    bare: list[float] = []
+    with subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as loop:
+        assert loop.stdin and loop.stdout
+        loop.stdout.readline()
+        for turn in range(3 * TURNS):
+            if turn % 3 == 1:
+                ours += in_tbench(keys)
+            else:
+                print(file=loop.stdin, flush=True)
+                bare += map(float, loop.stdout.readline().split())
+    return ours, bare
 
 
 def main() -> int:
@@ -68,8 +85,7 @@ def main() -> int:
     print("| Case | `impl: torch`, us | Bare loop, us | Ratio |\n|---|--:|--:|--:|")
     worst = 0.0
     for keys, setup, statement in CASES:
-        turns = [(in_tbench(keys), in_bare_loop(setup, statement)) for _ in range(TURNS)]
-        ours, bare = (median(side) for side in zip(*turns, strict=True))
+        ours, bare = (quantiles(side, n=10)[0] for side in in_turns(keys, setup, statement))
         print(f"| `{keys}` | {ours:.1f} | {bare:.1f} | {ours / bare:.3f} |", flush=True)
         worst = max(worst, abs(ours / bare - 1))
     return int(worst > ALLOWED)

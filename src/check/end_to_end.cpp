@@ -18,7 +18,10 @@ bool are_alike(double value, double expected) {
 
 class OutputJudge {
  public:
-  OutputJudge(const std::string& against, double tolerance) : against_(against), tolerance_(tolerance) {}
+  OutputJudge(const Expectation& expectation, std::optional<double> tolerance)
+      : against_(expectation.against),
+        tolerance_(tolerance.value_or(expectation.tolerance)),
+        integers_are_exact_(!tolerance) {}
 
   /// How the two differ, if by too much.
   std::optional<std::string> difference(const NamedTensor& output, const HostTensor& expected) {
@@ -27,7 +30,8 @@ class OutputJudge {
       return fmt::format("{} has the shape {}, and `{}` gives {}", output.name, shape_text(values.shape()), against_,
                          shape_text(expected.shape()));
     }
-    if (!is_float(values.dtype()) && !is_float(expected.dtype())) return worst_element(output, expected, 0, 0);
+    if (integers_are_exact_ && !is_float(values.dtype()) && !is_float(expected.dtype()))
+      return worst_element(output, expected, 0, 0);
     Distance distance;
     distance.add(values, expected);
     const double allowed = kElementSlack * tolerance_;
@@ -66,8 +70,18 @@ class OutputJudge {
 
   const std::string& against_;
   double tolerance_;
+  bool integers_are_exact_;
   double worst_ = 0;
 };
+
+/// Whether it has floats, and none of them is a number other than 0. No rounding and no tie leads to that.
+bool is_void(const HostTensor& values) {
+  if (!is_float(values.dtype())) return false;
+  for (int64_t index = 0; index < values.elements(); ++index) {
+    if (std::isfinite(values[index]) && values[index] != 0) return false;
+  }
+  return true;
+}
 
 std::optional<std::string> weakness_of(const NamedTensor& output) {
   constexpr int64_t kTooManyToBeZeroByChance = 64;
@@ -124,11 +138,14 @@ CheckOutcome check_outputs(const NamedTensors& outputs, const Expectation& expec
                                   expectation.outputs.size());
     return outcome;
   }
-  OutputJudge judge(expectation.against, tolerance.value_or(expectation.tolerance));
+  OutputJudge judge(expectation, tolerance);
   for (size_t index = 0; index < outputs.size() && !outcome.failure; ++index)
     outcome.failure = judge.difference(outputs[index], expectation.outputs[index].values);
   outcome.worst = judge.worst();
-  if (outcome.failure && !expectation.doubt.empty()) {
+  bool has_lost_an_output = false;
+  for (size_t index = 0; index < outputs.size(); ++index)
+    has_lost_an_output |= is_void(outputs[index].values) && !is_void(expectation.outputs[index].values);
+  if (outcome.failure && !expectation.doubt.empty() && !has_lost_an_output) {
     outcome.warnings.push_back(fmt::format("{}. That need not be a fault: {}", *outcome.failure, expectation.doubt));
     outcome.conclusive = false;
     outcome.failure.reset();

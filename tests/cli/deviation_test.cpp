@@ -76,6 +76,14 @@ TEST_CASE("there is no deviation between other inputs or other shapes") {
   CHECK(run_race(keys + ", max_deviation: 1%").result(1)["status"] == "error");
 }
 
+TEST_CASE("max_deviation does not pass a variant that lacks one of the control's outputs") {
+  constexpr std::string_view kBoth = "{inputs: {x: 8}, nodes: [{op: neg, in: x}, {op: abs, in: x}]}";
+  const CliRun run = run_race(fmt::format(
+      "graph: [{0}, {{inputs: {{x: 8}}, nodes: [{{op: neg}}]}}], versus: {{graph: {0}}}, max_deviation: 1%", kBoth));
+  CHECK(run.result(1)["status"] == "error");
+  CHECK_THAT(run.out, ContainsSubstring("only 1 of the control's 2 outputs"));
+}
+
 TEST_CASE("max_deviation needs versus") {
   const CliRun run = run_race("op: relu, shape: 64, max_deviation: 1%");
   CHECK(run.code == 2);

@@ -24,6 +24,13 @@ def faulty(g: Array, u: Array) -> Array:
     return jax.nn.gelu(g) * u
 
 
+def unsorted_dict(g: Array, u: Array) -> dict[str, Array]:
+    return {"sum": g + u, "product": g * u}
+
+
+jitted_dict = jax.jit(unsorted_dict)
+
+
 def relu(x: Array) -> Array:
     return jnp.maximum(x, 0)
 

@@ -117,6 +117,7 @@ class Frameworks(unittest.TestCase):
             ({"op": "relu", "shape": "2x3x5x7", "impl": in_jax("relu"), "layout": "nchw"}, "pass"),
             ({**reference, "function": in_jax("gated"), "pass": "backward"}, "pass"),
             ({**reference, "function": in_jax("faulty")}, "wrong"),
+            ({**PAIR, "function": in_jax("jitted_dict"), "reference": in_jax("unsorted_dict")}, "pass"),
             ({"function": in_jax("recompiles_later"), "inputs": {"x": 8}}, "error: JAX compiled while"),
             ({"function": in_jax("recompiles_always"), "inputs": {"x": 8}}, "error: in each of the first calls"),
         )

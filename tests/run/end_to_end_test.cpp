@@ -46,6 +46,16 @@ TEST_CASE("a difference that is in doubt is neither a fault nor a pass") {
   CHECK_FALSE(outcome.failure);
   CHECK_FALSE(outcome.conclusive);
   CHECK_THAT(outcome.warnings.at(0), ContainsSubstring("ties may fall either way"));
+  for (const double nothing : {0.0, double{NAN}})
+    CHECK(held_to(wave(nothing), wave(), "ties may fall either way").failure);
+}
+
+TEST_CASE("a tolerance of the user's also holds for integers") {
+  HostTensor codes = wave(100, DType::i8);
+  codes.set(7, codes[7] + 1);
+  const Expectation expectation{"other", {{"y", wave(100, DType::i8)}}, 1e-4};
+  CHECK(check_outputs({{"y", codes}}, expectation).failure);
+  CHECK_FALSE(check_outputs({{"y", codes}}, expectation, 0.01).failure);
 }
 
 TEST_CASE("types that tbench lacks become the nearest") {

@@ -49,6 +49,7 @@ class RuntimeExecutable final : public OpaqueExecutable {
         survey_(onnx::survey_of(*file_)),
         runtime_(runtime_of(options.params)) {
     if (on_gpu) require_gpu();
+    if (!on_gpu && graph.dtype == DType::tf32) throw Unsupported("tf32 needs a GPU; use f32");
     session_options(runtime_, options);  // so that a plan finds a bad one
     plan_.device = fmt::format("{}:{}", on_gpu ? "cuda" : "cpu", options.device_index);
     plan_.steps = {{.nodes = {0}, .kernel = "onnxruntime " + runtime_.version(), .by_library = true}};

@@ -60,6 +60,9 @@ class CheckedInPython final : public PythonExecutable<OpaqueExecutable> {
     if (expectation.outputs.empty()) return {.doubt = "the reference returns nothing"};
     if (!is_opaque(graph_) && (graph_.pass == Pass::backward || graph_.dtype != DType::f32))
       expectation.doubt = "a deep network magnifies rounding, in its gradients and in a half type most of all";
+    const auto is_discrete = [&](TensorId output) { return !is_float(graph_.tensors[output].dtype); };
+    if (std::ranges::any_of(graph_.outputs, is_discrete))
+      expectation.doubt = "rounding may tip a discrete choice either way";
     call_.poison_next_allocations();
     return expectation;
   }

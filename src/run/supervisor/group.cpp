@@ -23,6 +23,14 @@ double bus_bandwidth(const Result& result, int64_t ranks) {
   return bytes * 2 * (ranks - 1) / ranks / *seconds_per_iteration(result) / 1e9;
 }
 
+/// For variants that did not take turns.
+bool lacks_its_deviation(OpenCase* one) {
+  if (!one->result.params.has("max_deviation") || is_versus_control(one->result)) return false;
+  one->result.status = Status::error;
+  one->result.reason = "`max_deviation` needs the variants open together, and a GPU is in exclusive-process mode";
+  return true;
+}
+
 void give_verdict(Result& result, const Params& machine) {
   const int64_t ranks = std::max<int64_t>(result.execution.ranks.size(), 1);
   if (result.work.items) express_as_rate(result, *result.work.items * ranks);
@@ -66,6 +74,7 @@ std::vector<Result> run_group(std::span<const Case* const> members, std::span<co
     add_command_speedups(cases);
   } else if (members.size() > 1 && !takes_turns) {
     add_speedups_without_turns(cases);
+    std::erase_if(cases, lacks_its_deviation);
   }
   witness_shared_gpus(all, takes_turns);
   drop_baseless_speedups(cases);

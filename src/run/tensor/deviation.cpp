@@ -89,10 +89,12 @@ SharedIteration::SharedIteration(const FirstIteration& iteration) : file_(memfd_
   address_ = Params(std::move(address));
 }
 
-std::optional<double> deviation_from(const Params& address, const FirstIteration& own) {
+std::optional<double> deviation_from(const Params& address, const FirstIteration& own, bool needs_all) {
   const FirstIteration control = map_iteration(address);
   const auto pairs = pairs_of(own.outputs, control.outputs);
   if (pairs.empty() || !are_same_inputs(own.inputs, control.inputs)) return std::nullopt;
+  if (needs_all && pairs.size() < control.outputs.size())
+    throw Error("only {} of the control's {} outputs have a match", pairs.size(), control.outputs.size());
   Distance distance;
   for (const auto& [values, expected] : pairs) distance.add(values, expected);
   return distance.relative();

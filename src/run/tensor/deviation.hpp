@@ -33,7 +33,8 @@ class SharedIteration {
 };
 
 /// norm(own - control's) / norm(control's), over all outputs that the two have in common: by name or else by place, and
-/// of one shape. Nothing where there are none, or the inputs differ. Throws an Error if `address` cannot be read.
-std::optional<double> deviation_from(const Params& address, const FirstIteration& own);
+/// of one shape. Nothing where there are none, or the inputs differ. Throws an Error if `address` cannot be read,
+/// or under `needs_all` if one of the control's outputs has no match.
+std::optional<double> deviation_from(const Params& address, const FirstIteration& own, bool needs_all);
 
 }  // namespace tbench

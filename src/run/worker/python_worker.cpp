@@ -29,9 +29,11 @@ constexpr const char* kThreadVariables[] = {"OMP_NUM_THREADS",  "MKL_NUM_THREADS
                                             "BLIS_NUM_THREADS", "NUMBA_NUM_THREADS", "PJRT_NPROC"};
 
 /// tbench's own kernels write to memory that is already mapped, in huge pages. With this a function that returns a new
-/// tensor does too, as it would under a caching allocator, and is not charged for page faults.
+/// tensor does too, as it would under a caching allocator, and is not charged for page faults. malloc's caches of small
+/// blocks would keep the scraps around an aligned tensor, whose place would then be too short for the next.
 constexpr const char* kMallocKeepsItsPages =
-    "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=1099511627776:glibc.malloc.hugetlb=1";
+    "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=1099511627776:glibc.malloc.hugetlb=1:"
+    "glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0";
 
 fs::path find_interpreter(const Params& params) {
   std::string name = params.has("python") ? params.text("python") : "python3";

@@ -132,7 +132,7 @@ Json answer_deviation(WorkerState& state, const Json& arguments) {
   if (state.job != nullptr && state.job->rank() > 0) return {};
   const FirstIteration own = state.tensor_case->first_iteration();
   try {
-    return result_json({.deviation = deviation_from(Params(arguments), own)});
+    return result_json({.deviation = deviation_from(Params(arguments), own, state.params.has("max_deviation"))});
   } catch (const Error& error) {
     return result_json({.warnings = {fmt::format("there is no deviation, since {}", error.what())}});
   }

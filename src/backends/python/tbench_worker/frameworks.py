@@ -20,8 +20,8 @@ FLUSH_BYTES = 256 << 20  # over twice the cache of a GPU that does not tell its 
 
 def leaves(result: object) -> list[Tensor]:
     """The tensors and numbers in what a function returned."""
-    if isinstance(result, dict):
-        result = list(result.values())
+    if isinstance(result, dict):  # jax.jit sorts a plain dict's keys
+        result = [result[key] for key in (sorted(result, key=str) if type(result) is dict else result)]
     if isinstance(result, tuple | list):
         return [leaf for item in result for leaf in leaves(item)]
     return [] if result is None else [result]
