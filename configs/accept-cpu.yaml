@@ -13,3 +13,4 @@ cases:
   - {name: memory, op: copy, shape: 8192x8192, cache: cold, time: 1s}
   - {name: resnet-inference, model: resnet50, batch: 16}
   - {name: resnet-training, model: resnet50, pass: train, batch: 8}
+  - {name: language, model: llama-3.2-1b, weights: int4, phase: [prefill, decode]}

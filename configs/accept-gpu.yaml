@@ -19,3 +19,4 @@ cases:
   - {name: full-load, op: matmul, m: 8192, n: 8192, k: 8192, dtype: bf16, ranks: gpus, time: 30s}
   - {name: gpu-links, op: allreduce, shape: 8192x8192, ranks: gpus, time: 3s}
   - {name: cnn-resnet, model: resnet50, pass: train, dtype: f16, batch: 256, ranks: gpus, iterations: 300}
+  - {name: language, model: llama-3.2-3b, dtype: bf16, phase: [prefill, decode], ranks: gpus}

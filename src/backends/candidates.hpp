@@ -20,8 +20,9 @@ Lower simd_program, libm_program, integer_program, onednn_elementwise, onednn_ma
     simd_groupnorm, simd_groupnorm_backward, simd_row_norm, simd_row_norm_backward, onednn_row_norm,
     onednn_layernorm_backward, simd_softmax, simd_softmax_backward, onednn_softmax, onednn_softmax_backward,
     simd_cross_entropy, simd_cross_entropy_backward, simd_attention, simd_rope, simd_embedding, simd_embedding_backward,
-    simd_reduction, onednn_reduction, simd_resample, lower_broadcast, lower_reshape, lower_permute, lower_concat,
-    lower_slice, lower_allreduce;
+    simd_quantise, simd_packed_linear, simd_packed_embedding, simd_cache_write, simd_cached_attention,
+    onednn_eight_bit_product, simd_reduction, onednn_reduction, simd_resample, lower_broadcast, lower_reshape,
+    lower_permute, lower_concat, lower_slice, lower_allreduce;
 }  // namespace cpu
 
 namespace cuda {
@@ -36,7 +37,9 @@ Lower generate_elementwise, generate_integers, generate_rope, generate_embedding
     generate_batchnorm_backward, cudnn_row_norm, generate_row_norm, cudnn_row_norm_backward, generate_row_norm_backward,
     generate_softmax, generate_softmax_backward, generate_cross_entropy, generate_cross_entropy_backward,
     cudnn_attention, cublas_attention, cudnn_attention_backward, cublas_attention_backward, generate_reduction,
-    generate_broadcast, generate_reshape, generate_permute, generate_concat, generate_slice, nccl_allreduce;
+    generate_quantise, generate_packed_linear, generate_packed_embedding, generate_cache_write,
+    generate_cached_attention, cublas_eight_bit_product, generate_broadcast, generate_reshape, generate_permute,
+    generate_concat, generate_slice, nccl_allreduce;
 }  // namespace cuda
 
 struct Candidate {
@@ -150,6 +153,18 @@ consteval auto candidate_rows() {  // NOLINT(readability-function-size): a table
       {embedding_backward, simd, cpu::simd_embedding_backward},
       {embedding_backward, nvrtc, cuda::generate_embedding_backward},
 
+      {quantise, simd, cpu::simd_quantise},
+      {quantise, nvrtc, cuda::generate_quantise},
+      {packed_linear, simd, cpu::simd_packed_linear},
+      {packed_linear, nvrtc, cuda::generate_packed_linear},
+      {packed_embedding, simd, cpu::simd_packed_embedding},
+      {packed_embedding, nvrtc, cuda::generate_packed_embedding},
+      {eight_bit_product, onednn, cpu::onednn_eight_bit_product},
+      {eight_bit_product, cublas, cuda::cublas_eight_bit_product},
+      {cache_write, simd, cpu::simd_cache_write},
+      {cache_write, nvrtc, cuda::generate_cache_write},
+      {cached_attention, simd, cpu::simd_cached_attention},
+      {cached_attention, nvrtc, cuda::generate_cached_attention},
       {sum, simd, cpu::simd_reduction},
       {sum, onednn, cpu::onednn_reduction},
       {sum, nvrtc, cuda::generate_reduction},

@@ -38,6 +38,21 @@ float f16_to_float(uint16_t bits) {
   return (bits & 0x8000) != 0 ? -magnitude : magnitude;
 }
 
+uint8_t float_to_f8(float value) {
+  const uint32_t sign = std::signbit(value) ? 0x80 : 0;
+  const float magnitude = std::min(std::fabs(value), 448.0F);
+  if (std::isnan(value)) return 0x7f;
+  if (magnitude < 0x1p-6F) return sign | static_cast<uint32_t>(std::nearbyint(magnitude * 0x1p9F));
+  const uint32_t rebiased = std::bit_cast<uint32_t>(magnitude) - ((127 - 7) << 23);
+  return sign | ((rebiased + 0x7ffff + ((rebiased >> 20) & 1)) >> 20);
+}
+
+float f8_to_float(uint8_t bits) {
+  const uint32_t rest = bits & 0x7f;
+  const float magnitude = rest < 8 ? rest * 0x1p-9F : std::bit_cast<float>((rest << 20) + ((127 - 7) << 23));
+  return rest == 0x7f ? NAN : ((bits & 0x80) != 0 ? -magnitude : magnitude);
+}
+
 float same(float value) { return value; }
 
 /// The whole part, or the nearer end of the range; 0 for NaN.
@@ -82,7 +97,7 @@ constexpr double kFlushed = 0x1p-124;
 constexpr auto kFloating = NumberKind::floating;
 
 // In f32 a rounding is allowed 8 ULP, which leaves room for a 4 ULP function; a half type gets 1 ULP. Tensor cores may
-// cut both factors of a tf32 product to 10 bits without rounding.
+// cut both factors of a tf32 product to 10 bits without rounding, and add up f8 products in about 13.
 // clang-format off
 constexpr DTypeTraits kDTypes[] = {
     stored_as<float, same, same>({DType::f32, "f32", kFloating, 0, -FLT_MAX, FLT_MAX, 0x1p-20, 0x1p-20, kFlushed, "f4"}),
@@ -91,6 +106,7 @@ constexpr DTypeTraits kDTypes[] = {
         {DType::bf16, "bf16", kFloating, 0, -0x1.fep127, 0x1.fep127, 0x1p-7, 0x1p-7, kFlushed, ""}),
     stored_as<uint16_t, f16_to_float, float_to_f16>(
         {DType::f16, "f16", kFloating, 0, -65504, 65504, 0x1p-10, 0x1p-10, 0x1p-23, "f2"}),
+    stored_as<uint8_t, f8_to_float, float_to_f8>({DType::f8, "f8", kFloating, 0, -448, 448, 0x1p-3, 0x1p-9, 0x1p-9, ""}),
     integers<int8_t>(DType::i8, "i8", INT8_MIN, INT8_MAX, "i1"),
     integers<int16_t>(DType::i16, "i16", INT16_MIN, INT16_MAX, "i2"),
     integers<int32_t>(DType::i32, "i32", INT32_MIN, INT32_MAX, "i4"),

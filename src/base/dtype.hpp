@@ -7,9 +7,9 @@
 
 namespace tbench {
 
-/// `tf32` is stored as `f32`, and lets products be rounded. A switch over these has no default, so that the compiler
-/// finds each place that a new one must reach.
-enum class DType { f32, tf32, bf16, f16, i8, i16, i32, i64, u8, u16, u32, boolean };
+/// `tf32` is stored as `f32`, and lets products be rounded. `f8` is E4M3, which saturates. A switch over these has
+/// no default, so that the compiler finds each place that a new one must reach.
+enum class DType { f32, tf32, bf16, f16, f8, i8, i16, i32, i64, u8, u16, u32, boolean };
 
 enum class NumberKind { floating, integer, truth };
 

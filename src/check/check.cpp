@@ -187,7 +187,8 @@ int64_t check_memory(const Graph& graph, const Plan& plan) {
     for (const auto& tensors : {border.inputs, border.outputs}) {
       for (const TensorId id : tensors) {
         const Tensor& tensor = graph.tensors[id];
-        const size_t of_copy = !is_float(tensor.dtype) ? sizeof(double) : (tensor.image ? sizeof(float) : 0);  // padded
+        const bool is_widened = !is_float(tensor.dtype) && size_of(tensor.dtype) > 1;
+        const size_t of_copy = is_widened ? sizeof(double) : (tensor.image ? sizeof(float) : 0);  // padded
         bytes += tensor.bytes() + tensor.elements() * of_copy;
       }
     }

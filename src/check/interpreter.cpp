@@ -15,8 +15,7 @@ Precision precision_of(const Graph& graph, const Node& node, const InterpreterOp
   Precision precision{
       .accumulation = 0x1p-22, .largest = FLT_MAX, .library = options.library, .typical = options.typical};
   if (!is_float(graph.output(node).dtype)) return precision;  // exact, whatever the tolerance
-  // The loss is f32 and a mean of many terms: a half type's allowance would hide all that the labels add to it.
-  for (const auto& tensors : {node.is(OpKind::cross_entropy) ? node.outputs : node.inputs, node.outputs}) {
+  for (const auto& tensors : {node.op->rounds_only_outputs ? node.outputs : node.inputs, node.outputs}) {
     for (const TensorId id : tensors) {
       const DTypeTraits& traits = traits_of(graph.tensors[id].dtype);
       if (traits.kind != NumberKind::floating) continue;

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "graph/eight_bit_product.hpp"
 #include "graph/op.hpp"
 #include "graph/promotion.hpp"
 
@@ -13,6 +14,10 @@ namespace {
 void require_dtypes(const Graph& graph, const Node& node) {
   for (size_t index = 0; index < node.inputs.size(); ++index) {
     const Tensor& input = graph.input(node, index);
+    if (is_eight_bit(input.dtype) && node.is(OpKind::eight_bit_product, OpKind::maxpool, OpKind::reshape)) continue;
+    if (input.dtype == DType::f8 && node.op->name != "cast")
+      throw KeyError("dtype", "{} has no form in fp8, which is for products, convolutions and the ResNets",
+                     node.op->name);
     if (is_float(input.dtype) || (node.op->takes_integers && node.op->takes_integers(index))) continue;
     throw KeyError(input.dtype == graph.dtype ? "dtype" : "in", "{} needs floating-point numbers, and '{}' is {}",
                    node.op->name, input.name, name_of(input.dtype));
@@ -46,6 +51,7 @@ void broadcast_together(Graph& graph, const std::string& name, Instruction& inst
 std::vector<TensorId> image_candidates(const Graph& graph, const Node& node) {
   std::vector<TensorId> found = node.inputs;
   if (node.is(OpKind::convolution, OpKind::convolution_backward_data)) found.resize(1);
+  if (node.is(OpKind::eight_bit_product)) found.erase(found.begin() + 1);
   if (!node.is(OpKind::convolution_backward_weights))
     found.insert(found.end(), node.outputs.begin(), node.outputs.end());
   const size_t rank = node.is(OpKind::broadcast) ? graph.output(node).shape.size() : graph.input(node, 0).shape.size();

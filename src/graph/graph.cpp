@@ -64,16 +64,22 @@ Cost cost_of(const Graph& graph) {
   }
   for (TensorId id = 0; id < graph.tensors.size(); ++id) {
     if (entering[id]) cost.bytes += graph.tensors[id].bytes();
-    if (graph.tensors[id].role == Role::weight) cost.parameters += graph.tensors[id].elements();
+    const Tensor& tensor = graph.tensors[id];
+    if (tensor.role == Role::weight)
+      cost.parameters += tensor.elements() * (tensor.content == Content::nibbles ? 2 : 1);
   }
   for (const TensorId output : graph.outputs) cost.bytes += graph.tensors[output].bytes();
   return cost;
 }
 
+uint64_t seed_of(std::string_view name, uint64_t seed) {
+  for (const unsigned char letter : name) seed = Random(seed).next() + letter;
+  return Random(seed).next();
+}
+
 HostTensor seeded_values(const Tensor& tensor, uint64_t seed) {
-  if (tensor.given) return tensor.given();
-  for (const unsigned char letter : tensor.name) seed = Random(seed).next() + letter;
-  Random random(Random(seed).next());
+  if (tensor.given) return tensor.given(seed);
+  Random random(seed_of(tensor.name, seed));
   HostTensor values(tensor.dtype, tensor.shape);
   const int64_t elements = values.elements();
   const auto [low, high] = tensor.fill;

@@ -23,7 +23,7 @@ enum class Role {
   input,     ///< an activation from outside: part of each batch, and never packed
   weight,    ///< a trainable parameter, which a backend may pack before timing
   constant,  ///< like a weight but not trained: stored statistics, tables
-  state,     ///< updated in place by each iteration, for the next to read: momentum
+  state,     ///< updated in place by each iteration, for the next to read: momentum, a decoder's cache
   computed,  ///< a node's output
 };
 
@@ -34,6 +34,7 @@ enum class Content {
   whole_numbers,  ///< so that some are equal
   indices,        ///< only what lies in `fill` is valid
   labels,         ///< indices, or kIgnoredLabel
+  nibbles,        ///< two weights in each byte
 };
 
 struct Tensor {
@@ -44,8 +45,8 @@ struct Tensor {
   /// Where a source's seeded values are drawn from, uniformly.
   Range fill{-1, 1};
   Content content = Content::numbers;
-  /// Gives the values of a source that is not seeded, such as a table.
-  std::function<HostTensor()> given;
+  /// Gives the values of a source that is not drawn from `fill`, such as a table.
+  std::function<HostTensor(uint64_t seed)> given;
   /// An N x C x ... activation, which is stored in the graph's layout. All else is row-major.
   bool image = false;
   NodeId producer = kNone;
@@ -127,6 +128,8 @@ Cost cost_of(const Graph& graph);
 
 /// Gives a source's values, in its own dtype and shape (so images as NCHW).
 using SourceValues = std::function<HostTensor(TensorId)>;
+
+uint64_t seed_of(std::string_view name, uint64_t seed);
 
 /// A source's given or seeded values. The latter depend on its name and not on its place in the graph.
 HostTensor seeded_values(const Tensor& tensor, uint64_t seed);

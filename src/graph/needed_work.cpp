@@ -38,10 +38,18 @@ Coverage coverage_of(const Window& window) {
   return coverage;
 }
 
+int64_t elements_picked_from(const Graph& graph, const Node& node, size_t input) {
+  const bool is_packed = node.is(OpKind::packed_embedding) && input > 0;
+  return is_packed ? graph.input(node, input).shape[0] * graph.output(node).shape.back()
+                   : graph.input(node, input).elements();
+}
+
 double share_read(const Graph& graph, const Node& node, size_t input, const Coverage& coverage) {
   // What only picks elements reads no more of them than it writes.
-  if (node.is(OpKind::slice, OpKind::embedding))
-    return std::min(1.0, static_cast<double>(graph.output(node).elements()) / graph.input(node, input).elements());
+  if (node.is(OpKind::slice, OpKind::embedding, OpKind::packed_embedding))
+    return std::min(1.0, static_cast<double>(graph.output(node).elements()) / elements_picked_from(graph, node, input));
+  // What attention reads of it.
+  if (node.is(OpKind::cache_write) && input == 0) return node.params.number("filled");
   const bool starts_with_gradient = node.is(OpKind::convolution_backward_data, OpKind::avgpool_backward);
   if (input == 0 && !starts_with_gradient) return coverage.image;
   return input == 1 && node.is(OpKind::convolution, OpKind::convolution_backward_data) ? coverage.kernel : 1;
@@ -61,6 +69,8 @@ Cost needed_cost_of(const Graph& graph) {
     if (!node.timed) continue;
     const Coverage coverage = node.op->spatial_axes > 0 ? coverage_of(window_of(graph, node)) : Coverage();
     cost.flops -= flops_of(graph, node) - needed_flops_of(graph, node);
+    if (node.is(OpKind::cache_write))
+      cost.bytes -= graph.output(node).bytes() - graph.input(node, 1).elements() * size_of(graph.output(node).dtype);
     for (size_t index = 0; index < node.inputs.size(); ++index) {
       const Tensor& tensor = graph.input(node, index);
       if (!tensor.is_source() && graph.nodes[tensor.producer].timed) continue;

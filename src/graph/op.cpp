@@ -9,9 +9,9 @@ namespace tbench {
 std::span<const Op> all_ops() {
   static const std::vector<Op> table = [] {
     std::vector<Op> all;
-    for (const auto family :
-         {ops::products, ops::convolutions, ops::pools, ops::norms, ops::softmaxes, ops::attentions, ops::embeddings,
-          ops::reductions, ops::movements, ops::resamplings, ops::collectives, ops::elementwise}) {
+    for (const auto family : {ops::products, ops::convolutions, ops::pools, ops::norms, ops::softmaxes, ops::attentions,
+                              ops::embeddings, ops::reductions, ops::movements, ops::resamplings, ops::collectives,
+                              ops::elementwise, ops::packed_products, ops::eight_bit_products, ops::caches}) {
       std::ranges::move(family(), std::back_inserter(all));
     }
     return all;

@@ -41,6 +41,8 @@ struct Op {
   bool is_gradient = false;
   /// Whether it is made of matrix products, which some CPUs can only emulate in a half type.
   bool multiplies = false;
+  /// Whether the types of its inputs say nothing of its errors, since it widens them exactly or sums in f32.
+  bool rounds_only_outputs = false;
   /// Whether an input may hold integers or booleans. The default is that none may.
   std::function<bool(size_t input)> takes_integers;
 

@@ -14,6 +14,7 @@ enum class OpKind {
   layernorm, layernorm_backward, rmsnorm, rmsnorm_backward,
   softmax, softmax_backward, cross_entropy, cross_entropy_backward,
   attention, attention_backward, rope, embedding, embedding_backward,
+  quantise, packed_linear, packed_embedding, eight_bit_product, cache_write, cached_attention,
   sum, mean, amax, broadcast,
   reshape, permute, concat, slice, resample, allreduce,
   opaque,

@@ -178,7 +178,7 @@ double sequence_length(const std::vector<Tensor>& inputs) {
 }
 
 void count_along_last_axis(Tensor& input, int64_t rows) {
-  input.given = [dtype = input.dtype, shape = input.shape, rows] {
+  input.given = [dtype = input.dtype, shape = input.shape, rows](uint64_t /*seed*/) {
     HostTensor values(dtype, shape);
     for (int64_t index = 0; index < values.elements(); ++index) values.set(index, index % shape.back() % rows);
     return values;

@@ -169,6 +169,11 @@ Section plan_section(const Results& plan) {
        }},
       {{"memory", true, "what the tensors and the workspace will take"},
        [](const Result& result) { return scaled_cell(result.work.planned_memory, "B"); }},
+      {{"at most", true, "the rate that this machine's measured peaks allow"},
+       [](const Result& result) {
+         const std::optional<double>& rate = result.peak_rate;
+         return rate ? Cell{value_text(*rate, result.work.rate_unit()), Tone::plain, rate} : Cell{};
+       }},
       {{"device"}, device_cell},
       {{"kernel"}, kernel_cell},
   };

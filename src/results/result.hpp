@@ -63,6 +63,8 @@ struct Result {
   std::optional<double> minimum, maximum, average, max_error, threshold;
   /// The time that the machine's measured peaks allow, as a share of the time taken.
   std::optional<double> roofline;
+  /// In a plan of a whole model: the items a second that those peaks allow.
+  std::optional<double> peak_rate;
   /// Against the control of `versus`.
   std::optional<Speedup> speedup;
   /// norm(outputs - the control's) / norm(the control's), where they have inputs and outputs in common.
@@ -91,6 +93,7 @@ struct Result {
     field("max_error", self.max_error);
     field("threshold", self.threshold);
     field("roofline", self.roofline);
+    field("peak_rate", self.peak_rate);
     field("speedup", self.speedup);
     field("deviation", self.deviation);
     field("versus", self.versus);

@@ -38,7 +38,7 @@ Support support_of_node(const Graph& graph, const Node& node, DeviceKind device)
   });
   if (best == kCandidates.end()) return Support::no;
   if (device != DeviceKind::cpu) return Support::yes;
-  if (graph.dtype == DType::tf32) return Support::no;
+  if (graph.dtype == DType::tf32 || graph.dtype == DType::f8) return Support::no;
   const bool calls_onednn = best->supplier == Supplier::onednn || node.op->multiplies;
   return is_half(graph.dtype) && calls_onednn ? Support::if_the_cpu_has_the_type : Support::yes;
 }

@@ -7,6 +7,8 @@
 #include "graph/builder.hpp"
 #include "graph/op.hpp"
 #include "graph/window.hpp"
+#include "workloads/eight_bit_layers.hpp"
+#include "workloads/packed_weights.hpp"
 #include "workloads/parameters.hpp"
 
 namespace tbench {
@@ -63,6 +65,23 @@ TensorId add_transposed_with_bias(Graph& graph, Node node) {
   return sum;
 }
 
+/// Its weight is what the same node has without `weights`, rounded, so that a race shows what that costs.
+TensorId add_packed_linear(Graph& graph, const Node& node, const WeightFormat& format) {
+  if (node.inputs.size() != 1) throw KeyError("in", "under `weights`, linear takes 1 input and makes its own weight");
+  if (const Tensor& x = graph.input(node, 0); x.dtype != graph.dtype)
+    throw KeyError("in", "under `weights`, linear needs an input of the case's dtype, and '{}' is {}", x.name,
+                   name_of(x.dtype));
+  std::vector<Tensor> own = parameters_of(graph, node);
+  for (Tensor& tensor : own) tensor.name = node.name + "." + tensor.name;
+  Tensor exact = own[0];
+  exact.dtype = DType::f32;
+  if (graph.nodes.empty() && node.name == node.op->name) exact.name = "weight";  // as a case by itself calls it
+  const auto weight =
+      add_weight(graph, own[0].name, exact.shape, format, weight_from(std::bind_front(seeded_values, exact)));
+  return Multiplier(graph).linear(node.name, node.inputs[0], weight,
+                                  own.size() > 1 ? add_source(graph, own[1]) : kNone);
+}
+
 /// An average counts the padding that was asked for, but not what `ceil_mode` adds. Kernels count all of it or none, so
 /// the first kind becomes part of the input.
 void separate_overhang(Graph& graph, Node& node) {
@@ -92,6 +111,11 @@ TensorId apply(Graph& graph, const std::string& name, std::string_view op_name, 
   if (op == nullptr) throw KeyError("op", "there is no op '{}'; `tbench ops` lists them", op_name);
   if (op->kind == OpKind::batchnorm && graph.pass != Pass::forward) op = find_op("batchnorm_training");
   Node node{.name = name, .op = op, .params = params, .inputs = std::move(inputs)};
+  if (node.is(OpKind::linear) && params.has("weights")) {
+    const WeightFormat format = weight_format_of(graph, params);
+    if (format.stored != graph.dtype) return add_packed_linear(graph, node, format);
+  }
+  if (multiplies_in_eight_bits(graph, node)) return add_eight_bit_product(graph, std::move(node));
   complete_inputs(graph, node);
   if (node.is(OpKind::elementwise)) {
     const std::optional<Function> function = find_function(op_name);

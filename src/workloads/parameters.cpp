@@ -53,7 +53,7 @@ Tensors rotation_tables(const Graph& graph, const Node& node) {
   const Rotation rotation = rotation_of(graph, node);
   const Shape shape{rotation.seq, rotation.head_dim / 2};
   const auto table = [&](const char* name, double (*function)(double)) {
-    const auto values = [=, theta = node.params.number("theta"), offset = node.params.integer("offset")] {
+    const auto values = [=, theta = node.params.number("theta"), offset = node.params.integer("offset")](uint64_t) {
       HostTensor all(DType::f32, shape);
       for (int64_t index = 0; index < all.elements(); ++index) {
         const auto [row, pair] = std::div(index, shape[1]);
@@ -81,7 +81,7 @@ Tensors parameters_of(const Graph& graph, const Node& node) {
   if (node.is(convolution, convolution_backward_data)) return convolution_weights(graph, node);
   if (node.is(batchnorm, batchnorm_training, groupnorm, layernorm, rmsnorm)) return norm_parameters(graph, node);
   if (node.is(embedding)) {
-    if (!is_float(graph.dtype))
+    if (!is_float(graph.dtype) || graph.dtype == DType::f8)
       throw KeyError("dtype", "it is the type of embedding's weight, and so cannot be {}", name_of(graph.dtype));
     const double bound = std::sqrt(3.0 / keys.integer("features"));  // which also suits a `linear` that shares it
     return {

@@ -6,6 +6,7 @@
 #include "graph/builder.hpp"
 #include "workloads/domains.hpp"
 #include "workloads/forward.hpp"
+#include "workloads/language/language_model.hpp"
 #include "workloads/onnx_model.hpp"
 #include "workloads/part.hpp"
 #include "workloads/passes.hpp"
@@ -60,7 +61,8 @@ void build_own_nodes(Workload& workload, const Params& params) {
 
 Workload forward_workload(const Params& params) {
   Workload workload{empty_graph(params)};
-  (has_onnx_model(params) ? build_onnx_model : build_own_nodes)(workload, params);
+  const auto build = has_language_model(params) ? build_language_model : build_own_nodes;
+  (has_onnx_model(params) ? build_onnx_model : build)(workload, params);
   if (!params.has("part")) return workload;
   Workload part = cut_part(workload.graph, has_onnx_model(params) ? onnx_part(params) : params.text("part"));
   fit_indices(part.graph);
@@ -80,6 +82,7 @@ const char* size_key(const Params& params) {
 Workload build_workload(const Params& params, int ranks) try {
   Workload workload = params.has("function") ? Workload{empty_graph(params)} : forward_workload(params);
   Graph& graph = workload.graph;
+  if (graph.dtype == DType::f8 && graph.pass != Pass::forward) throw KeyError("pass", "fp8 is for inference");
   if (params.has("function")) {
     build_function(graph, params);
     return workload;

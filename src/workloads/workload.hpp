@@ -11,9 +11,18 @@
 
 namespace tbench {
 
+constexpr std::string_view kTokens = "tokens";
+
+/// Iterations that each take the next position, and after the last the first again.
+struct DecodingLoop {
+  TensorId next_position;  ///< an output
+  int64_t last;
+};
+
 struct Workload {
   Graph graph;
-  /// For a `part`: the nodes before it. Each output gives the values of the input of `graph` that has its name.
+  /// The nodes before a `part`, or that read a `context`. Each output gives the values of the source of `graph` that
+  /// has its name.
   std::optional<Graph> lead_in;
   /// What a whole model's rate counts, such as "images", and how many one iteration of one rank does. Empty for a case
   /// that is measured in time.
@@ -21,6 +30,8 @@ struct Workload {
   int64_t items = 0;
   /// The same count for a model that is measured in time.
   int64_t batch = 0;
+  std::optional<DecodingLoop> loop;
+  std::vector<std::string> warnings;
 };
 
 /// Builds the graph of an `op`, `expr`, `graph` or `model` case from normalised keys with their defaults filled in.

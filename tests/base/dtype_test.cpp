@@ -17,6 +17,15 @@ TEST_CASE("half types round to the nearest, ties to even") {
   CHECK(std::isnan(round_to(DType::f16, NAN)));
 }
 
+TEST_CASE("f8 rounds to three bits of fraction, and saturates") {
+  CHECK(round_to(DType::f8, 17) == 16);
+  CHECK(round_to(DType::f8, 19) == 20);
+  CHECK(round_to(DType::f8, -0x1.4p-9) == -0x1p-9);
+  CHECK(round_to(DType::f8, 0x1.fp-7) == 0x1p-6);
+  CHECK(round_to(DType::f8, 1e9) == 448);
+  CHECK(std::isnan(round_to(DType::f8, NAN)));
+}
+
 TEST_CASE("every f16 survives unpacking and packing") {
   int changed = 0;
   for (int bits = 0; bits < 0x10000; ++bits) {

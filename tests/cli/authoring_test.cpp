@@ -74,7 +74,7 @@ TEST_CASE("ops lists an op's inputs, and the dtypes that the backend takes") {
   CHECK_THAT(described("relu"),
              ContainsSubstring("cpu here            f32, bf16, f16, i8, i16, i32, i64, u8, u16, u32, bool\n"));
 #ifdef __x86_64__
-  CHECK_THAT(described("matmul"), ContainsSubstring("cpu here            f32\n"));
+  CHECK_THAT(described("matmul"), ContainsSubstring("cpu here            f32, i8\n"));
 #endif
 }
 

@@ -3,9 +3,11 @@
 #include <catch2/matchers/catch_matchers_all.hpp>
 #include <list>
 
+#include "check/end_to_end.hpp"
 #include "simulated_case.hpp"
 #include "support/files.hpp"
 #include "support/import_cases.hpp"
+#include "support/language_models.hpp"
 #include "support/real_data.hpp"
 
 namespace tbench::test {
@@ -74,6 +76,32 @@ TEST_CASE("what ONNX models become agrees") {
   std::vector<std::string> models;
   for (const ImportCase& model : import_cases()) models.push_back(write_import_case(folder.path(), model));
   require_agreement(models, {"{}"});
+}
+
+TEST_CASE("packed weights and decoders agree") {
+  simulator::reset();
+  const ScratchFolder folder;
+  require_agreement(packed_linear_cases(), {"{}"}, {}, true);
+  const std::vector<std::string> decoders = language_cases(folder);
+  require_agreement(decoders, {"{}"});
+  require_agreement({decoders[0], decoders[3]}, {R"({"dtype": "bf16"})"});
+}
+
+TEST_CASE("a decoding loop that is replayed from a CUDA graph ends in the logits of prefill") {
+  simulator::reset();
+  const ScratchFolder folder;
+  const std::vector<std::string> decoders = language_cases(folder);
+  SimulatedCase prefill(decoders[6]), decode(decoders[7]);
+  prefill.start().run(1);
+  decode.start().run(9);
+  CHECK(warnings_of(*decode.executable).find("graph") == std::string::npos);
+  CHECK(relative_distance(decode.executable->output(decode.graph.outputs[0]),
+                          prefill.executable->output(prefill.graph.outputs[0])) < 1e-5);
+}
+
+TEST_CASE("products and a ResNet agree in int8 and fp8") {
+  simulator::reset();
+  require_agreement(eight_bit_cases(), {R"({"dtype": "i8"})", R"({"dtype": "f8"})"});
 }
 
 TEST_CASE("every op agrees in f16 as NCHW") {

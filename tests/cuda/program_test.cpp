@@ -133,6 +133,8 @@ TEST_CASE("variants take an exclusive GPU one after the other, and one that is t
   CHECK(race.code == 0);
   CHECK(race.result(1)["speedup"]["ratio"].get<double>() == Approx(2));
   CHECK_THAT(race.result(1)["warnings"].dump(), ContainsSubstring("one after the other"));
+  CHECK_THAT(installation.run({"run", "--case", kRace, "--set", "max_deviation=1%"}).result(1)["reason"].dump(),
+             ContainsSubstring("exclusive-process"));
   CHECK(installation.run({"plan", "--case", "{op: relu, shape: 8, device: cuda, env: [{A: '1'}, {A: '2'}, {A: '3'}]}"})
             .code == 0);
 

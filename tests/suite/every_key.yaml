@@ -65,3 +65,4 @@ cases:
   - {expr: x > y, inputs: {x: 4x1, y: {shape: 8, dtype: int64}}}
   - graph: {inputs: {x: 4}, nodes: [{op: neg, name: n}, {expr: x * 2}, {expr: x * 2, in: n}]}
   - {function: k.py:f, inputs: {x: 8}, reference: k.py:g, python: python3, framework: numpy}
+  - {model: smollm2-135m, phase: decode, tokens: 2, context: 1, weights: int4, group_size: 64, kv_dtype: f16}

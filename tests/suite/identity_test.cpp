@@ -133,6 +133,7 @@ TEST_CASE("the example of every op, model and kind is a valid case of it") {
   for (const suite::KeyTable& table : suite::key_tables()) {
     if (table.subject == suite::kOnnxSubject) continue;  // it names a file of the reader's
     CAPTURE(suite::example_of(table));
-    CHECK(case_from(suite::example_of(table)).id.starts_with(table.subject));
+    const std::string_view subject = table.subject == suite::kLanguageSubject ? "smollm2-135m" : table.subject;
+    CHECK(case_from(suite::example_of(table)).id.starts_with(subject));
   }
 }

@@ -57,6 +57,11 @@ bool multiplies_natively(DType dtype) {
   return reaches(Isa::avx2_vnni_2) || reaches(dtype == DType::bf16 ? Isa::avx512_core_bf16 : Isa::avx512_core_fp16);
 }
 
+bool has_vnni() {
+  const std::string own = simd::current_isa();
+  return (own == "avx512" && reaches(Isa::avx512_core_vnni)) || (own == "avx2" && reaches(Isa::avx2_vnni));
+}
+
 bool onednn_has_code_for(DType dtype) {
   return multiplies_natively(dtype) || (dtype == DType::bf16 && reaches(Isa::avx512_core));
 }

@@ -43,6 +43,8 @@ dnnl::memory::data_type data_type(DType dtype) {
       return Type::bf16;
     case DType::f16:
       return Type::f16;
+    case DType::f8:
+      throw Unsupported("the CPU has no fp8 kernels; use `device: cuda`, or int8");
     case DType::i8:
       return Type::s8;
     case DType::i32:

@@ -63,6 +63,12 @@ Buffer Lowering::constant(DType dtype, const Desc& layout, DerivedValues values)
   return schedule_.loads.emplace_back(new_buffer(layout, dtype, kForever), std::move(values)).view;
 }
 
+Buffer Lowering::packed(TensorId weight, int64_t bytes, DerivedValues values) {
+  const auto [place, is_new] = packed_.try_emplace(weight);
+  if (is_new) place->second = constant(DType::u8, {{bytes}, dnnl::memory::data_type::u8, Shape{1}}, std::move(values));
+  return place->second;
+}
+
 Buffer Lowering::load_source(TensorId id, const Desc& layout) {
   schedule_.load_source(id, copies_[id].emplace_back(new_buffer(layout, tensor(id).dtype, kForever)));
   return copies_[id].back();
@@ -155,8 +161,8 @@ Buffer Lowering::save(int slot, const Desc& layout) {
   return saved_[{group()[0], slot}] = buffer;
 }
 
-Buffer Lowering::saved(int slot) {
-  const Buffer& buffer = saved_.at({node().forward, slot});
+Buffer Lowering::saved(int slot, NodeId writer) {
+  const Buffer& buffer = saved_.at({writer, slot});
   pending_.use.reads.push_back(buffer.block);
   return buffer;
 }

@@ -52,15 +52,20 @@ class Lowering {
 
   /// A buffer that is computed from the sources before anything runs.
   Buffer constant(DType dtype, const Desc& layout, DerivedValues values);
+  /// The same for a weight in a form that oneDNN has no layout for. Later calls for that weight share the buffer.
+  Buffer packed(TensorId weight, int64_t bytes, DerivedValues values);
   Buffer scratch(int64_t bytes);
   /// Memory that a forward node writes for its gradient node, which gets it from `saved`.
   Buffer save(int slot, const Desc& layout);
-  Buffer saved(int slot);
+  Buffer saved(int slot) { return saved(slot, node().forward); }
+  Buffer saved(int slot, NodeId writer);
 
   void emit(const std::string& kernel_name, Binder binder);
   void emit(const dnnl::primitive_desc_base& primitive, Arguments arguments);
   /// Copies between two buffers whose layouts have the same sizes.
   void emit_copy(const Buffer& from, const Buffer& to);
+  /// See Step.
+  void save_flops(double flops) { pending_.step.saved_flops += flops; }
   /// Of what the group has emitted so far.
   const std::string& kernel_name() const { return pending_.step.kernel; }
   /// Whether the group has asked for no memory yet, so that another candidate can still take it.
@@ -84,6 +89,7 @@ class Lowering {
   std::vector<std::vector<Buffer>> copies_;  ///< by tensor: the original first
   std::vector<int> needed_until_;            ///< by block, in groups
   std::map<std::pair<NodeId, int>, Buffer> saved_;
+  std::map<TensorId, Buffer> packed_;
   CpuSchedule::Stage pending_;
   CpuSchedule schedule_;
 };

@@ -18,8 +18,10 @@ Binder primitive_binder(const dnnl::primitive_desc_base& descriptor, Arguments a
     std::vector<dnnl::memory> memories;
     std::vector<dnnl_exec_arg_t> list;
     for (const auto& [role, buffer] : arguments) {
-      memories.emplace_back(shared->descriptor().query_md(dnnl::query::exec_arg_md, role), engine(),
-                            addresses.of(buffer));
+      // A descriptor has no layout for a scale.
+      const bool is_scale = role == (DNNL_ARG_ATTR_SCALES | DNNL_ARG_SRC);
+      memories.emplace_back(is_scale ? buffer.layout : shared->descriptor().query_md(dnnl::query::exec_arg_md, role),
+                            engine(), addresses.of(buffer));
       list.push_back({role, memories.back().get()});
     }
     // The C call, because the C++ one allocates its list of arguments each time.

@@ -13,7 +13,8 @@ include(frontend.cmake)
 
 # The device code that all generated kernels share is part of the module, as text.
 set(prelude "")
-foreach(file kernels/elements.cuh kernels/inspection.cuh kernels/integers.cuh kernels/pooling.cuh)
+foreach(file kernels/elements.cuh kernels/inspection.cuh kernels/integers.cuh kernels/pooling.cuh
+             kernels/decoding.cuh)
   file(READ ${file} text)
   string(APPEND prelude "${text}")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})

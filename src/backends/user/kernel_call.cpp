@@ -17,6 +17,8 @@ uint8_t dlpack_code(DType dtype) {
       return kDLFloat;
     case DType::bf16:
       return kDLBfloat;
+    case DType::f8:
+      throw Unsupported("a kernel of your own cannot have fp8 tensors");
     case DType::i8:
     case DType::i16:
     case DType::i32:

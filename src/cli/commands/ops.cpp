@@ -112,7 +112,8 @@ void print_support(const std::string& example, const KeyTable& table) {
 void print_example(const KeyTable& table) {
   const std::string example = example_of(table);
   fmt::print("Example: tbench run --case '{}'\n", example);
-  if (table.kind != Kind::command && table.kind != Kind::function && table.subject != kOnnxSubject) {
+  const bool stands_for_many = table.subject == kOnnxSubject || table.subject == kLanguageSubject;
+  if (table.kind != Kind::command && table.kind != Kind::function && !stands_for_many) {
     print_inputs(example, table.kind);
     print_support(example, table);
   }

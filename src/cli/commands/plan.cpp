@@ -11,6 +11,7 @@
 #include "run/process/waiting.hpp"
 #include "run/supervisor/interrupts.hpp"
 #include "run/supervisor/planner.hpp"
+#include "workloads/language/language_model.hpp"
 
 namespace tbench {
 namespace {
@@ -31,7 +32,8 @@ int plan(const PlanFlags& flags) {
   catch_interrupts();
 
   // A plan for a GPU that is not here asks nothing about those that are.
-  const Host host = meet_host("", flags.for_gpu ? std::span<const Case>() : suite.cases, false);
+  const bool wants_peaks = std::ranges::any_of(suite.cases, has_language_model, &Case::params);
+  const Host host = meet_host("", flags.for_gpu ? std::span<const Case>() : suite.cases, wants_peaks);
   const std::vector<Case> cases = one_for_each_gpu(std::move(suite.cases), std::span(&host, 1));
   const Results plan{.suite = suite.name,
                      .started = utc_now(),

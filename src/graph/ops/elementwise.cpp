@@ -77,7 +77,7 @@ Op cast_op() {
   op.shape_keys = {shape_key()};
   op.keys = {{"to", KeyType::choice, "", "The new dtype"}};
   for (const DTypeTraits& traits : all_dtypes()) {
-    if (traits.dtype != DType::tf32) op.keys[0].choices.push_back(traits.name);
+    if (traits.dtype != DType::tf32 && traits.dtype != DType::f8) op.keys[0].choices.push_back(traits.name);
   }
   return op;
 }

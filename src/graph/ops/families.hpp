@@ -9,6 +9,9 @@
 namespace tbench::ops {
 
 std::vector<Op> products();
+std::vector<Op> packed_products();
+std::vector<Op> eight_bit_products();
+std::vector<Op> caches();
 std::vector<Op> convolutions();
 std::vector<Op> pools();
 std::vector<Op> norms();

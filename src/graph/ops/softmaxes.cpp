@@ -45,6 +45,8 @@ std::vector<Op> softmaxes() {
        .help = "The mean loss of scores against class labels",
        .shape_keys = {shape_key()},
        .keys = {{"axis", KeyType::integer, "-1", "The axis of the classes; negative counts from the end"}},
+       // A mean of many terms in f32: a half type's allowance would hide all that the labels add to it.
+       .rounds_only_outputs = true,
        .takes_integers = is_labels,
        .outputs = loss_output,
        .flops = per_input_element(4),

@@ -45,7 +45,8 @@ Values padded_values(Values values, const Shape& shape, const Shape& padded, int
   };
   replace(values.floats);
   replace(values.doubles);
-  replace(values.halves.bits);
+  replace(values.narrow.bits);
+  replace(values.narrow.bytes);
   return values;
 }
 

@@ -52,4 +52,24 @@ Evaluator concat_reference(const ReferenceCall& call) {
   };
 }
 
+Evaluator cache_write_reference(const ReferenceCall& call) {
+  const int64_t width = call.output_shape()[3];
+  const int64_t first = static_cast<int64_t>(call.inputs[2]->at(0).value) * width;
+  return [call, first, of_head = call.output_shape()[2] * width, count = call.input_shape(1)[2] * width](
+             int, const Stretch& stretch) {
+    call.inputs[0]->read(stretch);
+    auto [head, place] = std::div(stretch.first, of_head);
+    for (int64_t i = 0; i < stretch.count; ++i) {
+      if (place >= first && place < first + count) {
+        const auto [value, error] = call.inputs[1]->at(head * count + place - first);
+        stretch.set(i, {value, error + (std::isfinite(value) ? call.precision.rounding * std::fabs(value) : 0)});
+      }
+      if (++place == of_head) {
+        place = 0;
+        ++head;
+      }
+    }
+  };
+}
+
 }  // namespace tbench::ops

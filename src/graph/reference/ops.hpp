@@ -31,6 +31,12 @@ Evaluator embedding_reference(const ReferenceCall& call);
 Evaluator embedding_backward_reference(const ReferenceCall& call);
 Evaluator rope_reference(const ReferenceCall& call);
 
+Evaluator quantise_reference(const ReferenceCall& call);
+Evaluator packed_linear_reference(const ReferenceCall& call);
+Evaluator packed_embedding_reference(const ReferenceCall& call);
+Evaluator eight_bit_product_reference(const ReferenceCall& call);
+Evaluator cache_write_reference(const ReferenceCall& call);
+
 Evaluator sum_reference(const ReferenceCall& call);
 Evaluator amax_reference(const ReferenceCall& call);
 

@@ -1,19 +1,16 @@
 #include "graph/reference/values.hpp"
 
 #include <map>
-#include <numeric>
 
 namespace tbench {
 namespace {
 
-const float* table_of(DType half) {
+const float* table_of(DType narrow) {
   static std::map<DType, std::vector<float>> tables;
-  std::vector<float>& table = tables[half];
+  std::vector<float>& table = tables[narrow];
   if (table.empty()) {
-    std::vector<uint16_t> all(1 << 16);
-    std::iota(all.begin(), all.end(), 0);
-    table.resize(all.size());
-    traits_of(half).to_floats(all.data(), table);
+    table.resize(1 << 8 * size_of(narrow));
+    for (uint32_t bits = 0; bits < table.size(); ++bits) table[bits] = traits_of(narrow).load(&bits);
   }
   return table.data();
 }
@@ -25,7 +22,9 @@ Values values_of(const HostTensor& tensor) {
   const auto owner = std::make_shared<HostTensor>(tensor);
   if (is_stored_as_float(tensor.dtype())) return {.floats = static_cast<const float*>(data), .owner = owner};
   if (is_half(tensor.dtype()))
-    return {.halves = {static_cast<const uint16_t*>(data), table_of(tensor.dtype())}, .owner = owner};
+    return {.narrow = {static_cast<const uint16_t*>(data), nullptr, table_of(tensor.dtype())}, .owner = owner};
+  if (size_of(tensor.dtype()) == 1)
+    return {.narrow = {nullptr, static_cast<const uint8_t*>(data), table_of(tensor.dtype())}, .owner = owner};
   const auto copy = std::make_shared<double[]>(tensor.elements());
   for (int64_t index = 0; index < tensor.elements(); ++index) copy[index] = tensor[index];
   return {.doubles = copy.get(), .owner = copy};

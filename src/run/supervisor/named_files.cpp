@@ -12,6 +12,7 @@
 #include "machine/system_files.hpp"
 #include "onnx/model_file.hpp"
 #include "run/process/launcher.hpp"
+#include "workloads/language/language_model.hpp"
 #include "workloads/onnx_model.hpp"
 
 namespace tbench {
@@ -64,6 +65,7 @@ class FileFinder {
       if (data.mapping(input).has("file")) add("data." + input, data.mapping(input).text("file"));
     }
     if (has_onnx_model(params_)) add_model();
+    if (has_language_model(params_)) add_language_model();
     if (const std::optional<UserFunction> reference = function_in(params_, "reference"))
       add("reference", reference->file);
     for (const auto& [name, value] : environment_) {
@@ -93,6 +95,14 @@ class FileFinder {
       for (size_t index = 1; index < files.size(); ++index) add(fmt::format("model[{}]", index), files[index]);
     } catch (const UsageError&) {
       return;  // it has been damaged since the suite was read, which its worker will say
+    }
+  }
+
+  void add_language_model() {
+    try {
+      for (const fs::path& file : language_model_files(params_)) add("model/" + file.filename().string(), file);
+    } catch (const UsageError&) {
+      return;  // as above
     }
   }
 

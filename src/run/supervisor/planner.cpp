@@ -12,6 +12,7 @@
 #include "run/plan_messages.hpp"
 #include "run/supervisor/at_once.hpp"
 #include "run/supervisor/gpu_sharing.hpp"
+#include "run/supervisor/roofline.hpp"
 #include "run/supervisor/worker_handle.hpp"
 
 namespace tbench {
@@ -132,7 +133,11 @@ std::vector<Result> plan_cases(std::span<const Case> cases, const Host& host, co
   }
   plan_families(families, absent_gpu, has_exclusive_gpu(host) ? 1 : kMostWorkers);
   const Mask mask(cases.empty() ? Params() : cases[0].secrets);
-  for (Result& result : results) mask_messages(result, mask);
+  for (Result& result : results) {
+    mask_messages(result, mask);
+    const std::optional<double> seconds = result.work.items ? least_seconds(result, host.machine) : std::nullopt;
+    if (seconds) result.peak_rate = *result.work.items / *seconds;
+  }
   return results;
 }
 

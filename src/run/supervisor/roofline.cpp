@@ -31,6 +31,7 @@ std::optional<double> least_seconds_on_gpu(const Result& result, const Params& m
   const Work& work = result.work;
   if (!machine.has("gpu_peaks") || has_value(result.params, "feed", "copy")) return std::nullopt;
   const std::string dtype = result.params.text("dtype");
+  if (dtype == "i8" || dtype == "f8") return std::nullopt;  // whose peaks are not measured
   double gflops = 0;
   double gbps = 0;
   int64_t cache_bytes = 0;
@@ -68,13 +69,17 @@ std::optional<double> least_seconds_on_cpu(const Result& result, const Params& m
 
 }  // namespace
 
-std::optional<double> roofline_share(const Result& result, const Params& machine) {
+std::optional<double> least_seconds(const Result& result, const Params& machine) {
   const Work& work = result.work;
+  if (work.placement.empty() || !work.needed_flops || !work.needed_bytes) return std::nullopt;
+  return (work.placement.front().device.starts_with("cpu") ? least_seconds_on_cpu : least_seconds_on_gpu)(result,
+                                                                                                          machine);
+}
+
+std::optional<double> roofline_share(const Result& result, const Params& machine) {
   const std::optional<double> seconds = seconds_per_iteration(result);
-  if (!seconds || work.placement.empty() || !work.needed_flops || !work.needed_bytes) return std::nullopt;
-  const bool on_cpu = work.placement.front().device.starts_with("cpu");
-  const std::optional<double> least = (on_cpu ? least_seconds_on_cpu : least_seconds_on_gpu)(result, machine);
-  return least ? std::optional(*least / *seconds) : std::nullopt;
+  const std::optional<double> least = least_seconds(result, machine);
+  return seconds && least ? std::optional(*least / *seconds) : std::nullopt;
 }
 
 }  // namespace tbench

@@ -33,6 +33,7 @@ Work describe_work(const Workload& workload, const Plan& plan, int threads) {
     work.items = workload.items;
     work.item = workload.item;
   }
+  if (workload.item == kTokens) work.bytes = needed.bytes;  // most of a table or a cache lies untouched
   if (workload.batch > 0) work.batch = workload.batch;
   if (on_host) work.threads = threads;
   if (!plan.device_name.empty()) work.device_name = plan.device_name;

@@ -15,8 +15,8 @@ class GraphRunnable : public Runnable {
 
   /// Back to the seeded weights and the first batch. The first iteration starts on outputs that are NaN.
   void restart();
-  /// Whether each iteration computes the same as the first.
-  bool repeats_itself() const { return !graph_.has_state() && walking_inputs_.empty(); }
+  /// Whether each iteration computes the same as the first. That of a decoding loop is not asked.
+  bool repeats_itself() const { return graph_.pass != Pass::train && walking_inputs_.empty(); }
 
   double run(int64_t iterations) override;
   size_t segments() const override { return runs_on_host() ? timed_steps_.size() : 1; }

@@ -1,5 +1,7 @@
 #include "run/tensor/profile.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <chrono>
 
@@ -66,6 +68,23 @@ std::vector<ProfileEntry> profile_of(const std::vector<NodeTime>& nodes) {
   for (const auto& [node, op, kernel, microseconds, flops] : nodes)
     profile.push_back({.node = node, .kernel = kernel, .time = microseconds, .flops = flops, .op = op});
   return with_shares(std::move(profile));
+}
+
+std::vector<ProfileEntry> with_layers_summed(const std::vector<ProfileEntry>& profile) {
+  static const RE2 layer(R"(layers\.\d+\.)");
+  std::vector<ProfileEntry> sums;
+  for (ProfileEntry entry : profile) {
+    RE2::GlobalReplace(&entry.node, layer, "layers.*.");
+    const auto alike = std::ranges::find_if(
+        sums, [&](const ProfileEntry& sum) { return sum.node == entry.node && sum.kernel == entry.kernel; });
+    if (alike == sums.end()) {
+      sums.push_back(std::move(entry));
+      continue;
+    }
+    alike->time += entry.time;
+    alike->flops += entry.flops;
+  }
+  return with_shares(std::move(sums));
 }
 
 }  // namespace tbench

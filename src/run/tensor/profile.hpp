@@ -18,4 +18,7 @@ std::vector<ProfileEntry> profile_of(const Graph& graph, const Plan& plan, const
                                      std::span<const double> times);
 std::vector<ProfileEntry> profile_of(const std::vector<NodeTime>& nodes);
 
+/// Makes one entry, `layers.*.NAME`, of those named `layers.N.NAME` that share a kernel.
+std::vector<ProfileEntry> with_layers_summed(const std::vector<ProfileEntry>& profile);
+
 }  // namespace tbench

@@ -13,6 +13,7 @@
 #include "machine/limits.hpp"
 #include "onnx/survey.hpp"
 #include "run/tensor/choose_backend.hpp"
+#include "run/tensor/decoding.hpp"
 #include "run/tensor/describe_work.hpp"
 #include "run/tensor/gather.hpp"
 #include "run/tensor/graph_runnable.hpp"
@@ -49,18 +50,27 @@ struct TensorCase::State {
     }
   }
 
-  /// Runs the nodes before a `part` once, for inputs like those that it meets in the whole graph.
+  /// Runs the nodes before a `part` once, for inputs like those that it meets in the whole graph; or fills the caches.
   void run_lead_in() {
-    const Graph& lead_in = *workload.lead_in;
-    // A GPU's libraries must not meet a framework's in one process.
-    const Params own = runs_in_python(params) ? params.with("device", "cpu") : params;
-    const auto before = compile_for_case(lead_in, own.with("impl", "auto").with("feed", "resident"), options);
+    Params own = params.with("impl", "auto").with("feed", "resident");
+    // A GPU's libraries must not meet a framework's in one process, and the CPU may lack the GPU's dtype.
+    const bool moves_to_cpu = runs_in_python(params) && params.text("device") != "cpu";
+    if (moves_to_cpu)
+      own = own.with("device", "cpu").with("dtype", is_float(graph.dtype) ? "f32" : name_of(graph.dtype));
+    const std::optional<Workload> moved = moves_to_cpu ? std::optional(build_workload(own)) : std::nullopt;
+    const Graph& lead_in = *(moved ? *moved : workload).lead_in;
+    const auto before = compile_for_case(lead_in, own, options);
     require_memory(before->plan().host_bytes + check_memory(lead_in, before->plan()));
     before->allocate();
-    before->load(sources.of(lead_in));
+    before->load(moved ? CaseSources(*moved, own, 0, 1).of(lead_in) : sources.of(lead_in));
     before->run(1);
-    for (const TensorId output : lead_in.outputs)
-      sources.set_computed(lead_in.tensors[output].name, before->output(output));
+    for (size_t index = 0; index < lead_in.outputs.size(); ++index) {
+      const Tensor& wanted = workload.lead_in->tensors[workload.lead_in->outputs[index]];
+      const HostTensor values = before->output(lead_in.outputs[index]);
+      sources.set_computed(wanted.name, values.dtype() == wanted.dtype
+                                            ? values
+                                            : HostTensor(wanted.dtype, wanted.shape, values.floats()));
+    }
   }
 
   CheckOptions check_options() const {
@@ -200,8 +210,12 @@ void TensorCase::save_tensors(const std::filesystem::path& folder) {
     while (std::filesystem::remove(file(count++))) continue;  // an earlier case's would pass for this one's
   };
   const std::vector<TensorId> sources = graph.sources();
-  save("in", sources.size(), [&](size_t index) { return state_->sources.values(graph.tensors[sources[index]]); });
-  if (graph.outputs.empty()) {
+  const bool is_decoder = state_->workload.item == kTokens;  // whose weights and caches may take many gigabytes
+  save("in", is_decoder ? 1 : sources.size(),
+       [&](size_t index) { return state_->sources.values(graph.tensors[sources[index]]); });
+  if (is_decoder) {
+    save("out", 1, [&](size_t) { return last_logits(state_->workload, *state_->executable); });
+  } else if (graph.outputs.empty()) {
     const NamedTensors outputs = state_->outputs();
     save("out", outputs.size(), [&](size_t index) { return outputs[index].values; });
   } else {
@@ -232,6 +246,12 @@ std::optional<std::string> TensorCase::recheck() {
     state.wrong = state.check_opaque_outputs().has_value();
     return state.wrong ? std::optional("after timing, " + *state.outcome->failure) : std::nullopt;
   }
+  if (state.workload.loop) {
+    std::optional<std::string> failure =
+        check_last_token(state.workload, *state.executable, state.sources.of(state.graph), state.check_options());
+    state.wrong = failure.has_value();
+    return failure;
+  }
   std::optional<std::string> failure = state.graph.pass == Pass::train ? state.check_trained_weights() : std::nullopt;
   if (!failure) {
     state.repeat_first_iteration();
@@ -256,6 +276,7 @@ void TensorCase::profile(const TimingOptions& timing_options, const Team& team) 
                                         ? measure_segments(*state.runnable, timing_options, team)
                                         : time_steps_unwatched(*state.runnable, agree);
   state.profile = profile_of(state.graph, state.executable->plan(), *state.runnable, times);
+  if (state.workload.item == kTokens) state.profile = with_layers_summed(state.profile);
 }
 
 Work TensorCase::work() const {
@@ -278,6 +299,7 @@ int TensorCase::gpu_processes() const { return state_->executable->plan().gpu_pr
 
 std::vector<std::string> TensorCase::warnings() const {
   std::vector<std::string> all = state_->executable->plan().warnings;
+  std::ranges::copy(state_->workload.warnings, std::back_inserter(all));
   if (state_->outcome) all.insert(all.end(), state_->outcome->warnings.begin(), state_->outcome->warnings.end());
   return all;
 }

@@ -131,6 +131,10 @@ Params params_of(const ExpandedCase& expanded) {
   }
   for (const Setting* setting : expanded.sweep->versus)
     params["versus"][setting->name()] = setting->entry.empty() ? setting->value : setting->value.at(setting->entry);
+  // A later token takes longer, so a repeat is the whole loop.
+  if (params.value("phase", "") == "decode" && !expanded.find("time") &&
+      !params.value("iterations", Json()).is_number())
+    params["iterations"] = params["tokens"];
   if (table.kind == Kind::command) params["method"] = "plain";
   return Params(std::move(params));
 }

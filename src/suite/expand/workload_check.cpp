@@ -6,8 +6,10 @@
 
 #include "base/files.hpp"
 #include "base/user_code.hpp"
+#include "graph/op.hpp"
 #include "suite/keys/limit_key.hpp"
 #include "workloads/data_set.hpp"
+#include "workloads/language/language_model.hpp"
 #include "workloads/onnx_model.hpp"
 
 namespace tbench::suite {
@@ -43,6 +45,9 @@ void check_impl(const ExpandedCase& expanded) {
   const Params& params = expanded.made.params;
   if (params.text("impl") == "onnxruntime" && !has_onnx_model(params))
     throw KeyError("impl", "ONNX Runtime runs only a `model` that is an ONNX file; set it on those cases alone");
+  if (runs_in_pytorch(params) && has_language_model(params))
+    throw KeyError("impl",
+                   "a language model runs only on tbench's kernels; time another engine as a `function` or `command`");
   if (runs_in_python(params) && (params.is_text("ranks") || params.integer("ranks") > 1))
     throw KeyError("ranks", "a case in Python runs as one process; start several with a `command`");
   const std::optional<UserFunction> kernel = function_in(params, "impl");
@@ -50,6 +55,9 @@ void check_impl(const ExpandedCase& expanded) {
   std::error_code absent;
   if (const auto size = std::filesystem::file_size(kernel->file, absent); !absent && size > kLargestFileBytes)
     throw KeyError("impl", "the library is past the limit of {} MB; strip it", kLargestFileBytes / 1'000'000);
+  if (params.text("dtype") == "i8" && params.has("op") && find_op(params.text("op"))->multiplies)
+    throw KeyError("impl",
+                   "a kernel of your own cannot replace a product in int8, since it is not told the result's scale");
   if (expanded.sweep->table->kind != Kind::model) return;
   throw KeyError("impl",
                  "a kernel of your own can replace an op, expr or graph, but not a model; set it on those alone");

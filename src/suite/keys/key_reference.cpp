@@ -136,6 +136,9 @@ std::vector<KeyGroup> run_key_groups(const KeyTable* table) {
 std::string_view help_of(const KeyTable& table) {
   if (table.kind == Kind::op) return find_op(table.subject)->help;
   if (table.subject == kOnnxSubject) return "Any ONNX file, as `model: path/file.onnx`";
+  if (table.subject == kLanguageSubject)
+    return "A language model: a built-in shape such as `model: llama-3.2-1b`, a folder with config.json, or "
+           "`hf:ORG/NAME`";
   return table.kind == Kind::model ? find_model(table.subject)->help : kind_key(table.kind).help;
 }
 
@@ -155,6 +158,7 @@ bool has_only_a_shape(const KeyTable& table) { return table.own_keys.size() == 1
 std::string example_of(const KeyTable& table) {
   if (table.kind == Kind::command) return "{command: sleep 0.1}";
   if (table.subject == kOnnxSubject) return "{model: encoder.onnx, batch: 8, dims: {sequence_length: 128}}";
+  if (table.subject == kLanguageSubject) return "{model: smollm2-135m, weights: int4, phase: decode}";
   if (table.kind == Kind::function) return "{function: ./mine.py:add_rmsnorm, inputs: {x: 8x64, y: 8x64, scale: 64}}";
   if (table.kind == Kind::graph) return "{graph: {inputs: {x: 8x64}, nodes: [{op: linear, features: 32}, {op: relu}]}}";
   std::string example =

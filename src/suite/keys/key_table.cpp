@@ -4,6 +4,7 @@
 #include <set>
 
 #include "graph/op.hpp"
+#include "workloads/language/language_model.hpp"
 #include "workloads/onnx_model.hpp"
 
 namespace tbench::suite {
@@ -23,6 +24,7 @@ std::vector<KeyTable> make_tables() {
   }
   for (const Model& model : all_models()) tables.emplace_back(Kind::model, model.name, model.keys);
   tables.emplace_back(Kind::model, kOnnxSubject, onnx_model_keys());
+  tables.emplace_back(Kind::model, kLanguageSubject, language_model_keys());
   tables.emplace_back(Kind::expr, "expr",
                       std::vector<Key>{{.name = "shape",
                                         .type = KeyType::shape,
@@ -76,7 +78,7 @@ std::span<const KeyTable> key_tables() {
 }
 
 const KeyTable& key_table(Kind kind, std::string_view name) {
-  if (kind == Kind::model && is_onnx_path(name)) name = kOnnxSubject;
+  if (kind == Kind::model && find_model(name) == nullptr) name = is_onnx_path(name) ? kOnnxSubject : kLanguageSubject;
   const bool is_named = kind == Kind::op || kind == Kind::model;
   for (const KeyTable& table : key_tables()) {
     if (table.kind == kind && (!is_named || table.subject == name)) return table;

@@ -56,11 +56,11 @@ struct KeyTable {
   std::vector<std::string_view> names() const;
 };
 
-/// The subject of the table for ONNX files.
-constexpr std::string_view kOnnxSubject = "onnx";
+/// The subjects of the tables that all ONNX files share, and all language models.
+constexpr std::string_view kOnnxSubject = "onnx", kLanguageSubject = "llm";
 
 std::span<const KeyTable> key_tables();
-/// `name` is that of a public op or a model, or an ONNX file's path, and is ignored for the other kinds.
+/// `name` is that of a public op or a model, or any other value of `model`, and is ignored for the other kinds.
 const KeyTable& key_table(Kind kind, std::string_view name);
 
 /// The keys that some case takes, sorted.

@@ -8,6 +8,7 @@
 #include "graph/op.hpp"
 #include "suite/keys/key_table.hpp"
 #include "suite/keys/limit_key.hpp"
+#include "workloads/language/presets.hpp"
 #include "workloads/workload.hpp"
 
 namespace tbench::suite {
@@ -147,8 +148,9 @@ std::vector<Key> make_kind_keys() {
   for (const Op& each : all_ops()) {
     if (each.is_public()) op.choices.push_back(each.name);
   }
-  Key model{"model", KeyType::model, "", "A built-in network, or an ONNX file"};
+  Key model{"model", KeyType::model, "", "A built-in network, an ONNX file, or a language model"};
   for (const Model& each : all_models()) model.choices.push_back(each.name);
+  for (const language::Preset& each : language::presets()) model.choices.push_back(each.name);
   const Key graph{
       .name = "graph",
       .type = KeyType::fields,

@@ -80,6 +80,14 @@ Json case_properties() {
   return properties;
 }
 
+Json values_that_name(const KeyTable& table) {
+  if (table.subject == kOnnxSubject) return {{"type", "string"}, {"pattern", R"(\.[oO][nN][nN][xX]$)"}};
+  if (table.subject != kLanguageSubject) return {{"const", table.subject}};
+  std::vector<std::string_view> names = kind_key(Kind::model).choices;
+  std::erase_if(names, [&](std::string_view name) { return &key_table(Kind::model, name) != &table; });
+  return {{"enum", names}};
+}
+
 /// A case that names one op or model may have only its keys, and the run keys.
 Json keys_by_subject() {
   Json rules = Json::array();
@@ -90,8 +98,7 @@ Json keys_by_subject() {
     names.push_back(kind);
     Json& rule = rules.emplace_back();
     rule["if"]["required"] = {kind};
-    rule["if"]["properties"][kind] = table.subject == kOnnxSubject ? Json::parse(type_of(kind_key(table.kind)).schema)
-                                                                   : Json{{"const", table.subject}};
+    rule["if"]["properties"][kind] = values_that_name(table);
     rule["then"]["propertyNames"] = any_of(Json::array({{{"enum", names}}, reference_to("common_key")}));
   }
   return rules;

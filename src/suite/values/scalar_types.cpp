@@ -8,6 +8,7 @@
 #include "suite/values/scalars.hpp"
 #include "suite/values/value_types.hpp"
 #include "suite/values/words.hpp"
+#include "workloads/language/language_model.hpp"
 #include "workloads/onnx_model.hpp"
 
 namespace tbench::suite {
@@ -145,9 +146,17 @@ Json read_program(const Yaml& value, const Key&, const Reading& reading) {
 Json read_model(const Yaml& value, const Key& key, const Reading& reading) {
   const std::string text = parse_text(text_of(value));
   if (is_onnx_path(text)) return resolved_path(text, value, reading);
-  if (text.find_first_of("./") == std::string::npos || find_choice(text, key.choices))
+  if (const auto choice = find_choice(text, key.choices)) return *choice;
+  if (text.starts_with(kHubPrefix)) return text;
+  std::string path = resolved_path(text, value, reading);
+  std::error_code absent;
+  if (text.ends_with(".json") || std::filesystem::is_directory(path, absent)) return path;
+  if (text.find('/') == std::string::npos && !exists(std::filesystem::path(path), absent))
     return parse_choice(text, key.choices);
-  throw UsageError("{} is unknown; use {}, or a file whose name ends in .onnx", shown(text), listed(key.choices));
+  throw UsageError(
+      "{} is no folder with a config.json, nor that file or an .onnx file; for a model of Hugging Face's, write "
+      "hf:ORG/NAME",
+      shown(text));
 }
 
 Json read_bound(const Yaml& value, const Key&, const Reading&) { return normalised(parse_bound(text_of(value))); }
@@ -196,8 +205,8 @@ const ValueType kDevice{"cuda:N", R"({"type": "string", "pattern": "^cuda:[0-9]+
 const ValueType kExpression{"a formula", kString, read_expression};
 const ValueType kRegex{"a regular expression", kString, read_regex, nullptr, ValueType::verbatim};
 const ValueType kPath{"a path", kString, read_path, nullptr, ValueType::paths};
-const ValueType kModel{"path/file.onnx", R"({"type": "string", "pattern": "\\.[oO][nN][nN][xX]$"})", read_model,
-                       nullptr, ValueType::paths};
+const ValueType kModel{"path/file.onnx, a folder with config.json, or hf:ORG/NAME", kString, read_model, nullptr,
+                       ValueType::paths};
 const ValueType kProgram{"a path, or a name on PATH", kString, read_program, nullptr, ValueType::paths};
 const ValueType kPythonFunction{"path/file.py:function", R"({"type": "string", "pattern": "\\.py:\\w+$"})",
                                 read_python_function, nullptr, ValueType::paths};

@@ -16,9 +16,11 @@ constexpr std::pair<std::string_view, std::string_view> kAliases[] = {
     {"none", "off"}, {"false", "off"}, {"no", "off"}, {"all", "auto"},
     {"fp32", "f32"}, {"float32", "f32"}, {"float", "f32"}, {"single", "f32"},
     {"fp16", "f16"}, {"float16", "f16"}, {"half", "f16"},
+    {"fp8", "f8"}, {"float8", "f8"}, {"e4m3", "f8"}, {"float8e4m3fn", "f8"},
     {"bfloat16", "bf16"}, {"bfloat", "bf16"}, {"tfloat32", "tf32"}, {"tensorfloat32", "tf32"},
     {"int32", "i32"}, {"int", "i32"}, {"int64", "i64"}, {"long", "i64"}, {"uint8", "u8"}, {"boolean", "bool"},
-    {"int8", "i8"}, {"int16", "i16"}, {"uint16", "u16"}, {"uint32", "u32"},
+    {"int8", "i8"}, {"i8", "int8"}, {"q80", "int8"}, {"i4", "int4"}, {"q40", "int4"},
+    {"int16", "i16"}, {"uint16", "u16"}, {"uint32", "u32"},
     {"bicubic", "cubic"}, {"zeros", "constant"}, {"edge", "replicate"},
     {"deconv", "conv_transpose2d"}, {"upsample", "interpolate"}, {"resize", "interpolate"}, {"clip", "clamp"},
     {"greater", "gt"}, {"less", "lt"}, {"equal", "eq"},
@@ -62,7 +64,7 @@ std::string_view parse_choice(std::string_view text, std::span<const std::string
     throw UsageError("{} is unknown, and has characters that are not ASCII; type it again in plain letters",
                      shown(text));
   }
-  constexpr size_t kMostListed = 12;
+  constexpr size_t kMostListed = 13;
   if (choices.size() <= kMostListed) throw UsageError("{} is unknown; use {}", shown(text), listed(choices));
   throw UsageError("{} is unknown; {}", shown(text), suggestion(text, choices, "`tbench ops` lists what there is"));
 }

@@ -55,7 +55,7 @@ HostTensor computed(Term* term) {
   Graph graph;
   const TensorId result = emit_alone(graph, term);
   std::vector<HostTensor> tensors(graph.tensors.size());
-  for (const TensorId source : graph.sources()) tensors[source] = graph.tensors[source].given();
+  for (const TensorId source : graph.sources()) tensors[source] = graph.tensors[source].given(0);
   for (const Node& node : graph.nodes) tensors[node.outputs[0]] = by_reference(graph, node, tensors);
   return tensors[result];
 }

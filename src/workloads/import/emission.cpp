@@ -90,12 +90,12 @@ class Emitter {
   TensorId add_constant(Term* term, DType dtype, Role role) {
     const Term* stored = term;
     while (stored->is_weight && !stored->inputs.empty()) stored = stored->inputs[0];
-    return add_source(graph_,
-                      {.name = unique(stored->is_weight ? stored->name : term->name + ":constant"),
-                       .shape = stored_shape(term->shape),
-                       .dtype = dtype,
-                       .role = term->is_weight ? role : Role::constant,
-                       .given = [=, keep = term->all->shared_from_this()] { return evaluated_as(term, dtype); }});
+    return add_source(
+        graph_, {.name = unique(stored->is_weight ? stored->name : term->name + ":constant"),
+                 .shape = stored_shape(term->shape),
+                 .dtype = dtype,
+                 .role = term->is_weight ? role : Role::constant,
+                 .given = [=, keep = term->all->shared_from_this()](uint64_t) { return evaluated_as(term, dtype); }});
   }
 
   /// The file's inputs stay row-major, and a reshape keeps them from being taken for images.

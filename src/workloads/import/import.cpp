@@ -174,7 +174,7 @@ Term* input_term(Terms& terms, const Graph& graph, const Port& port, const std::
 
 void import_nodes(Graph& graph, const std::shared_ptr<const ModelFile>& file,
                   const std::map<std::string, HostTensor>& known_inputs) {
-  if (!is_float(graph.dtype))
+  if (!is_float(graph.dtype) || graph.dtype == DType::f8)
     throw KeyError("dtype", "it is the type of a model's floats, and so cannot be {}", name_of(graph.dtype));
   try {
     const Body body = main_body(file);

@@ -51,7 +51,9 @@ struct Matrix {
         batch_stride(layout.get(CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET)),
         is_valid(column_stride >= rows && reinterpret_cast<uintptr_t>(memory) % 256 == 0) {
     const int64_t type = layout.get(CUBLASLT_MATRIX_LAYOUT_TYPE);
-    if (type != CUDA_R_32F) dtype = type == CUDA_R_16F ? DType::f16 : DType::bf16;
+    dtype = std::map<int64_t, DType>{{CUDA_R_32F, DType::f32},    {CUDA_R_16F, DType::f16}, {CUDA_R_16BF, DType::bf16},
+                                     {CUDA_R_8F_E4M3, DType::f8}, {CUDA_R_8I, DType::i8},   {CUDA_R_32I, DType::i32}}
+                .at(type);
     if (!transposed) return;
     std::swap(rows, columns);
     std::swap(row_stride, column_stride);
@@ -117,8 +119,9 @@ cublasStatus_t cublasLtMatrixLayoutCreate(cublasLtMatrixLayout_t* layout, cudaDa
 
 cublasStatus_t cublasLtMatmulDescCreate(cublasLtMatmulDesc_t* operation, cublasComputeType_t compute,
                                         cudaDataType_t scale) {
-  return scale == CUDA_R_32F ? create(operation, {{CUBLASLT_MATMUL_DESC_COMPUTE_TYPE, compute}})
-                             : CUBLAS_STATUS_NOT_SUPPORTED;
+  return scale == (compute == CUBLAS_COMPUTE_32I ? CUDA_R_32I : CUDA_R_32F)
+             ? create(operation, {{CUBLASLT_MATMUL_DESC_COMPUTE_TYPE, compute}})
+             : CUBLAS_STATUS_NOT_SUPPORTED;
 }
 
 cublasStatus_t cublasLtMatrixLayoutSetAttribute(cublasLtMatrixLayout_t layout, cublasLtMatrixLayoutAttribute_t name,
@@ -168,13 +171,18 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t /*handle*/, cublasLtMatmulDesc_t 
   const Matrix c(c_memory, settable(c_layout));
   const Matrix d(d_memory, settable(d_layout));
   const bool fits = a.rows == d.rows && b.columns == d.columns && a.columns == b.rows && a.batch == d.batch &&
-                    b.batch == d.batch && a.dtype == b.dtype && (d.dtype == a.dtype || d.dtype == tbench::DType::f32);
+                    b.batch == d.batch && a.dtype == b.dtype && (d.dtype == a.dtype || size_of(d.dtype) == 4);
+  const bool is_whole = operation.get(CUBLASLT_MATMUL_DESC_COMPUTE_TYPE) == CUBLAS_COMPUTE_32I;
+  const bool suits_bytes = a.column_stride == 1 && b.row_stride == 1 && (a.rows | a.columns | b.columns) % 16 == 0;
+  if (is_whole != (a.dtype == tbench::DType::i8) || (size_of(a.dtype) == 1 && !suits_bytes))
+    return CUBLAS_STATUS_NOT_SUPPORTED;
   if (!fits || !a.is_valid || !b.is_valid || !c.is_valid || !d.is_valid || !is_on_device(workspace, workspace_bytes)) {
     return CUBLAS_STATUS_INVALID_VALUE;
   }
   const double error = algorithm->data[0] == 1 ? settings().fastest_product_error : 0;
   submit(stream, kMicroseconds[algorithm->data[0]],
-         [=, scale = *static_cast<const float*>(alpha), keep = *static_cast<const float*>(beta)] {
+         [=, scale = is_whole ? *static_cast<const int32_t*>(alpha) : *static_cast<const float*>(alpha),
+          keep = *static_cast<const float*>(beta)] {
            if (settings().computes && 1.0 * d.batch * d.rows * d.columns * a.columns <= kMostComputed)
              multiply(operation, scale * (1 + error), a, b, keep, c, d);
          });

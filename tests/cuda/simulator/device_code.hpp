@@ -13,7 +13,7 @@ float __shfl_xor_sync(unsigned mask, float value, int distance);
 float host_f16_to_float(unsigned short bits);
 unsigned short host_float_to_f16(float value);
 
-float fabsf(float), sqrtf(float), ceilf(float), floorf(float), erff(float), erfcf(float);
+float fabsf(float), sqrtf(float), ceilf(float), floorf(float), rintf(float), erff(float), erfcf(float);
 float expf(float), expm1f(float), logf(float), log2f(float), log10f(float), log1pf(float);
 float sinf(float), cosf(float), tanf(float), asinf(float), acosf(float), atanf(float);
 float sinhf(float), coshf(float), tanhf(float);

@@ -135,6 +135,26 @@ void add_scaled(In x, float factor, float* total, int64_t n) {
   for_vectors(n, [&](auto v) HWY_ATTR { v.put(hn::MulAdd(v.get(x), splat(factor), v.get(total)), total); });
 }
 
+void row_dots(In rows, int64_t count, In x, float* dots, int64_t n) {
+  for (int64_t row = 0; row < count; ++row, rows += n) {
+    Floats sums = splat(0);
+    for_vectors(n, [&](auto v) HWY_ATTR { sums = hn::MulAdd(v.get(rows), v.get(x), sums); });
+    dots[row] = hn::ReduceSum(kFloats, sums);
+  }
+}
+
+void add_rows(In rows, int64_t count, In factors, float* total, int64_t n) {
+  for_vectors(n, [&](auto v) HWY_ATTR {
+    Floats even = v.get(total), odd = splat(0);
+    for (int64_t row = 0; row + 1 < count; row += 2) {
+      even = hn::MulAdd(v.get(rows + row * n), splat(factors[row]), even);
+      odd = hn::MulAdd(v.get(rows + (row + 1) * n), splat(factors[row + 1]), odd);
+    }
+    if (count % 2 == 1) even = hn::MulAdd(v.get(rows + (count - 1) * n), splat(factors[count - 1]), even);
+    v.put(even + odd, total);
+  });
+}
+
 void hide(const uint8_t* shown, float* y, int64_t n) {
   for_vectors(n, [&](auto v) HWY_ATTR {
     v.put(v.get(y) - hn::IfThenElseZero(hn::Eq(v.get(shown), splat(0)), splat(INFINITY)), y);
@@ -238,6 +258,8 @@ const RowMath* table() {
                                   add_to,
                                   max_to,
                                   add_scaled,
+                                  row_dots,
+                                  add_rows,
                                   hide,
                                   rotate_halves,
                                   rotate_neighbours,

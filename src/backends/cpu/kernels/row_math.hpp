@@ -29,6 +29,9 @@ struct RowMath {
   void (*max_to)(In x, float* total, int64_t n);
   /// total += x * factor
   void (*add_scaled)(In x, float factor, float* total, int64_t n);
+  /// For a matrix of `count` rows: dots[i] = rows[i] . x, and total += rows[i] * factors[i]
+  void (*row_dots)(In rows, int64_t count, In x, float* dots, int64_t n);
+  void (*add_rows)(In rows, int64_t count, In factors, float* total, int64_t n);
   /// y -= infinity where `shown` is 0
   void (*hide)(const uint8_t* shown, float* y, int64_t n);
 

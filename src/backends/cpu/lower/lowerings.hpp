@@ -24,6 +24,9 @@ struct Pairing {
 /// `large` is unblocked. `kept` is its shape with 1 on each axis that the small tensor lacks.
 Pairing pair_up(const Desc& large, const Shape& kept, const Tensor& small);
 
+/// The batch of matrices in a row-major tensor, as rows x columns after any transposition.
+Desc matrices(const Tensor& tensor, Shape batch, int64_t rows, int64_t columns, bool transposed = false);
+
 /// The name of this backend's own kernels, such as "simd:avx2".
 std::string simd_name();
 

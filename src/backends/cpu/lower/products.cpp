@@ -5,15 +5,6 @@
 namespace tbench::cpu {
 namespace {
 
-/// The batch of matrices in a row-major tensor, as rows x columns after any transposition.
-Desc matrices(const Tensor& tensor, Shape batch, int64_t rows, int64_t columns, bool transposed = false) {
-  Shape shape = std::move(batch);
-  shape.insert(shape.end(), {rows, columns});
-  Shape strides = row_major_strides(shape);
-  if (transposed) std::ranges::copy(Shape{1, rows}, strides.end() - 2);
-  return {shape, data_type(tensor.dtype), strides};
-}
-
 /// A `linear` node's tensors as oneDNN's inner product takes them.
 struct InnerProduct {
   InnerProduct(const Graph& graph, const Node& forward) {
@@ -35,6 +26,14 @@ struct InnerProduct {
 };
 
 }  // namespace
+
+Desc matrices(const Tensor& tensor, Shape batch, int64_t rows, int64_t columns, bool transposed) {
+  Shape shape = std::move(batch);
+  shape.insert(shape.end(), {rows, columns});
+  Shape strides = row_major_strides(shape);
+  if (transposed) std::ranges::copy(Shape{1, rows}, strides.end() - 2);
+  return {shape, data_type(tensor.dtype), strides};
+}
 
 void onednn_matmul(Lowering& lowering) {
   const Graph& graph = lowering.graph;

@@ -34,6 +34,7 @@ void with_integer_of(DType dtype, const auto& work) {
     case DType::tf32:
     case DType::bf16:
     case DType::f16:
+    case DType::f8:
       break;
   }
   throw Error("{} is no integer type", name_of(dtype));

@@ -188,6 +188,7 @@ Loop conversion_loop(const LoopKind& kind) {
       return conversion_of<uint8_t>(kind);
     case DType::f32:
     case DType::tf32:
+    case DType::f8:
     case DType::i8:
     case DType::i16:
     case DType::i64:

@@ -13,6 +13,9 @@ struct f16 {
 struct bf16 {
   unsigned short bits;
 };
+struct f8 {
+  unsigned char bits;
+};
 using f32 = float;
 using tf32 = float;
 using i8 = signed char;
@@ -30,6 +33,12 @@ DEVICE float widen(T value) {
   return static_cast<float>(value);
 }
 DEVICE float widen(bf16 value) { return __uint_as_float(static_cast<unsigned>(value.bits) << 16); }
+DEVICE float widen(f8 value) {
+  const unsigned rest = value.bits & 0x7fU;
+  const float magnitude =
+      rest < 8 ? rest / 512.F : __uint_as_float(rest == 0x7fU ? 0x7fc00000U : (rest << 20) + (120U << 23));
+  return value.bits > 0x7fU ? -magnitude : magnitude;
+}
 DEVICE float widen(f16 value) {
 #ifdef __CUDA_ARCH__
   float wide;
@@ -54,6 +63,14 @@ DEVICE bf16 narrow<bf16>(float value) {
   result.bits = value != value ? 0x7fffU : (bits + 0x7fffU + (bits >> 16 & 1U)) >> 16;
 #endif
   return result;
+}
+template <>
+DEVICE f8 narrow<f8>(float value) {
+  const float magnitude = fminf(fabsf(value), 448.F);
+  const unsigned rebiased = __float_as_uint(magnitude) - (120U << 23);
+  const unsigned rest = magnitude < 1.F / 64 ? static_cast<unsigned>(rintf(magnitude * 512.F))
+                                             : (rebiased + 0x7ffffU + (rebiased >> 20 & 1U)) >> 20;
+  return {static_cast<unsigned char>(value != value ? 0x7fU : rest | (__float_as_uint(value) >> 24 & 0x80U))};
 }
 template <>
 DEVICE f16 narrow<f16>(float value) {

@@ -55,6 +55,7 @@ std::optional<View> winners_of(Lowering& lowering, const Task& task, const Windo
 bool cudnn_pool(Lowering& lowering, const Task& task) {
   const Node& node = lowering.main(task);
   if (is_max(node) && lowering.has_gradient(task.main)) return false;  // only the generated kernel keeps the winners
+  if (size_of(lowering.graph.output(node).dtype) == 1) return false;
   const Window window = window_of(lowering.graph, node);
   if (window.dilation != Shape{1, 1}) return false;  // which also leaves out one and three axes
   const auto images = images_of(lowering, node);

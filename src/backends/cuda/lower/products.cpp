@@ -4,13 +4,7 @@
 namespace tbench::cuda {
 namespace {
 
-/// `stored` as batch x rows x columns.
-View matrices(Lowering& lowering, const View& stored, int64_t batch, int64_t rows, int64_t columns, bool transposed) {
-  if (!transposed) return lowering.row_major(stored, {batch, rows, columns});
-  return permuted(lowering.row_major(stored, {batch, columns, rows}), {0, 2, 1});
-}
-
-/// The same for a factor that has only `own` of the batch's axes. cuBLASLt repeats one matrix by itself.
+/// `matrices` for a factor that has only `own` of the batch's axes. cuBLASLt repeats one matrix by itself.
 View repeated_matrices(Lowering& lowering, const View& stored, const Shape& own, const Shape& batch, int64_t rows,
                        int64_t columns, bool transposed) {
   const auto with_matrix = [&](Shape shape) {
@@ -43,6 +37,15 @@ bool multiply_then_finish(Lowering& lowering, const Gemm& gemm) {
 
 }  // namespace
 
+View matrices(Lowering& lowering, const View& stored, int64_t batch, int64_t rows, int64_t columns, bool transposed) {
+  if (!transposed) return lowering.row_major(stored, {batch, rows, columns});
+  return permuted(lowering.row_major(stored, {batch, columns, rows}), {0, 2, 1});
+}
+
+bool multiply_with_epilogue(Lowering& lowering, const Gemm& gemm) {
+  return multiply(lowering, gemm) || multiply_then_finish(lowering, gemm);
+}
+
 bool cublas_product(Lowering& lowering, const Task& task) {
   const Node& node = lowering.main(task);
   const auto [batch, m, n, k, transpose_a, transpose_b, of_a, of_b] = product_of(lowering.graph, node);
@@ -54,7 +57,7 @@ bool cublas_product(Lowering& lowering, const Task& task) {
             .relu = epilogue.activation.has_value()};
   if (epilogue.addend != kNone) gemm.addend = lowering.row_major(lowering.view(epilogue.addend), gemm.d.shape);
   if (node.inputs.size() > 2) gemm.bias = lowering.input(node, 2);
-  return multiply(lowering, gemm) || multiply_then_finish(lowering, gemm);
+  return multiply_with_epilogue(lowering, gemm);
 }
 
 bool cublas_linear_backward_data(Lowering& lowering, const Task& task) {

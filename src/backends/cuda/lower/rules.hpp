@@ -39,6 +39,11 @@ bool library_can_fuse(const Node& head, std::span<const EpilogueStep> so_far, co
 void finish_apart(Lowering& lowering, const View& x, const std::vector<View>& addends,
                   std::optional<Function> activation, const View& y);
 
+/// `stored` as batch x rows x columns.
+View matrices(Lowering& lowering, const View& stored, int64_t batch, int64_t rows, int64_t columns, bool transposed);
+/// In cuBLASLt, with the epilogue apart if need be. False where it has no algorithm.
+bool multiply_with_epilogue(Lowering& lowering, const Gemm& gemm);
+
 /// Sums `dy` over all but `axis`, if the node has a second output for that.
 void add_bias_gradient(Lowering& lowering, const Node& node, const View& dy, int64_t axis);
 

@@ -34,9 +34,13 @@ cudaDataType_t data_type(DType dtype) {
       return CUDA_R_16BF;
     case DType::f16:
       return CUDA_R_16F;
+    case DType::f8:
+      return CUDA_R_8F_E4M3;
     case DType::i8:
-    case DType::i16:
+      return CUDA_R_8I;
     case DType::i32:
+      return CUDA_R_32I;
+    case DType::i16:
     case DType::i64:
     case DType::u8:
     case DType::u16:
@@ -44,7 +48,7 @@ cudaDataType_t data_type(DType dtype) {
     case DType::boolean:
       break;
   }
-  throw Unsupported("cuBLAS is given only floating-point tensors, and not {}", name_of(dtype));
+  throw Unsupported("cuBLAS is given no tensors of {}", name_of(dtype));
 }
 
 bool is_row_major(const View& matrix) { return matrix.strides[2] == 1 && matrix.strides[1] >= matrix.shape[2]; }
@@ -67,8 +71,10 @@ Layout layout_of(const View& matrix) {
 
 Operation operation_of(const Gemm& gemm, DType dtype) {
   cublasLtMatmulDesc_t operation = nullptr;
-  check_cublas(cublasLtMatmulDescCreate(
-                   &operation, dtype == DType::tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F, CUDA_R_32F),
+  const bool is_whole = gemm.d.dtype == DType::i32;
+  const cublasComputeType_t of_floats = dtype == DType::tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
+  check_cublas(cublasLtMatmulDescCreate(&operation, is_whole ? CUBLAS_COMPUTE_32I : of_floats,
+                                        is_whole ? CUDA_R_32I : CUDA_R_32F),
                "cublasLtMatmulDescCreate");
   Operation owned(operation);
   const auto transposition = [](const View& matrix) -> int32_t {
@@ -122,12 +128,14 @@ class Cublas::Choice {
       set(cublasLtMatmulDescSetAttribute, operation_.get(), CUBLASLT_MATMUL_DESC_BIAS_POINTER,
           context.address(*gemm.bias));
     }
-    const float beta = gemm.addend ? 1 : 0;
+    const float beta = gemm.addend ? 1 : 0;  // 0 is the same as an integer
+    constexpr int32_t kOne = 1;
+    const void* alpha = gemm.d.dtype == DType::i32 ? static_cast<const void*>(&kOne) : &gemm.scale;
     check_cublas(
-        cublasLtMatmul(handle_, operation_.get(), &gemm.scale, context.address(gemm.b), first_.get(),
-                       context.address(gemm.a), second_.get(), &beta, context.address(gemm.addend.value_or(gemm.d)),
-                       result_.get(), context.address(gemm.d), result_.get(), &algorithms[index].algo,
-                       context.workspace, kWorkspaceBytes, context.stream),
+        cublasLtMatmul(handle_, operation_.get(), alpha, context.address(gemm.b), first_.get(), context.address(gemm.a),
+                       second_.get(), &beta, context.address(gemm.addend.value_or(gemm.d)), result_.get(),
+                       context.address(gemm.d), result_.get(), &algorithms[index].algo, context.workspace,
+                       kWorkspaceBytes, context.stream),
         "cublasLtMatmul");
   }
 

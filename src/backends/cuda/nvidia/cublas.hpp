@@ -13,7 +13,7 @@
 namespace tbench::cuda {
 
 /// d = relu(scale * a b + addend + bias). Matrices are batch x rows x columns, and start where their buffers do.
-/// `a` and `b` are row-major or its transpose; `d` and `addend` are row-major.
+/// `a` and `b` are row-major or its transpose; `d` and `addend` are row-major. A `d` of `i32` is the plain product.
 struct Gemm {
   View a, b, d;
   float scale = 1;

@@ -31,6 +31,7 @@ fe::DataType_t frontend_type(DType dtype) {
       return fe::DataType_t::BFLOAT16;
     case DType::f16:
       return fe::DataType_t::HALF;
+    case DType::f8:
     case DType::i8:
     case DType::i16:
     case DType::i32:

@@ -52,6 +52,7 @@ int nccl_type(DType dtype) {
       return kBfloat16;
     case DType::f16:
       return kFloat16;
+    case DType::f8:
     case DType::i8:
     case DType::i16:
     case DType::i32:
