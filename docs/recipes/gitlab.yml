@@ -1,44 +1,39 @@
-# Two ways to gate a merge request; keep one. Both expect tbench on the runner's PATH.
+# Both jobs expect tbench on the runner's PATH. benchmarks.yaml says how to build.
 
-.tbench:
-  retry: # only when the machine was noisy
+variables:
+  GIT_DEPTH: "0"
+
+# Races a merge request against its base, on any runner.
+gate:
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  script:
+    - tbench run benchmarks.yaml --against "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --junit junit.xml --html report.html
+  retry: # only when the machine was too noisy to tell
     max: 2
     exit_codes: 4
   artifacts:
     when: always
     expose_as: benchmarks
-    paths: [report.html, results.json]
+    paths: [report.html]
     reports:
       junit: junit.xml
 
-# Against the results of this job on the default branch.
-baseline:
-  extends: .tbench
+# Measures each commit of the default branch, and publishes the trend.
+history:
   tags: [benchmark] # runners of one kind
   rules:
-    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  resource_group: history
+  cache:
+    key: tbench-history
+    paths: [results]
+    when: always
   script:
-    - |
-      set --
-      if [ "$CI_PIPELINE_SOURCE" = merge_request_event ]; then
-        curl --fail --location --output baseline.json \
-          "$CI_API_V4_URL/projects/$CI_PROJECT_ID/jobs/artifacts/$CI_DEFAULT_BRANCH/raw/results.json?job=$CI_JOB_NAME&job_token=$CI_JOB_TOKEN"
-        set -- --baseline baseline.json
-      fi
-      tbench run benchmarks.yaml "$@" --json results.json --junit junit.xml --html report.html
-
-# Against a build of the merge request's base, in one run. The suite is race.yaml.
-race:
-  extends: .tbench
-  rules:
-    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
-  script:
-    - |
-      OLD=$(mktemp -d) NEW=$PWD
-      export OLD NEW
-      git fetch origin "$CI_MERGE_REQUEST_DIFF_BASE_SHA"
-      git archive "$CI_MERGE_REQUEST_DIFF_BASE_SHA" | tar -x -C "$OLD"
-      make -C "$OLD"
-      make -C "$NEW"
-      tbench run race.yaml --json results.json --junit junit.xml --html report.html
+    - make
+    - tbench run benchmarks.yaml --allow-noisy --json "results/$CI_COMMIT_SHA.json"
+  after_script:
+    - tbench history results --html history.html
+  artifacts:
+    when: always
+    paths: [history.html]

@@ -52,7 +52,7 @@ struct Note {
   std::string text;     ///< may have several lines
 };
 
-enum class Topic { cases, nodes, versus, comparison, differences, notes, commands };
+enum class Topic { cases, nodes, versus, comparison, differences, notes, history, commands };
 
 struct Section {
   Topic topic;

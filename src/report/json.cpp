@@ -50,9 +50,53 @@ struct ComparisonEntry {
   }
 };
 
+Json change_json(const History& history, const Trend& trend, const TrendChange& change) {
+  const auto run_at = [&](size_t point) {
+    const RunReadings& run = history.runs[trend.points[point].run];
+    const std::optional<Revision>& revision = run.heading.revision;
+    return Json{{"commit", revision ? Json(revision->commit) : Json()},
+                {"subject", revision ? Json(revision->subject) : Json()},
+                {"file", run.file}};
+  };
+  Json json = run_at(change.first);
+  json.update({{"speedup", change.speedup},
+               {"kind", change.is_creep ? "creep" : "step"},
+               {"before", run_at(change.before)},
+               {"end", run_at(change.last)},
+               {"causes", change.causes}});
+  return json;
+}
+
+Json history_json(const History& history) {
+  Json json{{"format", kHistoryFormat},     {"version", 1},          {"min_change", history.least_change},
+            {"warnings", history.warnings}, {"runs", Json::array()}, {"cases", Json::array()}};
+  for (const RunReadings& run : history.runs)
+    json["runs"].push_back({{"file", run.file}, {"started", run.heading.started}, {"revision", run.heading.revision}});
+  for (const Trend& trend : history.trends) {
+    Json changes = Json::array(), runs = Json::array(), values = Json::array();
+    for (const TrendChange& change : trend.changes) changes.push_back(change_json(history, trend, change));
+    for (const Trend::Point& point : trend.points) {
+      runs.push_back(point.run);
+      values.push_back(point.value);
+    }
+    json["cases"].push_back({{"id", trend.id},
+                             {"name", trend.name},
+                             {"host", trend.host},
+                             {"machine", history.machines[trend.machine]},
+                             {"unit", trend.unit},
+                             {"better", trend.better},
+                             {"changes", std::move(changes)},
+                             {"notes", trend.notes},
+                             {"runs", std::move(runs)},
+                             {"values", std::move(values)}});
+  }
+  return json;
+}
+
 }  // namespace
 
 std::string json_report(const Report& report) {
+  if (report.history) return json_text(history_json(*report.history), /*levels=*/3) + '\n';
   if (!report.results) return json_text(Json(ComparisonEntry{*report.comparison}), kEveryLevel) + '\n';
   if (!report.comparison) return results_text(*report.results, report.pending_baseline);
   const Baseline baseline{*report.comparison->base, report.comparison->options};

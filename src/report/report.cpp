@@ -44,6 +44,7 @@ int exit_code(const Report& report) {
 }
 
 Document document_of(const Report& report) {
+  if (report.history) return history_document(*report.history);
   Document document{title_text(report), subtitle_text(report), {}, headline(report), summary_text(report)};
   if (report.results) append(document.sections, case_sections(report));
   if (report.comparison) append(document.sections, comparison_sections(*report.comparison));

@@ -7,14 +7,16 @@
 
 #include "report/document.hpp"
 #include "results/comparison.hpp"
+#include "results/history/history.hpp"
 #include "results/result.hpp"
 
 namespace tbench {
 
-/// A run or a plan has `results`, `compare` has `comparison`, and `run --baseline` has both.
+/// A run or a plan has `results`, `compare` has `comparison`, `run --baseline` has both, and `history` only its own.
 struct Report {
   const Results* results = nullptr;
   const Comparison* comparison = nullptr;
+  const History* history = nullptr;
   bool is_plan = false;
   bool list_placement = false;
   bool allow_noisy = false;
@@ -41,9 +43,12 @@ std::string markdown_report(const Report& report);
 std::string html_report(const Report& report);
 void require_chart_library();
 
-/// These three need `results`.
+/// These need `results`.
 std::string autotest_report(const Report& report);
 std::string tf_report(const Report& report);
 std::string trace_report(const Report& report);
+std::string google_benchmark_report(const Report& report);
+/// The time of one iteration or item. That format leaves out a case that has none.
+std::optional<double> google_benchmark_seconds(const Result& result);
 
 }  // namespace tbench

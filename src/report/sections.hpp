@@ -6,6 +6,7 @@
 
 #include "report/document.hpp"
 #include "results/comparison.hpp"
+#include "results/history/history.hpp"
 #include "results/result.hpp"
 
 namespace tbench {
@@ -28,5 +29,10 @@ Section commands_section(const Results& results);
 
 /// The cases, then what differs between the runs, then the warnings.
 std::vector<Section> comparison_sections(const Comparison& comparison);
+
+/// Its tables have a row for each trend, in their order.
+Document history_document(const History& history);
+/// Such as `slower: +8.1% (+6.9% to +9.3%) at 1a2b3c4d5e "Unroll the loop"`.
+std::string change_line(const History& history, const Trend& trend, const TrendChange& change);
 
 }  // namespace tbench

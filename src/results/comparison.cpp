@@ -100,6 +100,25 @@ bool settle_without_speedup(CaseComparison& compared) {
   return false;
 }
 
+void settle_by_race(CaseComparison& compared, double threshold) {
+  const RevisionRace& race = *compared.after->against;
+  if (race.races == 0) {
+    compared.causes.emplace_back("not raced: it does not depend on the repository");
+    return;
+  }
+  compared.speedup = race.speedup;
+  compared.verdict = verdict_of_race(race.speedup, threshold);
+  if (compared.verdict != Verdict::same) compared.causes = causes_of_change(*compared.before, *compared.after);
+}
+
+void settle_by_estimate(CaseComparison& compared, const SpeedupEstimate& estimate, double threshold) {
+  compared.speedup = estimate.speedup;
+  compared.verdict = verdict_of(estimate, threshold);
+  if (compared.verdict != Verdict::same) compared.causes = causes_of_change(*compared.before, *compared.after);
+  if (const auto line = deciding_disturbance(estimate, threshold)) compared.causes.push_back(*line);
+  if (const auto line = how_memory_counted(estimate)) compared.causes.push_back(*line);
+}
+
 std::vector<std::string> warnings_of(const Results& base, const RunComparison& run) {
   std::vector<std::string> warnings;
   const std::vector<Difference> kind = machine_differences(base.machine, run.results->machine, Likeness::kind);
@@ -177,6 +196,8 @@ void require_directions(const RunComparison& run) {
   }
 }
 
+Verdict verdict_of_race(const Speedup& speedup, double threshold) { return verdict_of({speedup}, threshold); }
+
 RunComparison compare_runs(const Results& base, const Results& other, const CompareOptions& options) {
   RunComparison run{.results = &other, .cases = match_cases(base, other, options.ignore)};
   const BetweenRuns suite{
@@ -184,17 +205,17 @@ RunComparison compare_runs(const Results& base, const Results& other, const Comp
   std::vector<double> ratios;
   for (CaseComparison& compared : run.cases) {
     if (settle_without_speedup(compared)) continue;
-    const SpeedupEstimate estimate = estimate_of(base, other, compared, suite);
-    compared.speedup = estimate.speedup;
-    compared.verdict = verdict_of(estimate, options.threshold);
+    if (options.raced && compared.after->against) {
+      settle_by_race(compared, options.threshold);
+    } else {
+      settle_by_estimate(compared, estimate_of(base, other, compared, suite), options.threshold);
+    }
     if (compared.after->status == Status::excluded) {
       compared.verdict = Verdict::excluded;
-      continue;
+      compared.causes.clear();
+    } else if (compared.speedup) {
+      ratios.push_back(compared.speedup->ratio);
     }
-    if (compared.verdict != Verdict::same) compared.causes = causes_of_change(*compared.before, *compared.after);
-    if (const auto line = deciding_disturbance(estimate, options.threshold)) compared.causes.push_back(*line);
-    if (const auto line = how_memory_counted(estimate)) compared.causes.push_back(*line);
-    ratios.push_back(estimate.speedup.ratio);
   }
   explain_changed_ids(run.cases);
   std::ranges::stable_sort(run.cases, {}, &CaseComparison::rank);
@@ -207,7 +228,11 @@ RunComparison compare_runs(const Results& base, const Results& other, const Comp
 Comparison compare_with(const Baseline& baseline, const Results& results) {
   RunComparison run = compare_runs(baseline.results, results, baseline.options);
   run.label = results.label.empty() ? "this run" : results.label;
-  return {"baseline", &baseline.results, baseline.options, {std::move(run)}};
+  const std::optional<Revision>& revision = baseline.results.revision;
+  return {baseline.options.raced && revision ? short_commit(revision->commit) : "baseline",
+          &baseline.results,
+          baseline.options,
+          {std::move(run)}};
 }
 
 size_t typical_take(const Results& base, const Results& other, const CaseComparison& compared) {
@@ -233,13 +258,12 @@ std::string verdict_reason(const CaseComparison& compared, double threshold) {
         compared.causes.empty() ? "the baseline does not have this case" : compared.causes.front();
     return compared.verdict == Verdict::broken ? "the baseline measured this case, and now it is " + cause : cause;
   }
-  const auto change = [](double ratio) { return fmt::format("{:+.1f}%", 100 * (1 / ratio - 1)); };
   const std::string_view opening = compared.verdict == Verdict::slower   ? "slower than the baseline"
                                    : compared.verdict == Verdict::unsure ? "perhaps slower than the baseline"
                                                                          : "against the baseline";
   const size_t takes = 1 + compared.after->retakes.size();
-  return fmt::format("{}: {} in time ({} to {}{}), and {} is allowed", opening, change(compared.speedup->ratio),
-                     change(compared.speedup->high), change(compared.speedup->low),
+  return fmt::format("{}: {} in time ({} to {}{}), and {} is allowed", opening, change_text(compared.speedup->ratio),
+                     change_text(compared.speedup->high), change_text(compared.speedup->low),
                      takes > 1 ? fmt::format(", from {} fresh workers", takes) : "", threshold_text(threshold));
 }
 

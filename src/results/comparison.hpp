@@ -61,6 +61,8 @@ struct CompareOptions {
   bool gated = false;
   /// Keys across which cases match; `host` may be one.
   std::vector<std::string> ignore;
+  /// Whether the two runs were timed in turns, so that each case has its speed-up in `Result::against`.
+  bool raced = false;
 };
 
 struct Comparison {
@@ -78,6 +80,7 @@ struct Baseline {
   static void fields(auto& self, auto&& field) {
     field("threshold", self.options.threshold);
     field("ignore", self.options.ignore);
+    field("raced", self.options.raced);
     Results::fields(self.results, field);
   }
 };
@@ -87,6 +90,9 @@ void require_fit_for_gate(const Results& base, std::string_view origin);
 
 /// Throws a UsageError for a case that is in doubt only since nothing says which way is better.
 void require_directions(const RunComparison& run);
+
+/// `slower`, `unsure`, `same` or `faster`.
+Verdict verdict_of_race(const Speedup& speedup, double threshold);
 
 /// Both throw a UsageError if the runs have no case in common. What they return points into their arguments.
 RunComparison compare_runs(const Results& base, const Results& other, const CompareOptions& options);

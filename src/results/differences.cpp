@@ -210,6 +210,9 @@ std::string differences_text(std::span<const Difference> differences) {
 
 Differences run_differences(const Results& base, const RunComparison& run, std::span<const std::string> ignore) {
   Differences all = machine_differences(base.machine, run.results->machine, Likeness::everything);
+  if (const auto &before = base.revision, &after = run.results->revision;
+      before && after && (before->commit != after->commit || before->dirty != after->dirty))
+    all.insert(all.begin(), {"commit", revision_text(*before), revision_text(*after)});
   for (const std::string& host : run.results->hosts.keys()) {
     if (!base.hosts.has(host) || !run.results->hosts.has(host)) continue;
     for (Difference& difference :

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "results/other_tools/other_tools.hpp"
 
 namespace tbench {
 namespace {
@@ -70,6 +71,7 @@ Json parse_results(std::string_view text, std::string_view origin, WithSamples s
     std::move(lists).put_back(document);
     return document;
   } catch (const Json::parse_error& error) {
+    if (const std::optional<std::string> strict = as_strict_json(text)) return parse_results(*strict, origin, samples);
     refuse_syntax(text, error.byte, origin);
   } catch (const Json::out_of_range&) {
     throw UsageError("{} is damaged: a number in it is too large", origin);

@@ -55,6 +55,13 @@ std::optional<double> seconds_per_iteration(const Result& result) {
   return std::nullopt;
 }
 
+std::string short_commit(std::string_view commit) { return std::string(commit.substr(0, 10)); }
+
+std::string revision_text(const Revision& revision) {
+  return short_commit(revision.commit) + (revision.subject.empty() ? "" : " \"" + revision.subject + '"') +
+         (revision.dirty ? ", with uncommitted changes" : "");
+}
+
 bool is_plan(const Results& results) {
   return std::ranges::find(results.cases, Status::planned, &Result::status) != results.cases.end();
 }

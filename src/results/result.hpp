@@ -37,6 +37,17 @@ struct Variant {
   }
 };
 
+/// Under `run --against`: how a case did in turns with the same case on the other revision's files.
+struct RevisionRace {
+  int64_t races = 0;  ///< each in fresh workers; 0 for a case that does not depend on the repository
+  Speedup speedup;
+
+  static void fields(auto& self, auto&& field) {
+    field("races", self.races);
+    field("speedup", self.speedup);
+  }
+};
+
 /// One case on one host. In JSON the fields of `measurement`, `work` and `execution` stand beside the others.
 struct Result {
   std::string id;
@@ -70,6 +81,7 @@ struct Result {
   /// norm(outputs - the control's) / norm(the control's), where they have inputs and outputs in common.
   std::optional<double> deviation;
   std::optional<Variant> versus;
+  std::optional<RevisionRace> against;
 
   Work work;
   Execution execution;
@@ -97,6 +109,7 @@ struct Result {
     field("speedup", self.speedup);
     field("deviation", self.deviation);
     field("versus", self.versus);
+    field("against", self.against);
     Measurement::fields(self.measurement, field);
     field("retakes", self.retakes);
     Work::fields(self.work, field);
@@ -113,12 +126,34 @@ bool was_measured(const Result& result);
 /// The time of one iteration, where the case's unit tells it.
 std::optional<double> seconds_per_iteration(const Result& result);
 
+/// The state of a git checkout.
+struct Revision {
+  std::string commit;
+  bool dirty = false;  ///< whether a tracked file differs from the commit's
+  std::string subject;
+  std::string time;   ///< of the commit, in the form of `Results::started`; empty if unknown
+  int64_t depth = 0;  ///< the commit and its ancestors, counted
+
+  static void fields(auto& self, auto&& field) {
+    field("commit", self.commit);
+    field("dirty", self.dirty);
+    field("subject", self.subject);
+    field("time", self.time);
+    field("depth", self.depth);
+  }
+};
+
+std::string short_commit(std::string_view commit);
+/// Such as `1a2b3c4d5e "Unroll the loop", with uncommitted changes`.
+std::string revision_text(const Revision& revision);
+
 /// A results file.
 struct Results {
   std::string suite;
   std::string label;
   std::string started;  ///< UTC, such as 2026-01-31T09:30:00Z
   bool complete = false;
+  std::optional<Revision> revision;  ///< of the checkout that holds the suite
   Params machine;
   Params hosts;  ///< under --hosts: each name's machine
   std::vector<Result> cases;
@@ -128,6 +163,7 @@ struct Results {
     field("label", self.label);
     field("started", self.started);
     field("complete", self.complete);
+    field("revision", self.revision);
     field("machine", self.machine);
     field("hosts", self.hosts);
     field("cases", self.cases);

@@ -10,6 +10,7 @@
 #include "results/figures.hpp"
 #include "results/hidden_env.hpp"
 #include "results/metric_direction.hpp"
+#include "results/other_tools/other_tools.hpp"
 #include "results/parse_results.hpp"
 
 namespace tbench {
@@ -17,8 +18,8 @@ namespace {
 
 /// Keys that only some kinds of case have are left out of the others. The rest are always there, if only as null.
 void drop_unused_keys(Json& result) {
-  for (const char* key :
-       {"speedup", "versus", "host", "ranks", "matched", "profile", "retakes", "input_files", "env_fingerprints"}) {
+  for (const char* key : {"speedup", "versus", "against", "host", "ranks", "matched", "profile", "retakes",
+                          "input_files", "env_fingerprints"}) {
     if (result[key].empty()) result.erase(key);
   }
 }
@@ -37,7 +38,8 @@ void check_format(const Json& json, std::string_view origin) {
     throw UsageError("{} is a comparison, not results. Give the files that `tbench run --json` wrote", origin);
   }
   if (format != kResultsFormat) {
-    throw UsageError("{} is JSON, but not a results file: its \"format\" is not \"{}\"", origin, kResultsFormat);
+    throw UsageError("{} is JSON, but not a results file: its \"format\" is not \"{}\", nor is it from {}", origin,
+                     kResultsFormat, kOtherTools);
   }
   const Json version = json.value("version", Json());
   if (!version.is_number() || version < 1 || version != std::trunc(version.get<double>())) {
@@ -118,6 +120,7 @@ std::string results_text(const Results& results, const Baseline* baseline) {
 
 Results results_from_text(std::string_view text, std::string_view origin, WithSamples samples) {
   const Json json = parse_results(text, origin, samples);
+  if (std::optional<Results> other = results_of_other_tool(json, origin)) return std::move(*other);
   check_format(json, origin);
   return read_run<Results>(json, origin);
 }
@@ -126,16 +129,20 @@ Results load_results(const std::filesystem::path& path, WithSamples samples) {
   return results_from_text(as_utf8(read_file(path)), path.string(), samples);
 }
 
+void require_measurements(const Results& results, std::string_view origin) {
+  if (is_plan(results))
+    throw UsageError("{} is a plan, and has no measurements. `tbench run SUITE --json FILE` writes them", origin);
+}
+
 Results load_measured(const std::string& path, WithSamples samples) {
   Results results = load_results(path, samples);
-  if (is_plan(results)) {
-    throw UsageError("{} is a plan, and has no measurements. `tbench run SUITE --json FILE` writes them", path);
-  }
+  require_measurements(results, path);
   return results;
 }
 
 SavedRun run_from_text(std::string_view text, std::string_view origin) {
   const Json json = parse_results(text, origin, WithSamples::yes);
+  if (std::optional<Results> other = results_of_other_tool(json, origin)) return {std::move(*other)};
   check_format(json, origin);
   SavedRun run{read_run<Results>(json, origin)};
   if (const auto found = json.find("baseline"); found != json.end() && !found->is_null())

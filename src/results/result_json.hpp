@@ -28,11 +28,14 @@ std::string results_text(const Results& results, const Baseline* baseline = null
 /// Samples are most of a file, and only charts need them.
 enum class WithSamples { no, yes };
 
+/// They also take the files of other tools.
 /// Throws a UsageError that names `origin` and says whether it is cut short, of a newer version or something else.
 Results results_from_text(std::string_view text, std::string_view origin, WithSamples samples = WithSamples::yes);
 Results load_results(const std::filesystem::path& path, WithSamples samples = WithSamples::yes);
 
-/// The same, and a UsageError for a plan too.
+/// Throws a UsageError for a plan.
+void require_measurements(const Results& results, std::string_view origin);
+/// `load_results` with that check.
 Results load_measured(const std::string& path, WithSamples samples);
 
 /// All that a results file holds.

@@ -68,6 +68,12 @@ std::string speedup_text(const Speedup& speedup) {
   return fmt::format("{0:.{3}f}x ({1:.{3}f} to {2:.{3}f})", speedup.ratio, speedup.low, speedup.high, decimals);
 }
 
+std::string change_text(double ratio) { return fmt::format("{:+.1f}%", 100 * (1 / ratio - 1)); }
+
+std::string change_text(const Speedup& speedup) {
+  return fmt::format("{} ({} to {})", change_text(speedup.ratio), change_text(speedup.high), change_text(speedup.low));
+}
+
 std::string count_text(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

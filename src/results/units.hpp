@@ -25,6 +25,9 @@ std::string deviation_text(double share);
 std::string ratio_text(double ratio);
 /// Such as "1.80x (1.75 to 1.86)".
 std::string speedup_text(const Speedup& speedup);
+/// By how much the time grew, such as "+8.1% (+6.9% to +9.3%)".
+std::string change_text(const Speedup& speedup);
+std::string change_text(double ratio);
 /// Such as "1 case" or "2 cases".
 std::string count_text(size_t count, std::string_view noun);
 

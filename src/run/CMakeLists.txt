@@ -1,4 +1,4 @@
-tbench_library(run FOLDERS command process supervisor tensor worker
+tbench_library(run FOLDERS command git process supervisor tensor worker
   LINKS tbench_suite tbench_check tbench_measure tbench_results tbench_cpu tbench_cuda_loader tbench_onnxruntime
         tbench_python_backend re2::re2)
 

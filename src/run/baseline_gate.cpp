@@ -44,7 +44,7 @@ class Takes {
   explicit Takes(Results& results) : results_(results) {}
 
   void add(const Baseline& baseline, const CaseComparison& compared, Result take) {
-    Result& result = own(compared);
+    Result& result = results_.cases[compared.after - results_.cases.data()];
     std::vector<Result>& all = takes_[&result];
     if (all.empty()) all.push_back(result);
     // What goes wrong in one worker of several is wrong with the case.
@@ -71,8 +71,6 @@ class Takes {
       }
     }
   }
-
-  Result& own(const CaseComparison& compared) { return results_.cases[compared.after - results_.cases.data()]; }
 
  private:
   static Result led_by(const std::vector<Result>& all, size_t leader) {
@@ -123,10 +121,10 @@ void warn_of_mixed_takes(Results& results) {
 
 }  // namespace
 
-void require_directions(std::span<const Case> cases, bool has_baseline, size_t host_count) {
+void require_directions(std::span<const Case> cases, std::string_view gate, size_t host_count) {
   for (const Case& one : cases) {
     if (!one.params.has("metric") || better_of_metric(one.params)) continue;
-    if (has_baseline) refuse_unknown_direction("--baseline", one.name);
+    if (!gate.empty()) refuse_unknown_direction(gate, one.name);
     if (host_count > 1 && one.params.has("max_outlier") && one.params.text("scope") == "host") {
       refuse_unknown_direction("`max_outlier`", one.name);
     }
@@ -168,13 +166,18 @@ Comparison gate_against(const Baseline& baseline, Results& results, std::span<co
   }
   takes.keep_failures();
   warn_of_mixed_takes(results);
+  return judge_against(baseline, results);
+}
 
+Comparison judge_against(const Baseline& baseline, Results& results) {
   Comparison comparison = compare_with(baseline, results);
   for (const CaseComparison& compared : comparison.runs.front().cases) {
+    if (!compared.after) continue;
+    Result& result = results.cases[compared.after - results.cases.data()];
     if (compared.speedup && compared.verdict >= Verdict::same)
-      waive_noisy_spread(takes.own(compared), "it is no slower than the baseline");
+      waive_noisy_spread(result, "it is no slower than the baseline");
     if (compared.verdict != Verdict::slower && compared.verdict != Verdict::unsure) continue;
-    miss_gate(takes.own(compared), Gate::regression, compared.verdict == Verdict::slower ? Status::fail : Status::noisy,
+    miss_gate(result, Gate::regression, compared.verdict == Verdict::slower ? Status::fail : Status::noisy,
               verdict_reason(compared, baseline.options.threshold));
   }
   return comparison;

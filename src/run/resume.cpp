@@ -120,6 +120,8 @@ Resumed run_to_resume(const std::string& file, std::span<const Case> cases, Resu
   auto [earlier, baseline] = load_run(file);
   constexpr std::string_view kRemedy = "Give another file, or leave out --resume to start again and replace it";
   if (is_plan(earlier)) throw UsageError("--resume: {} is a plan, and has no measurements. {}", file, kRemedy);
+  if (std::ranges::any_of(earlier.cases, [](const Result& result) { return result.against.has_value(); }))
+    throw UsageError("--resume: {} is from a run with --against, which cannot be resumed. {}", file, kRemedy);
   if (const std::optional<std::string> why = other_suite(earlier, cases, heading)) {
     throw UsageError("--resume: {} holds results of another suite: {}. {}", file, *why, kRemedy);
   }

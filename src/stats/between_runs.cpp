@@ -203,6 +203,10 @@ std::vector<double> values_at_like_memory(const Measurement& measurement, double
   return values;
 }
 
+double run_spread(const Measurement& measurement, const BetweenRuns& runs) {
+  return std::sqrt(variance_of(measurement, runs, 0, 0).value);
+}
+
 bool holds_tenth_percentiles(const Measurement& measurement) {
   return measurement.method == "quiet" && !measurement.tenth_percentile;
 }

@@ -46,6 +46,9 @@ struct SpeedupEstimate {
   bool by_controls = false;
 };
 
+/// How far the logarithm of one run's mean can be expected to stray, by its repeats and the floors between processes.
+double run_spread(const Measurement& measurement, const BetweenRuns& runs);
+
 /// Whether the values are tenth percentiles, as those of tbench 1.0.0 are. They compare only with their like.
 bool holds_tenth_percentiles(const Measurement& measurement);
 

@@ -43,4 +43,21 @@ Speedup paired_speedup(double ratio, std::span<const Turn> control, std::span<co
   return {.ratio = ratio, .low = ratio / factor, .high = ratio * factor};
 }
 
+Speedup pooled_speedup(std::span<const Speedup> races) {
+  constexpr double kErrorsInAReach = 2.576;  // of a normal distribution, at kRiskOnEachSide
+  const auto weight_of = [](const Speedup& race) { return std::pow(std::log(race.high / race.ratio) + 1e-9, -2); };
+  double weight = 0, sum = 0;
+  for (const Speedup& race : races) {
+    weight += weight_of(race);
+    sum += weight_of(race) * std::log(race.ratio);
+  }
+  const double centre = sum / weight;
+  double chi_squared = 0;
+  for (const Speedup& race : races)
+    chi_squared += weight_of(race) * std::pow(kErrorsInAReach * (std::log(race.ratio) - centre), 2);
+  const double excess = std::max(1.0, chi_squared / std::max<size_t>(races.size() - 1, 1));
+  const double reach = std::sqrt(excess / weight);
+  return {.ratio = std::exp(centre), .low = std::exp(centre - reach), .high = std::exp(centre + reach)};
+}
+
 }  // namespace tbench

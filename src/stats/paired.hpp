@@ -17,4 +17,8 @@ struct Turn {
 /// ratio.
 Speedup paired_speedup(double ratio, std::span<const Turn> control, std::span<const Turn> variant, double bias);
 
+/// Of one or more races between the same two sides, each in processes of its own. A narrow interval counts for more,
+/// and the result widens where the races differ by more than their intervals foretold.
+Speedup pooled_speedup(std::span<const Speedup> races);
+
 }  // namespace tbench

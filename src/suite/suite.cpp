@@ -89,14 +89,18 @@ void refuse_idle_overrides(std::span<const WrittenKey> overrides, std::span<cons
 
 }  // namespace
 
-Suite load_suite(const Selection& selection) {
-  if (selection.suites.empty() && selection.cases.empty()) {
-    throw UsageError(
-        "there is nothing to run; name a suite, such as `quick`, or give --case '{{op: relu, shape: 1024}}'");
-  }
+SuiteSources read_sources(const Selection& selection) {
   YamlStore store;
   Mistakes mistakes;
-  Settings settings(mistakes);
+  Entries entries = read_entries(selection, store, mistakes);
+  mistakes.throw_if_any();
+  return {std::move(entries.files), std::move(entries.builds)};
+}
+
+Suite load_suite(const Selection& selection) {
+  YamlStore store;
+  Mistakes mistakes;
+  Settings settings(mistakes, selection.stand_in);
   Entries entries = read_entries(selection, store, mistakes);
   const Expansion expansion = expand(entries, settings, store, mistakes);
   std::vector<ExpandedCase> expanded_cases = expand_cases(expansion);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,8 @@ struct Selection {
   std::vector<std::string> filters;
   /// The last one of a key wins.
   std::vector<Override> overrides;
+  /// Gives the path to take for an absolute one that a case names. May be empty.
+  std::function<std::filesystem::path(const std::filesystem::path&)> stand_in;
 };
 
 struct Suite {
@@ -37,6 +40,15 @@ struct Suite {
   /// Every suite file that was read, included ones too, as absolute paths.
   std::vector<std::filesystem::path> files;
 };
+
+/// What must be known of a suite before the files that its cases name exist.
+struct SuiteSources {
+  std::vector<std::filesystem::path> files;  ///< as in Suite
+  std::vector<std::string> builds;           ///< each file's `build`, once
+};
+
+/// Throws as `load_suite` does, for the mistakes that it meets.
+SuiteSources read_sources(const Selection& selection);
 
 /// Whether a glob of `filters` keeps the case with this name and id.
 bool filter_selects(const std::string& glob, const std::string& name, const std::string& id);

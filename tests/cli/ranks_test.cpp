@@ -26,7 +26,8 @@ void skip_without_mpi() {
   if (!exists(build_folder() / "lib/tbench/libtbench_mpi.so")) SKIP("tbench was built without Open MPI");
 }
 
-CliRun run_case(const std::string& keys, const std::vector<std::string>& flags = {}, const CliSettings& settings = {}) {
+CliRun run_with_ranks(const std::string& keys, const std::vector<std::string>& flags = {},
+                      const CliSettings& settings = {}) {
   skip_without_mpi();
   return run_suite_text("defaults: {iterations: 1, warmup: 0, method: plain, max_error: off}\ncases: [{" + keys + "}]",
                         flags, settings);
@@ -68,7 +69,7 @@ TEST_CASE("two ranks' summed gradients are those of their two batches, one after
   const ScratchFolder folder;
   const std::string keys =
       "model: resnet18, pass: train, batch: 2, image: 40, classes: 10, threads: 1, repeats: 1, check: false, ";
-  const CliRun both = run_case(keys + "ranks: 2", {"--save-tensors", folder.path() / "both"});
+  const CliRun both = run_with_ranks(keys + "ranks: 2", {"--save-tensors", folder.path() / "both"});
   INFO(both.text());
   REQUIRE(both.code == 0);
   CHECK(both.result()["unit"] == "images/sec");
@@ -82,7 +83,7 @@ TEST_CASE("two ranks' summed gradients are those of their two batches, one after
   for (const int rank : {0, 1}) {
     const std::string data = fmt::format("data: {{x: '{}', loss.labels: '{}'}}", (of_rank[rank] / "in0.npy").string(),
                                          labels_in(of_rank[rank]).string());
-    const CliRun alone = run_case(keys + data, {"--save-tensors", folder.path() / std::to_string(rank)});
+    const CliRun alone = run_with_ranks(keys + data, {"--save-tensors", folder.path() / std::to_string(rank)});
     INFO(alone.text());
     REQUIRE(alone.code == 0);
   }
@@ -107,7 +108,7 @@ TEST_CASE("two ranks' summed gradients are those of their two batches, one after
 }
 
 TEST_CASE("training on ranks passes the check, which compares their weights") {
-  const CliRun run = run_case(
+  const CliRun run = run_with_ranks(
       "graph: {inputs: {x: 4x16}, nodes: [{op: linear, features: 8}, {op: relu}, {op: linear, features: 4}]}, "
       "pass: train, ranks: 2, threads: 1");
   INFO(run.text());
@@ -117,7 +118,7 @@ TEST_CASE("training on ranks passes the check, which compares their weights") {
 }
 
 TEST_CASE("an allreduce gives its bus bandwidth, and each rank's values") {
-  const CliRun run = run_case("op: allreduce, shape: 1000, ranks: 3");
+  const CliRun run = run_with_ranks("op: allreduce, shape: 1000, ranks: 3");
   INFO(run.text());
   REQUIRE(run.code == 0);
   const double microseconds = run.result()["average"];
@@ -137,7 +138,7 @@ TEST_CASE("one rank that dies, hangs or fails is the case's error, and leaves no
   const ProcessMark mark;
   const std::string kernel = (build_folder() / "tests/cli/libfaulty_rank.so").string() + ":second_rank_" + fault;
   const CliRun run =
-      run_case(fmt::format("op: copy, shape: 8, ranks: 2, impl: '{}', {}", kernel, more), {}, mark.settings());
+      run_with_ranks(fmt::format("op: copy, shape: 8, ranks: 2, impl: '{}', {}", kernel, more), {}, mark.settings());
   INFO(run.text());
   CHECK(run.result()["status"] == status);
   CHECK_THAT(run.result()["reason"], ContainsSubstring(reason));
@@ -145,7 +146,8 @@ TEST_CASE("one rank that dies, hangs or fails is the case's error, and leaves no
 }
 
 TEST_CASE("a command with ranks is started by mpiexec, and its setup once") {
-  const CliRun run = run_case(R"(command: 'echo rank $OMPI_COMM_WORLD_RANK', setup: 'test -z "$OMPI_COMM_WORLD_SIZE"',
+  const CliRun run =
+      run_with_ranks(R"(command: 'echo rank $OMPI_COMM_WORLD_RANK', setup: 'test -z "$OMPI_COMM_WORLD_SIZE"',
                                  ranks: 3, repeats: 1, metric: {regex: 'rank (\d)', pick: max})");
   INFO(run.text());
   CHECK(run.result()["average"] == 2);
@@ -200,9 +202,10 @@ cases:
 }
 
 TEST_CASE("ranks get their `env`, and no command line holds it") {
-  const CliRun run = run_case(R"(command: 'test ${#HF_TOKEN} = 9 && ! grep -qF -- "$HF_TOKEN" /proc/$PPID/cmdline',
+  const CliRun run =
+      run_with_ranks(R"(command: 'test ${#HF_TOKEN} = 9 && ! grep -qF -- "$HF_TOKEN" /proc/$PPID/cmdline',
                                  env: {HF_TOKEN: '${TOKEN}', SLURM_JWT: '${TOKEN}'}, ranks: 2, repeats: 1)",
-                              {}, {.environment = {{"TOKEN", "swordfish"}}});
+                     {}, {.environment = {{"TOKEN", "swordfish"}}});
   INFO(run.text());
   CHECK(run.code == 0);
 }
@@ -245,8 +248,9 @@ cases:
 TEST_CASE("a process on the CPU of one rank is evidence for all") {
   const Competitor competitor;
   if (!competitor.free_cpu()) SKIP("there is one CPU");
-  const CliRun run = run_case(fmt::format("op: relu, shape: 1024, threads: 1, ranks: 2, time: 200ms, cpus: [{}, {}]",
-                                          *competitor.free_cpu(), competitor.cpu()));
+  const CliRun run =
+      run_with_ranks(fmt::format("op: relu, shape: 1024, threads: 1, ranks: 2, time: 200ms, cpus: [{}, {}]",
+                                 *competitor.free_cpu(), competitor.cpu()));
   INFO(run.text());
   for (const int repeat : {0, 1, 2}) CHECK(run.result()["evidence"][repeat]["lost"] > 0.1);
 }

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "report/page/data.hpp"
 #include "report/report.hpp"
+#include "results/history/skim.hpp"
 #include "results/result_json.hpp"
 
 namespace {
@@ -27,6 +28,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   SavedRun run;
   std::optional<Comparison> comparison;
   try {
+    skimmed_results(std::string(data, size));
     run = run_from_text({data, size}, "input");
     if (run.baseline && !is_plan(run.results)) comparison = compare_with(*run.baseline, run.results);
   } catch (const UsageError&) {

@@ -34,7 +34,7 @@ function checkEveryPage(dark) {
   expect(document.documentElement.scrollWidth <= innerWidth, "the page is no wider than the window");
   for (const isDark of [dark, !dark]) {
     expect(brightness(document.body, "backgroundColor") < 0.5 === isDark, `the page is ${isDark ? "dark" : "light"}`);
-    expect(brightness(find("#samples .xtick text"), "fill") > 0.55 === isDark, "the charts follow the theme");
+    expect(brightness(find("#samples .xtick text, .trend .xtick text"), "fill") > 0.55 === isDark, "the charts follow the theme");
     find("#theme").click();
   }
 }
@@ -63,6 +63,22 @@ const checksOf = {
     expect(column(0)[0] === name && find("#detail h2").textContent === name, "a name is shown as written");
     expect(find("#speedups .ytick text").textContent.startsWith("<img src"), "a chart shows a name as written");
     expect(!find("body img, body b, body a[href]") && document.title !== "run", "a name makes no element");
+  },
+
+  async history() {
+    const step = find("#charts .change").textContent;
+    expect(findAll(".trend").length === 12 && pointCount("#charts .card:first-child") === 10, "each run is a point");
+    expect(find("#charts h2").textContent === "case_13" && findAll(".shapelayer path").length === 1, "the step is marked");
+    expect(step.includes(`at 5555555555 "<img src=x`) && step.includes("driver: old -> new"), "with commit and cause");
+    Plotly.Fx.hover(find(".trend"), [{curveNumber: 0, pointNumber: 5}]);
+    expect(find(".hovertext").textContent.includes("<b>bold</b>"), "a point shows its subject as written");
+    expect(!find("body img, body b, body a[href]") && document.title !== "run", "a subject makes no element");
+    find("#more-charts").click();
+    expect(findAll(".trend .main-svg:first-child").length === 14, "every case has a chart");
+    firstTable("tbody tr")[3].click();
+    expect(find("#charts h2").textContent === "case_2", "a picked case comes first");
+    await type("driver");
+    expect(column(0).length === 1 && findAll(".trend").length === 1, "the filter finds a cause");
   },
 
   async large() {

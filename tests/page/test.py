@@ -47,6 +47,22 @@ def write_pages(folder: Path) -> None:
     tbench("compare", many("a.json", {}), many("b.json", {7777: 200, 4242: 50}), "--html", folder / "large.html")
 
 
+def write_history_page(folder: Path) -> None:
+    """Fourteen cases in ten runs. The last case is slower from the sixth run on."""
+    results = json.loads((folder / "real.json").read_text())
+    (folder / "runs").mkdir()
+    for run in range(10):
+        cases = [
+            results["cases"][0]
+            | {"id": f"case/n={n}", "name": f"case_{n}", "evidence": [], "values": [time] * 3, "average": time}
+            for n, time in enumerate([100] * 13 + [100 if run < 5 else 150])
+        ]
+        revision = {"commit": f"{run}" * 40, "subject": HOSTILE_NAME, "time": "2026-01-31T09:30:00Z", "depth": run}
+        machine = {"driver": "old" if run < 5 else "new"}
+        write(folder / f"runs/{run}.json", results | {"revision": revision, "machine": machine}, cases)
+    tbench("history", folder / "runs", "--html", folder / "history.html")
+
+
 def failures_in(browser: str, page: Path, theme: str) -> list[str]:
     checked = page.with_suffix(".checked.html")
     checks = f"<script>{(HERE / 'checks.js').read_text()}</script>"
@@ -72,7 +88,8 @@ def main(browser: str) -> int:
     failed = False
     with tempfile.TemporaryDirectory() as scratch:
         write_pages(Path(scratch))
-        for page, theme in [("run", "light"), ("names", "light"), ("large", "dark")]:
+        write_history_page(Path(scratch))
+        for page, theme in [("run", "light"), ("names", "light"), ("large", "dark"), ("history", "light")]:
             failures = failures_in(browser, Path(scratch) / f"{page}.html", theme)
             print(f"page {page}, {theme}: {'FAILED' if failures else 'ok'}", *failures, sep="\n  ")
             failed |= bool(failures)

@@ -273,7 +273,8 @@ TEST_CASE("no two rows or notes of a table share a name") {
   results.cases[0].name = results.cases[1].name = "matmul";
   results.cases[1].warnings = {"slow"};
   const Comparison comparison = made_comparison(results, results);
-  for (const Report& report : {Report{&results}, Report{&results, nullptr, true}, Report{nullptr, &comparison}}) {
+  for (const Report& report :
+       {Report{&results}, Report{.results = &results, .is_plan = true}, Report{nullptr, &comparison}}) {
     for (const std::string name : {"matmul/k=8", "matmul/k=16", "own"}) {
       CHECK_THAT(table_of(report), ContainsSubstring("\n" + name + " "));
       CHECK_THAT(markdown_report(report), ContainsSubstring("| " + name));

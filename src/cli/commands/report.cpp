@@ -60,9 +60,10 @@ Command report_command() {
       .help = "Write any report again from saved results.",
       .examples = {"tbench report results.json", "tbench report results.json --html report.html --junit junit.xml",
                    "tbench report results.json --format autotest --label dgx"},
-      .options = joined({{{"RESULTS", &flags->file, "FILE", "What `tbench run --json` wrote", {}, true},
-                          {"--label", &flags->label, "TEXT", "Use this label in place of the saved one"}},
-                         output_options(flags->outputs, OutputsOf::results)}),
+      .options = joined(
+          {{{"RESULTS", &flags->file, "FILE", "What `tbench run --json` wrote, or another tool's JSON", {}, true},
+            {"--label", &flags->label, "TEXT", "Use this label in place of the saved one"}},
+           output_options(flags->outputs, OutputsOf::results)}),
       .run = [flags] { return report(*flags); },
   };
 }

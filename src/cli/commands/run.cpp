@@ -15,6 +15,7 @@
 #include "run/baseline_gate.hpp"
 #include "run/best.hpp"
 #include "run/case_files.hpp"
+#include "run/git/against.hpp"
 #include "run/previous_results.hpp"
 #include "run/resume.hpp"
 #include "run/supervisor/host_names.hpp"
@@ -30,7 +31,7 @@ struct RunFlags {
   SelectionFlags selection;
   Outputs outputs;
   BaselineFlags baseline;
-  std::optional<std::string> label, hosts, save_tensors;
+  std::optional<std::string> against, build, label, hosts, save_tensors;
   bool resume = false;
   bool profile = false;
   bool quiet = false;
@@ -53,11 +54,33 @@ std::vector<fs::path> check_flags(const RunFlags& flags, const Suite& suite) {
   return precious;
 }
 
+/// Checks out and builds both sides of --against.
+std::optional<RevisionGate> revision_gate(const RunFlags& flags) {
+  if (!flags.against) {
+    if (flags.build) throw UsageError("--build needs --against REV. A plain run never builds");
+    return std::nullopt;
+  }
+  const std::pair<const char*, bool> others[] = {{"--baseline", flags.baseline.file.has_value()},
+                                                 {"--ignore", !flags.baseline.compare.ignore.empty()},
+                                                 {"--hosts", flags.hosts.has_value()},
+                                                 {"--save-tensors", flags.save_tensors.has_value()},
+                                                 {"--resume", flags.resume}};
+  for (const auto& [flag, is_given] : others) {
+    if (is_given) throw UsageError("--against does not work with {}; leave out one of them", flag);
+  }
+  const double threshold = compare_options_from(flags.baseline.compare).threshold;
+  check_outputs(flags.outputs, {});
+  catch_interrupts();
+  return RevisionGate(Project(selection_from(flags.selection), {flags.build, flags.quiet, flags.verbose}),
+                      *flags.against, threshold, files_of(flags.outputs));
+}
+
 Results heading(const RunFlags& flags, const Suite& suite, std::span<const Host> hosts) {
   const char* test_config = std::getenv("TEST_CONFIG");
   Results results{.suite = suite.name,
                   .label = flags.label.value_or(test_config != nullptr ? test_config : ""),
                   .started = utc_now(),
+                  .revision = suite.files.empty() ? std::nullopt : revision_around(suite.files[0].parent_path()),
                   .machine = flags.hosts ? meet_host("", {}, false).machine : hosts[0].machine};
   if (!flags.hosts) return results;
   Json machines = Json::object();
@@ -81,13 +104,18 @@ CaseSettings case_settings(const RunFlags& flags) {
 
 /// Returns the signal that cut the run short, if one did.
 std::optional<Interrupted> run_with_progress(const RunFlags& flags, std::span<const Case> cases, std::span<Host> hosts,
-                                             ResultCollector& collector) {
+                                             ResultCollector& collector, std::optional<RevisionGate>& gate) {
   size_t count = 0;
   for (const std::vector<size_t>& group : groups_to_run(cases, hosts, collector)) count += group.size();
   std::optional<Progress> progress;
   if (!flags.quiet && count > 0) progress.emplace(count, !flags.verbose);
+  const RunListener listener = progress ? progress->listener() : RunListener();
   try {
-    run_cases(cases, hosts, case_settings(flags), collector, progress ? progress->listener() : RunListener());
+    if (gate) {
+      gate->run(cases, hosts, case_settings(flags), collector, listener);
+    } else {
+      run_cases(cases, hosts, case_settings(flags), collector, listener);
+    }
   } catch (const Interrupted& interrupted) {
     return interrupted;
   }
@@ -119,29 +147,33 @@ Resumed starting_point(const RunFlags& flags, std::span<const Case> cases, Resul
 }
 
 int run(const RunFlags& flags) {
-  Suite suite = load_suite(selection_from(flags.selection));
+  std::optional<RevisionGate> gate = revision_gate(flags);
+  Suite suite = gate ? gate->suite() : load_suite(selection_from(flags.selection));
   const std::vector<fs::path> files_in_use = check_flags(flags, suite);
   const std::vector<std::string> names = flags.hosts ? host_names(*flags.hosts) : std::vector<std::string>();
-  require_directions(suite.cases, flags.baseline.file.has_value(), names.size());
-  catch_interrupts();
+  require_directions(suite.cases, flags.baseline.file ? "--baseline" : "", names.size());
+  if (!gate) catch_interrupts();
   std::vector<Host> hosts = meet_hosts(names, suite.cases);
   suite.cases = one_for_each_gpu(std::move(suite.cases), hosts);
 
   Results results = heading(flags, suite, hosts);
-  Resumed start = starting_point(flags, suite.cases, results);
+  if (gate) results.revision = gate->head();
+  Resumed start = gate ? Resumed() : starting_point(flags, suite.cases, results);
   const Baseline* baseline = start.baseline ? &*start.baseline : nullptr;
 
   const PreviousResults previous(file_to_keep_up(flags.outputs), files_in_use);
   ResultCollector collector(std::move(results), file_to_keep_up(flags.outputs), baseline);
   restore_results(std::move(start.finished), suite.cases, hosts, collector);
   if (!start.is_judged) collector.begin();
-  std::optional<Interrupted> interrupted = run_with_progress(flags, suite.cases, hosts, collector);
+  std::optional<Interrupted> interrupted = run_with_progress(flags, suite.cases, hosts, collector, gate);
   results = collector.close();
   results.complete = !interrupted;
 
   std::optional<Comparison> comparison;
   try {
-    if (baseline && !interrupted) {
+    if (gate && !interrupted) {
+      comparison = gate->judge(results, suite.cases);
+    } else if (baseline && !interrupted) {
       comparison = start.is_judged ? compare_with(*baseline, results)
                                    : gate_against(*baseline, results, suite.cases, in_fresh_workers(flags, hosts));
     }
@@ -166,6 +198,9 @@ int run(const RunFlags& flags) {
 
 std::vector<Option> own_options(RunFlags& flags) {
   return {
+      {"--against", &flags.against, "REV",
+       "Race the working tree against this git revision; fail if a case is slower or broken"},
+      {"--build", &flags.build, "COMMAND", "With --against: builds each side, in place of the suite's `build`"},
       {"--label", &flags.label, "TEXT", "Name this run in results and reports (default: $TEST_CONFIG)"},
       {"--hosts", &flags.hosts, "LIST", "Run on each of these hosts, through MPI's launcher: a,b,c or @FILE"},
       {"--resume", &flags.resume, "", "Finish an interrupted run, from the file that --json names"},
@@ -186,7 +221,8 @@ Command run_command() {
       .examples = {"tbench run suite.yaml --json results.json --html report.html",
                    "tbench run --case '{op: matmul, m: 512, n: 512, k: 512}'",
                    "tbench run suite.yaml --filter 'conv*' --set dtype=bf16 --set threads=4",
-                   "tbench run suite.yaml --baseline main.json          # fail on a regression",
+                   "tbench run suite.yaml --against main                # fail on a regression",
+                   "tbench run suite.yaml --baseline main.json          # the same, against saved results",
                    "tbench run --case '{model: resnet50, batch: 8}' --profile  # find the slow layer",
                    "tbench run accept-gpu --hosts @hosts.txt --format autotest"},
       .options = joined({selection_options(flags->selection), output_options(flags->outputs, OutputsOf::results),

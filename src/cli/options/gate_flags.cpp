@@ -33,13 +33,15 @@ std::vector<Option> compare_flag_options(CompareFlags& flags, std::string_view m
       {"--ignore", &flags.ignore, "KEY", "Match cases that differ in this key, such as device, dtype, isa or host"}};
 }
 
+double percentage_of_flag(std::string_view flag, const std::string& text) try {
+  return suite::parse_percentage(text);
+} catch (const UsageError& error) {
+  throw UsageError("{}: {}", flag, error.what());
+}
+
 CompareOptions compare_options_from(const CompareFlags& flags) {
   CompareOptions options{.gated = flags.max_regression.has_value()};
-  try {
-    if (flags.max_regression) options.threshold = suite::parse_percentage(*flags.max_regression);
-  } catch (const UsageError& error) {
-    throw UsageError("--max-regression: {}", error.what());
-  }
+  if (flags.max_regression) options.threshold = percentage_of_flag("--max-regression", *flags.max_regression);
   for (const std::string& list : flags.ignore) {
     for (const auto key : std::views::split(list, ','))
       options.ignore.push_back(known_key(trimmed({key.begin(), key.end()})));
@@ -50,7 +52,8 @@ CompareOptions compare_options_from(const CompareFlags& flags) {
 std::vector<Option> baseline_options(BaselineFlags& flags) {
   return joined({{{"--baseline", &flags.file, "FILE",
                    "Compare with these saved results; fail if a case is slower, missing or broken"}},
-                 compare_flag_options(flags.compare, "How much slower than the baseline a case may be (default: 5%)")});
+                 compare_flag_options(flags.compare,
+                                      "How much slower than the baseline or revision a case may be (default: 5%)")});
 }
 
 std::optional<Baseline> load_baseline(const BaselineFlags& flags, std::span<const Case> cases,
@@ -59,7 +62,8 @@ std::optional<Baseline> load_baseline(const BaselineFlags& flags, std::span<cons
   if (!flags.file) {
     if (!flags.compare.ignore.empty()) throw UsageError("--ignore needs --baseline FILE, to match cases with");
     if (!flags.compare.max_regression) return std::nullopt;
-    throw UsageError("--max-regression needs --baseline FILE. To gate a `versus`, use --set max_regression=PCT");
+    throw UsageError(
+        "--max-regression needs --baseline FILE or --against REV. To gate a `versus`, use --set max_regression=PCT");
   }
   Baseline baseline = baseline_for(cases, filters, *flags.file, samples, compare_options_from(flags.compare));
   const std::vector<Difference> differences = machine_differences(baseline.results.machine, machine, Likeness::kind);

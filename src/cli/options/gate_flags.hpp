@@ -20,7 +20,8 @@ struct CompareFlags {
 /// The options that fill `flags`, which must outlive them.
 std::vector<Option> compare_flag_options(CompareFlags& flags, std::string_view max_regression_help);
 
-/// Throws a UsageError.
+/// Both throw a UsageError.
+double percentage_of_flag(std::string_view flag, const std::string& text);
 CompareOptions compare_options_from(const CompareFlags& flags);
 
 struct BaselineFlags {

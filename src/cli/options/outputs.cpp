@@ -13,6 +13,7 @@
 #include "base/descriptor.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/notice.hpp"
 #include "report/report.hpp"
 #include "report/report_file.hpp"
 #include "run/supervisor/interrupts.hpp"
@@ -27,14 +28,15 @@ struct FileFormat {
   std::string_view help;
   bool for_plans = false;
   bool for_comparisons = true;
+  bool for_histories = false;
 };
 
 constexpr FileFormat kFileFormats[] = {
-    {"--json", &Outputs::json, json_report, "Write everything as JSON", true},
+    {"--json", &Outputs::json, json_report, "Write everything as JSON", true, true, true},
     {"--csv", &Outputs::csv, csv_report, "Write a line of CSV for each case", true},
     {"--junit", &Outputs::junit, junit_report, "Write JUnit XML, which CI systems show"},
-    {"--markdown", &Outputs::markdown, markdown_report, "Write Markdown, for a pull request", true},
-    {"--html", &Outputs::html, html_report, "Write an HTML page with charts, which works offline"},
+    {"--markdown", &Outputs::markdown, markdown_report, "Write Markdown, for a pull request", true, true, true},
+    {"--html", &Outputs::html, html_report, "Write an HTML page with charts, which works offline", false, true, true},
     {"--trace", &Outputs::trace, trace_report, "Write the kernels' times as a Perfetto trace; implies --profile", false,
      false},
 };
@@ -74,20 +76,29 @@ void check_room_for_previous(const std::string& path, std::span<const std::files
       previous_of(path).string(), path);
 }
 
+void mention_cases_without_time(const Results& results) {
+  for (const Result& result : results.cases) {
+    if (was_measured(result) && !google_benchmark_seconds(result))
+      notice("tbench: {:?} is left out: that format holds times, and its unit is {:?}", result.name, result.unit);
+  }
+}
+
 void print_report(const Outputs& outputs, const Report& report) {
   Document document = document_of(report);
   const std::string& format = outputs.format;
   const FileFormat* chosen = format_on_stdout(outputs);
-  if (!chosen && format == "table") return print(terminal_text(document, wants_colour(stdout)));
-  const auto text = chosen                 ? chosen->text
-                    : format == "autotest" ? autotest_report
-                    : format == "tf"       ? tf_report
-                                           : json_report;
+  if (!chosen && format == "table") return print_document(document);
+  const auto text = chosen                         ? chosen->text
+                    : format == "autotest"         ? autotest_report
+                    : format == "google-benchmark" ? google_benchmark_report
+                    : format == "tf"               ? tf_report
+                                                   : json_report;
   print(text(report));
+  if (text == google_benchmark_report) mention_cases_without_time(*report.results);
 
   // These formats are for programs. A person still needs the reasons, and what they asked to see.
   std::erase_if(document.sections, [&](const Section& section) {
-    const Topic printed = report.results ? Topic::cases : Topic::comparison;
+    const Topic printed = report.history ? Topic::history : report.results ? Topic::cases : Topic::comparison;
     return section.topic == printed || (section.topic == Topic::nodes && text == json_report && !report.list_placement);
   });
   document.title.clear();
@@ -131,12 +142,14 @@ void write_report(const Outputs& outputs, Report report) {
 std::vector<Option> output_options(Outputs& outputs, OutputsOf kind) {
   std::vector<Option> options{
       {"--format", &outputs.format, "FORMAT", "The format of stdout, unless a report's FILE is -", {"table", "json"}}};
-  if (kind == OutputsOf::results) options.front().choices = {"table", "autotest", "tf", "json"};
+  if (kind == OutputsOf::results) options.front().choices = {"table", "autotest", "tf", "google-benchmark", "json"};
   for (const FileFormat& format : kFileFormats) {
     if (kind == OutputsOf::plan && !format.for_plans) continue;
     if (kind == OutputsOf::comparison && !format.for_comparisons) continue;
+    if (kind == OutputsOf::history && !format.for_histories) continue;
     options.push_back({format.flag, &(outputs.*format.path), "FILE", format.help});
   }
+  if (kind == OutputsOf::history) return options;
   if (kind != OutputsOf::comparison) {
     options.push_back({"--log-placement", &outputs.log_placement, "", "List the device and kernel of every node"});
   }
@@ -192,5 +205,9 @@ void write_plan(const Outputs& outputs, const Results& plan) {
 void write_comparison(const Outputs& outputs, const Comparison& comparison) {
   write_report(outputs, {.comparison = &comparison});
 }
+
+void write_history(const Outputs& outputs, const History& history) { write_report(outputs, {.history = &history}); }
+
+void print_document(const Document& document) { print(terminal_text(document, wants_colour(stdout))); }
 
 }  // namespace tbench

@@ -1,6 +1,6 @@
 #pragma once
 
-// The flags that say where results go, shared by `run`, `plan`, `report` and `compare`.
+// The flags that say where results go, shared by `run`, `plan`, `report`, `compare` and `history`.
 
 #include <filesystem>
 #include <optional>
@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "cli/command.hpp"
+#include "report/document.hpp"
+#include "results/history/history.hpp"
 #include "results/result_json.hpp"
 
 namespace tbench {
@@ -22,7 +24,7 @@ struct Outputs {
   bool allow_noisy = false;
 };
 
-enum class OutputsOf { results, plan, comparison };
+enum class OutputsOf { results, plan, comparison, history };
 
 /// --format, the flags that take a file, and --log-placement and --allow-noisy where they apply.
 std::vector<Option> output_options(Outputs& outputs, OutputsOf kind);
@@ -44,5 +46,9 @@ int write_outputs(const Outputs& outputs, const Results& results, const Comparis
 void write_stopped_run(const Outputs& outputs, const Results& results, const Baseline* baseline);
 void write_plan(const Outputs& outputs, const Results& plan);
 void write_comparison(const Outputs& outputs, const Comparison& comparison);
+void write_history(const Outputs& outputs, const History& history);
+
+/// To stdout, for a person.
+void print_document(const Document& document);
 
 }  // namespace tbench

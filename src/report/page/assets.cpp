@@ -8,7 +8,8 @@
 
 EMBED(tbench_page_html, PAGE_FILE("page.html"));
 EMBED(tbench_page_style, PAGE_FILE("style.css"));
-EMBED(tbench_page_script, PAGE_FILE("elements.js") PAGE_FILE("tables.js") PAGE_FILE("charts.js") PAGE_FILE("main.js"));
+EMBED(tbench_page_script, PAGE_FILE("elements.js") PAGE_FILE("tables.js") PAGE_FILE("charts.js") PAGE_FILE("history.js")
+                              PAGE_FILE("main.js"));
 #ifdef TBENCH_PLOTLY
 EMBED(tbench_page_chart_library, BYTES_OF(TBENCH_PLOTLY));
 #else

@@ -65,13 +65,42 @@ Json samples_json(const Samples& samples, size_t most) {
                        {"kept", list(picks, [&](size_t i) { return samples.kept[i] ? 1 : 0; })}});
 }
 
+Json trends_json(const History& history) {
+  const auto run_json = [](const RunReadings& run) {
+    const std::optional<Revision>& revision = run.heading.revision;
+    return Json::object(
+        {{"title", string(run_title(run))},
+         {"tick", string(revision ? short_commit(revision->commit) : std::filesystem::path(run.file).stem().string())},
+         {"time", string(run.heading.started)}});
+  };
+  const auto point_json = [](const Trend::Point& point) {
+    return Json::array({point.run, number(point.value), number(point.level), point.counts ? 1 : 0});
+  };
+  const auto trend_json = [&](const Trend& trend) {
+    const auto mark_json = [&](const TrendChange& change) {
+      const Tone tone = !trend.better ? Tone::plain : change.speedup.ratio < 1 ? Tone::bad : Tone::good;
+      return Json::object({{"first", change.first},
+                           {"last", change.last},
+                           {"tone", tone_json(tone)},
+                           {"line", string(change_line(history, trend, change))},
+                           {"causes", list(change.causes, string)}});
+    };
+    return Json::object({{"id", string(trend.id)},
+                         {"machine", string(history.machines.size() > 1 ? history.machines[trend.machine] : "")},
+                         {"unit", string(trend.unit)},
+                         {"points", list(trend.points, point_json)},
+                         {"changes", list(trend.changes, mark_json)}});
+  };
+  return Json::object({{"runs", list(history.runs, run_json)}, {"trends", list(history.trends, trend_json)}});
+}
+
 class PageData {
  public:
   explicit PageData(const Report& report) : report_(report) {
     if (report.comparison) {
       runs_.emplace_back(report.comparison->base_label, report.comparison->base);
       for (const RunComparison& run : report.comparison->runs) runs_.emplace_back(run.label, run.results);
-    } else {
+    } else if (report.results) {
       runs_.emplace_back(report.results->label, report.results);
     }
     for (const Results* results : runs_ | std::views::values) {
@@ -90,6 +119,7 @@ class PageData {
                          {"sections", list(document.sections | std::views::filter(shown),
                                            [&](const Section& section) { return section_json(section); })},
                          {"speedups", speedups_json()},
+                         {"history", report_.history ? trends_json(*report_.history) : Json()},
                          {"runs", list(runs_, [&](const Run& run) { return run_json(run); })}});
   }
 
@@ -106,7 +136,8 @@ class PageData {
   }
 
   Json section_json(const Section& section) const {
-    static constexpr std::string_view kTopics[] = {"cases", "nodes", "versus", "comparison", "differences", "notes"};
+    static constexpr std::string_view kTopics[] = {"cases",       "nodes", "versus", "comparison",
+                                                   "differences", "notes", "history"};
     const auto column_json = [](const Column& column) {
       return Json::array({string(column.title), Json(column.numeric), string(column.meaning)});
     };
@@ -181,7 +212,7 @@ class PageData {
           if (compared.speedup) add(compared.after, *compared.speedup, tone_of(compared.verdict));
         }
       }
-    } else {
+    } else if (report_.results) {
       for (const Result& result : report_.results->cases) {
         if (is_rival(result)) add(&result, *result.speedup, versus_tone(result));
       }

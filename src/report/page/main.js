@@ -186,13 +186,14 @@ function addChips() {
   }
 }
 
-function watchFilterBox() {
+/** `apply` gets the words that were typed. */
+function watchFilterBox(apply) {
   const typingPause = 150; // milliseconds
   let timer;
   document.getElementById("filter").addEventListener("input", ({target}) => {
-    state.words = target.value.toLowerCase().split(/\s+/).filter(Boolean);
+    const words = target.value.toLowerCase().split(/\s+/).filter(Boolean);
     clearTimeout(timer);
-    timer = setTimeout(applyFilter, typingPause);
+    timer = setTimeout(() => apply(words), typingPause);
   });
 }
 
@@ -229,11 +230,15 @@ function start() {
   const differences = sectionsOn("differences").map((section) => new TableView(section).asCard());
   document.getElementById("reasons").append(...(notes.length > 0 ? [notesCard(notes)] : []), ...differences);
   document.getElementById("machines").append(...runs.map(machineElement));
+  if (data.history) charts.push(startHistory(data.history, sectionsOn("history")));
   if (!mainTable) return;
 
   document.getElementById("tables").append(...tables.map((table) => table.asCard()));
   addChips();
-  watchFilterBox();
+  watchFilterBox((words) => {
+    state.words = words;
+    applyFilter();
+  });
   charts.push(speedupsChart(), sweepsChart(), rooflineChart());
   applyFilter();
   const rows = mainTable.section.rows;

@@ -7,14 +7,11 @@
 #include <ctime>
 #include <vector>
 
+#include "base/utc.hpp"
+
 namespace tbench {
 
-std::string utc_now() {
-  const std::time_t time = std::time(nullptr);
-  std::tm parts{};
-  char text[32];
-  return {text, std::strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&time, &parts))};
-}
+std::string utc_now() { return utc_text(std::time(nullptr)); }
 
 std::optional<int> wait_for_any(std::initializer_list<int> descriptors, Moment deadline) {
   std::vector<pollfd> watched;

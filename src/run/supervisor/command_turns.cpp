@@ -13,9 +13,9 @@ namespace tbench {
 namespace {
 
 /// None if a value gives no ratio.
-std::vector<Turn> turns_of(const Result& result) {
+std::vector<Turn> turns_of(std::span<const double> values) {
   std::vector<Turn> turns;
-  for (const double value : result.measurement.values) {
+  for (const double value : values) {
     if (value <= 0) return {};
     turns.push_back({value});
   }
@@ -35,22 +35,28 @@ void run_commands(std::vector<OpenCase*> cases) {
   }
 }
 
+std::optional<Speedup> command_speedup(std::span<const double> control, std::span<const double> own, Better better) {
+  const std::vector<Turn> before = turns_of(control), after = turns_of(own);
+  const size_t pairs = std::min(before.size(), after.size());
+  if (pairs == 0) return std::nullopt;
+  const double growth = mean(own) / mean(control);
+  // Each run is a process of its own, so the turns themselves show what separates processes.
+  return paired_speedup(better == Better::lower ? 1 / growth : growth, {before.data(), pairs}, {after.data(), pairs},
+                        0);
+}
+
 void add_command_speedups(std::span<OpenCase* const> cases) {
   const auto control = std::ranges::find_if(cases, is_versus_control, &OpenCase::result);
   if (control == cases.end()) return;
-  const std::vector<Turn> before = turns_of((*control)->result);
+  const std::vector<double>& before = (*control)->result.measurement.values;
   for (OpenCase* one : cases) {
     if (!one->result.better) {
       one->result.warnings.push_back(fmt::format("there is no speed-up, since {}", kUnknownDirection));
       continue;
     }
-    const std::vector<Turn> after = turns_of(one->result);
-    const size_t pairs = std::min(before.size(), after.size());
-    if (pairs == 0) continue;
-    const double growth = mean(one->result.measurement.values) / mean((*control)->result.measurement.values);
-    // Each run is a process of its own, so the turns themselves show what separates processes.
-    set_speedup(one->result, one->result.better == Better::lower ? 1 / growth : growth, {before.data(), pairs},
-                {after.data(), pairs}, 0);
+    const std::vector<double>& after = one->result.measurement.values;
+    if (const std::optional<Speedup> speedup = command_speedup(before, after, *one->result.better))
+      set_speedup(one->result, *speedup, std::min(before.size(), after.size()));
   }
 }
 

@@ -141,9 +141,9 @@ class Race {
     if (control() == nullptr) return;
     for (const Runner& runner : runners_) {
       const double bias = kProcessBias + kMemoryBias * std::max(memory_share(runner), memory_share(*control()));
-      set_speedup(runner.open->result,
-                  average_time(*control()->open, by_the_item_) / average_time(*runner.open, by_the_item_),
-                  control()->turns(counted), runner.turns(counted), bias);
+      const double ratio = average_time(*control()->open, by_the_item_) / average_time(*runner.open, by_the_item_);
+      set_speedup(runner.open->result, paired_speedup(ratio, control()->turns(counted), runner.turns(counted), bias),
+                  counted.size());
     }
   }
 
@@ -201,17 +201,17 @@ void add_speedups_without_turns(std::span<OpenCase* const> fit) {
       of_control.push_back({before[repeat]});
       own.push_back({after[repeat]});
     }
-    set_speedup(one->result, average_time(**control, by_the_item) / average_time(*one, by_the_item), of_control, own,
-                kDriftBias);
+    const double ratio = average_time(**control, by_the_item) / average_time(*one, by_the_item);
+    set_speedup(one->result, paired_speedup(ratio, of_control, own, kDriftBias), own.size());
     one->result.warnings.emplace_back(
         "a GPU is in exclusive-process mode, so the variants ran one after the other, and the speed-up is less sure");
   }
 }
 
-void set_speedup(Result& result, double ratio, std::span<const Turn> control, std::span<const Turn> own, double bias) {
+void set_speedup(Result& result, const Speedup& speedup, size_t pairs) {
   const bool is_control = is_versus_control(result);
-  result.speedup = is_control ? Speedup() : paired_speedup(ratio, control, own, bias);
-  if (!is_control && own.size() == 1)
+  result.speedup = is_control ? Speedup() : speedup;
+  if (!is_control && pairs == 1)
     result.warnings.emplace_back(
         "with one run of each variant, the speed-up's interval means nothing; raise `repeats`");
 }

@@ -19,8 +19,8 @@ void measure_in_turns(std::span<OpenCase* const> variants);
 /// For finished cases that were each timed alone.
 void add_speedups_without_turns(std::span<OpenCase* const> fit);
 
-/// From turns that `result` and its control took in pairs; see `paired_speedup`.
-void set_speedup(Result& result, double ratio, std::span<const Turn> control, std::span<const Turn> own, double bias);
+/// `speedup` is from this many `pairs` of turns that `result` and its control took.
+void set_speedup(Result& result, const Speedup& speedup, size_t pairs);
 
 /// For the cases that are still fit after their last check: without the control among them, no speed-up or
 /// deviation holds.

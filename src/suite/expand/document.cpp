@@ -26,7 +26,7 @@ void check_top_level(const Yaml& root, Mistakes& mistakes) {
   if (const Yaml* format = root.find("format"); format && format->text.starts_with("tbench-")) {
     throw Mistake(format->place, kResultsFile);
   }
-  constexpr std::string_view kKeys[] = {"name", "defaults", "include", "cases"};
+  constexpr std::string_view kKeys[] = {"name", "defaults", "include", "cases", "build"};
   const size_t earlier = mistakes.count();
   for (const Yaml::Entry& entry : root.entries) {
     const std::string& key = entry.key->text;

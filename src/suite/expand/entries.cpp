@@ -103,10 +103,21 @@ class EntryReader {
     const Defaults defaults = with_defaults(root->find("defaults"), inherited);
     for (const auto& [key, value] : root->entries) {
       if (key->text == "cases") add_cases(*value, defaults);
+      if (key->text == "build") add_build(*value);
       if (key->text == "include") add_includes(*value, folder_of(path), defaults);
     }
     including_.pop_back();
     return root;
+  }
+
+  void add_build(const Yaml& command) {
+    if (!command.is_scalar() || trimmed(command.text).empty()) {
+      mistakes_.add(command.place, "build",
+                    fmt::format("this is {}; write one shell command, such as `cmake -B out && make -C out`",
+                                described(command)));
+    } else if (std::ranges::count(result_.builds, command.text) == 0) {
+      result_.builds.push_back(command.text);
+    }
   }
 
   void add_includes(const Yaml& paths, const fs::path& folder, const Defaults& defaults) {
@@ -191,6 +202,10 @@ class EntryReader {
 }  // namespace
 
 Entries read_entries(const Selection& selection, YamlStore& store, Mistakes& mistakes) {
+  if (selection.suites.empty() && selection.cases.empty()) {
+    throw UsageError(
+        "there is nothing to run; name a suite, such as `quick`, or give --case '{{op: relu, shape: 1024}}'");
+  }
   return EntryReader(store, mistakes).read(selection);
 }
 

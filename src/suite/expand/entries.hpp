@@ -38,6 +38,7 @@ struct Entries {
   /// One for each key.
   std::vector<WrittenKey> overrides;
   std::vector<std::filesystem::path> files;
+  std::vector<std::string> builds;
 };
 
 /// Reads the selection's files, those that they include, and its flags.

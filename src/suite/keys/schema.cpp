@@ -135,6 +135,8 @@ Json suite_schema() {
     "properties": {
       "$schema": {"type": "string"},
       "name": {"description": "What reports call the suite; the file's name by default", "type": ["string", "number"]},
+      "build": {"description": "A shell command that --against and bisect run at the root of each checkout",
+                "type": "string"},
       "defaults": {"description": "Keys for every case that takes them", "$ref": "#/$defs/keys"},
       "include": {"description": "Other suites, relative to this file", "type": ["string", "array"],
                   "items": {"type": "string"}},

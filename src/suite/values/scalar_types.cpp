@@ -107,7 +107,7 @@ std::string resolved_path(const std::string& text, const Yaml& value, const Read
     throw UsageError("{} has lost bytes that were not UTF-8; start tbench in that folder, and write a relative path",
                      shown(text));
   }
-  return resolved.string();
+  return reading.stand_in ? reading.stand_in(resolved) : resolved;
 }
 
 Json read_path(const Yaml& value, const Key&, const Reading& reading) {

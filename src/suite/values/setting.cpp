@@ -81,7 +81,7 @@ const Setting* Settings::read(const Yaml& written, const Key& key, std::string_v
   std::optional<Setting>& setting = known_[{&written, &key}];
   // A bad value is read again, so that each entry that it spoils is seen to have a mistake.
   if (setting) return &*setting;
-  std::optional<Json> value = read_value(written, key, {mistakes_});
+  std::optional<Json> value = read_value(written, key, {mistakes_, false, stand_in_});
   if (!value) return nullptr;
   setting.emplace(&key, &written, std::move(*value), read_value(written, key, {mistakes_, true}).value_or(Json()));
   setting->entry = entry;

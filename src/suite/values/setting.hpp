@@ -29,13 +29,14 @@ struct Setting {
 /// Reads each written value once.
 class Settings {
  public:
-  explicit Settings(Mistakes& mistakes) : mistakes_(mistakes) {}
+  explicit Settings(Mistakes& mistakes, StandIn stand_in = {}) : mistakes_(mistakes), stand_in_(std::move(stand_in)) {}
 
   /// Null, with a mistake added, for a bad value.
   const Setting* read(const Yaml& written, const Key& key, std::string_view entry = {});
 
  private:
   Mistakes& mistakes_;
+  StandIn stand_in_;
   std::filesystem::path current_folder_ = std::filesystem::current_path();
   std::map<std::pair<const Yaml*, const Key*>, std::optional<Setting>> known_;
 };

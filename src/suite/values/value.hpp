@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <span>
@@ -13,10 +15,14 @@
 // From YAML to a key's normalised value.
 namespace tbench::suite {
 
+/// See Selection::stand_in.
+using StandIn = std::function<std::filesystem::path(const std::filesystem::path&)>;
+
 struct Reading {
   Mistakes& mistakes;
   /// Gives the value as it enters an id: paths and `${NAME}` as written, and a mapping without its defaults.
   bool for_id = false;
+  StandIn stand_in;
 
   /// Whether a scalar stays the text that it is, unread.
   bool keeps_as_written(const Yaml& value) const;
