@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <map>
 #include <set>
 
@@ -96,6 +97,11 @@ std::vector<Section> trend_sections(const History& history) {
 
 }  // namespace
 
+std::string run_tag(const RunReadings& run) {
+  const std::optional<Revision>& revision = run.heading.revision;
+  return revision ? short_commit(revision->commit) : std::filesystem::path(run.file).stem().string();
+}
+
 std::string change_line(const History& history, const Trend& trend, const TrendChange& change) {
   const RunReadings& before = history.runs[trend.points[change.before].run];
   const RunReadings& after = history.runs[trend.points[change.last].run];
@@ -122,7 +128,7 @@ Document history_document(const History& history) {
   }
   Document document{.title = std::string(suites.size() == 1 && !suites.begin()->empty() ? *suites.begin() : "history"),
                     .subtitle = fmt::format("{}, from {} to {}", count_text(history.runs.size(), "run"),
-                                            run_title(history.runs.front()), run_title(history.runs.back())),
+                                            run_tag(history.runs.front()), run_tag(history.runs.back())),
                     .sections = trend_sections(history),
                     .summary = count_text(history.trends.size(), "case")};
   for (const auto& [direction, count] : counts) {

@@ -32,6 +32,8 @@ std::vector<Section> comparison_sections(const Comparison& comparison);
 
 /// Its tables have a row for each trend, in their order.
 Document history_document(const History& history);
+/// The short hash of its commit, or else the stem of its file.
+std::string run_tag(const RunReadings& run);
 /// Such as `slower: +8.1% (+6.9% to +9.3%) at 1a2b3c4d5e "Unroll the loop"`.
 std::string change_line(const History& history, const Trend& trend, const TrendChange& change);
 

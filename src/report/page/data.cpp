@@ -67,11 +67,8 @@ Json samples_json(const Samples& samples, size_t most) {
 
 Json trends_json(const History& history) {
   const auto run_json = [](const RunReadings& run) {
-    const std::optional<Revision>& revision = run.heading.revision;
     return Json::object(
-        {{"title", string(run_title(run))},
-         {"tick", string(revision ? short_commit(revision->commit) : std::filesystem::path(run.file).stem().string())},
-         {"time", string(run.heading.started)}});
+        {{"title", string(run_title(run))}, {"tick", string(run_tag(run))}, {"time", string(run.heading.started)}});
   };
   const auto point_json = [](const Trend::Point& point) {
     return Json::array({point.run, number(point.value), number(point.level), point.counts ? 1 : 0});
