@@ -136,6 +136,8 @@ TEST_CASE("--against names what stops it") {
   stops(repository.bisect("HEAD"), 2, "GOOD..BAD");
   repository.sh("cp /bin/true built.txt; echo 'cases: [{command: ./built.txt}]' >bench/suite.yaml");
   stops(repository.against("HEAD"), 2, "built.txt is not in git, and no build made it");
+  repository.sh(": >.gitignore");
+  stops(repository.against("HEAD"), 2, "built.txt is not in git, and no build made it");
   repository.sh("git rev-parse HEAD >.git/shallow");
   stops(repository.against("HEAD~"), 2, "git fetch --unshallow");
 }

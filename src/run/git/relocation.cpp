@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 #include <re2/re2.h>
 
-#include <fstream>
 #include <nlohmann/json.hpp>
 #include <ranges>
 
@@ -36,12 +35,6 @@ fs::path real_path(const fs::path& path) {
   std::error_code unreadable;
   const fs::path real = fs::weakly_canonical(fs::absolute(path), unreadable);
   return unreadable ? fs::absolute(path) : real;
-}
-
-bool is_machine_code(const fs::path& file) {
-  char start[4] = {};
-  std::ifstream(file, std::ios::binary).read(start, sizeof start);
-  return std::string_view(start, sizeof start) == "\177ELF";
 }
 
 std::vector<NamedFile> code_and_files_of(const Params& params) {
@@ -215,7 +208,7 @@ std::optional<fs::path> Relocation::lacked_by(const fs::path& checkout, const Ca
   for (const NamedFile& file : code_and_files_of(moved_params(one.params, newest_))) {
     // The files beside a model are its own to name.
     if (!lies_within(file.path, newest_) || (file.place.starts_with("model") && file.place != "model")) continue;
-    const fs::path place = file.path.lexically_relative(newest_);
+    fs::path place = file.path.lexically_relative(newest_);
     if (!is_present(checkout / place)) return place;
   }
   return std::nullopt;

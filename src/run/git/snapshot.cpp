@@ -1,6 +1,7 @@
 #include "run/git/snapshot.hpp"
 
 #include <algorithm>
+#include <fstream>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -86,6 +87,13 @@ bool lies_within(const fs::path& path, const fs::path& folder) {
   return !relative.empty() && *relative.begin() != "..";
 }
 
+bool is_machine_code(const fs::path& file) {
+  char start[4] = {};
+  if (std::error_code absent; fs::is_regular_file(file, absent))
+    std::ifstream(file, std::ios::binary).read(start, sizeof start);
+  return std::string_view(start, sizeof start) == "\177ELF";
+}
+
 Snapshot Snapshot::of_commit(const Repository& repository, const std::string& commit) {
   Snapshot snapshot{repository, commit};
   for (const Gitlink& link : gitlinks_in(repository.git({"ls-tree", "-r", "-z", commit}))) {
@@ -109,9 +117,11 @@ Snapshot Snapshot::of_working_tree(const Repository& repository, std::span<const
   for (const std::string& record : records_in(repository.git(
            {"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all"}))) {
     const Change change{record.substr(3), !record.starts_with("??")};
-    const auto holds_it = [&](const fs::path& one) { return lies_within(repository.root / change.path, one); };
+    const fs::path file = repository.root / change.path;
+    const auto holds_it = [&](const fs::path& one) { return lies_within(file, one); };
     // A name that ends in a slash is a repository that someone cloned here.
-    if (change.is_tracked || (!record.ends_with('/') && std::ranges::none_of(left_out, holds_it)))
+    if (change.is_tracked ||
+        (!record.ends_with('/') && std::ranges::none_of(left_out, holds_it) && !is_machine_code(file)))
       snapshot.changes.push_back(change);
   }
   for (const Gitlink& link : gitlinks_in(repository.git({"ls-files", "--stage", "-z"}))) {

@@ -25,7 +25,8 @@ struct Snapshot {
 
   /// Both throw an Error that says what to fetch, if a submodule lacks its commit.
   static Snapshot of_commit(const Repository& repository, const std::string& commit);
-  /// With the files that git neither tracks nor ignores, but for those in or among `left_out`.
+  /// With the files that git neither tracks nor ignores, but for those in or among `left_out`, and for machine code,
+  /// which some earlier build left.
   static Snapshot of_working_tree(const Repository& repository, std::span<const std::filesystem::path> left_out);
 
   /// Differs between any two that would write other files.
@@ -36,5 +37,8 @@ struct Snapshot {
 
 /// Whether `path` is `folder` or below it, by their names alone.
 bool lies_within(const std::filesystem::path& path, const std::filesystem::path& folder);
+
+/// Whether it is a program, a library or an object file.
+bool is_machine_code(const std::filesystem::path& file);
 
 }  // namespace tbench
