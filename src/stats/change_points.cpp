@@ -151,6 +151,19 @@ struct Staircase {
   }
 };
 
+/// A spike beside a step may be of either level, so the step's ends move out past it.
+LevelChange clear_of_spikes(LevelChange step, std::span<const SeriesPoint> points, std::span<const double> levels) {
+  const auto is_spike = [&](size_t i) {
+    return std::abs(points[i].value - levels[i]) > std::abs(step.size) + kErrorsOfASpike * points[i].error;
+  };
+  for (size_t moves = 1; moves < kShortestLevel; ++moves) {
+    step.before -= is_spike(step.before);
+    step.first += is_spike(step.first);
+  }
+  step.last = step.first;
+  return step;
+}
+
 /// Every point counts here.
 LevelChanges changes_among(std::span<const SeriesPoint> series, double least_change) {
   LevelChanges found;
@@ -167,7 +180,7 @@ LevelChanges changes_among(std::span<const SeriesPoint> series, double least_cha
   const auto is_step = [&](size_t n) { return std::abs(stairs.rise(n)) >= least_change && stairs.is_sharp(n); };
   for (size_t first = 1, last = 1; first < stairs.levels(); first = ++last) {
     if (is_step(first)) {
-      found.changes.push_back(stairs.across(first, first));
+      found.changes.push_back(clear_of_spikes(stairs.across(first, first), points, found.levels));
       continue;
     }
     while (last + 1 < stairs.levels() && !is_step(last + 1) && stairs.rise(last + 1) * stairs.rise(first) > 0) ++last;

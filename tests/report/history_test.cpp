@@ -47,6 +47,11 @@ TEST_CASE("a step is placed and measured") {
   }
 }
 
+TEST_CASE("a spike beside a step is not taken for its first run") {
+  const auto changes = changes_in(40, 0.002, [](size_t i) { return i < 20 ? 0 : i == 20 ? 0.6 : 0.05; }).changes;
+  CHECK((changes.size() == 1 && changes[0].before == 19 && changes[0].first == 21));
+}
+
 TEST_CASE("a clear step is found once three runs follow it") {
   for (const size_t before : {3, 10, 97}) {
     const auto level = [&](size_t i) { return i < before ? 0 : 0.1; };

@@ -25,6 +25,7 @@ Results tool_results(const std::string& name) { return results_from_text(tool_te
 
 std::vector<std::string> ids_in(const Results& results) {
   std::vector<std::string> ids;
+  ids.reserve(results.cases.size());
   for (const Result& result : results.cases) ids.push_back(result.id);
   return ids;
 }

@@ -44,7 +44,8 @@ std::string machine_name(const Params& machine) {
   for (const char* key : {"cpu", "isa"}) {
     if (machine.is_text(key)) parts.push_back(machine.text(key));
   }
-  if (const Json threads = machine.json().value("threads", Json()); threads.is_number_unsigned())
+  if (const Json threads = machine.json().value("threads", Json());
+      threads.is_number() && threads >= 1 && threads < 1e9)
     parts.push_back(count_text(threads, "thread"));
   if (const Json quota = machine.json().value("cpu_quota", Json()); quota.is_number())
     parts.push_back("a CPU quota of " + quota.dump());

@@ -40,8 +40,8 @@ struct LlamaTest {
 
 /// Whether a key is a setting, other than those in every id.
 bool is_llama_setting(std::string_view key) {
-  constexpr std::string_view kOthers[] = {"build_", "model_",   "avg_",  "stddev_", "samples_",
-                                          "test_",  "n_prompt", "n_gen", "n_depth"};
+  constexpr std::string_view kOthers[] = {"build_number", "model_",   "avg_",  "stddev_", "samples_",
+                                          "test_",        "n_prompt", "n_gen", "n_depth"};
   return std::ranges::none_of(kOthers, [&](std::string_view start) { return key.starts_with(start); });
 }
 
@@ -58,7 +58,9 @@ Results read_llama_bench(const Json& json) {
   const LlamaTest& first = tests.front();
   Results results{.started = as_utc(first.test_time),
                   .machine = Params({{"cpu", first.cpu_info}, {"gpu", first.gpu_info}, {"backends", first.backends}})};
-  if (!first.build_commit.empty() && first.build_commit != "unknown") results.revision = {.commit = first.build_commit};
+  const bool is_one_build = std::ranges::count(tests, first.build_commit, &LlamaTest::build_commit) == tests.size();
+  if (is_one_build && !first.build_commit.empty() && first.build_commit != "unknown")
+    results.revision = {.commit = first.build_commit};
 
   // As in its own table, a setting is named only where it varies: each release adds some.
   std::vector<std::string> varying;

@@ -41,6 +41,7 @@ void number_namesakes(std::vector<Result>& cases) {
 }  // namespace
 
 Result other_tools::measured_case(const std::string& name, std::vector<double> values, const std::string& unit) {
+  if (name.empty()) throw Error("a benchmark has no name");
   Result result{.id = name, .name = name, .status = Status::pass, .unit = unit};
   result.better = better_for_unit(unit) == "higher" ? Better::higher : Better::lower;
   if (std::ranges::any_of(values, [](double value) { return !(value >= 0); }))

@@ -90,7 +90,8 @@ Results read_pytest_benchmark(const Json& json) {
   for (const auto& [name, fullname, stats] : benchmarks) {
     if (stats.data.empty() && !stats.mean) throw Error("{:?} has no \"stats\" with a \"mean\"", name);
     const std::vector<double> seconds = stats.data.empty() ? std::vector{*stats.mean} : means_of_stretches(stats.data);
-    Result& result = results.cases.emplace_back(measured_case(name, microseconds_from(seconds)));
+    Result& result =
+        results.cases.emplace_back(measured_case(name.empty() ? fullname : name, microseconds_from(seconds)));
     if (!fullname.empty()) result.id = fullname;
     result.measurement.iterations = stats.iterations;
   }
