@@ -28,8 +28,8 @@ from builds import EXITS, Case, Rows, print_scenarios  # noqa: E402
 KERNELS = HERE.parent / "regression/kernel.c"
 COMPILE = f"cc -O3 -shared -fPIC -DTBENCH_WITHOUT_DLPACK_H -I'{ROOT}/include' kernel.c -o libkernel.so"
 MATMUL: Case = {"op": "matmul", "m": 100, "n": 128, "k": 128, "impl": "./libkernel.so:matmul"}
-RELU: Case = {"op": "relu", "shape": "2048x4096", "impl": "./libkernel.so:relu"}
-REGRESSIONS = [("matmul, 8% more work", MATMUL, 8), ("relu over 64 MB, 15% more work", RELU, 15)]
+RELU: Case = {"op": "relu", "shape": "1024x2048", "impl": "./libkernel.so:relu"}
+REGRESSIONS = {"compute": ("matmul, 8% more work", MATMUL, 8), "memory": ("relu over 16 MB, 15% more work", RELU, 15)}
 
 COMMITS = 30
 BROKEN, CULPRIT = 14, 19  # a search meets the broken commit first
@@ -50,6 +50,7 @@ class Bench:
     scratch: Path
     gates: int
     bisections: int
+    regressions: list[tuple[str, Case, int]]
 
     def tbench(self, *arguments: str | Path, **environment: str) -> Done:
         variables = {**os.environ, "TBENCH_CACHE": str(self.scratch / "cache"), **environment}
@@ -60,6 +61,8 @@ class Bench:
         out = process.stdout.read().decode()
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
+        with (self.scratch / "stderr.log").open("a") as log:
+            print(f"exit {process.returncode}, {time.perf_counter() - start:.1f} s:", *arguments, out[-42:], file=log)
         if process.returncode not in (0, 1, 4):
             raise SystemExit(f"{arguments} failed:\n{out}{(self.scratch / 'stderr.log').read_text()[-2000:]}")
         return Done(process.returncode, out, time.perf_counter() - start, usage.ru_maxrss / 1000)
@@ -101,7 +104,7 @@ def against(bench: Bench) -> Rows:
     draw = random.Random(1)
     before = [number for number in range(CULPRIT) if number != BROKEN]
     after = list(range(CULPRIT, COMMITS))
-    for title, case, percent in REGRESSIONS:
+    for title, case, percent in bench.regressions:
         suite, commits = repository(bench, case, percent)
         runs: dict[str, list[Done]] = {"span it": [], "do not": []}
         for turn in range(bench.gates):
@@ -118,7 +121,7 @@ def against(bench: Bench) -> Rows:
 def bisect(bench: Bench) -> Rows:
     """Over all 30 commits, of which one does not build."""
     rows = [["Regression", "Runs", "Right commit", "Wrong commit", "No answer", "Median time"]]
-    for title, case, percent in REGRESSIONS:
+    for title, case, percent in bench.regressions:
         suite, commits = repository(bench, case, percent)
         runs = [bench.tbench("bisect", suite, f"{commits[0]}..{commits[-1]}") for _ in range(bench.bisections)]
         answers = [run.out.splitlines()[-1] for run in runs if run.code == 1]
@@ -194,13 +197,19 @@ def placement(bench: Bench) -> Rows:
             changes = bench.changes(Path(spliced))["kernel"]
         return [(int(Path(c["before"]["file"]).stem), int(Path(c["file"]).stem)) for c in changes]
 
-    rows = [["Step", "Histories", "Just one change", "Within one run", "Within one run of the range given"]]
+    def is_calm(variant: int, numbers: range) -> bool:
+        seen = [evidence for number in numbers for evidence in runs[number]["cases"][variant]["evidence"]]
+        return all(one["contention"] + one["lost"] + one["unseen"] < 0.03 for one in seen)
+
+    rows = [["Step", "Runs around it", "Histories", "Found", "Within one run", "Within one run of the range given"]]
     for title, variant, following in [("5%", 1, RECORDED_RUNS), ("20%, in the last three runs", 2, 3)]:
         found = {at: steps(variant, at, at + following) for at in range(10, 90)}
-        single = [(at, *changes[0]) for at, changes in found.items() if len(changes) == 1]
-        near = sum(abs(first - at) <= 1 for at, _, first in single)
-        inside = sum(before <= at <= first + 1 for at, before, first in single)
-        rows.append([title, *map(str, (len(found), len(single), near, inside))])
+        calm = [at for at in found if is_calm(0, range(at - 1, at)) and is_calm(variant, range(at, at + 3))]
+        for kind, places in [("any", list(found)), ("undisturbed", calm)]:
+            single = [(at, *found[at][0]) for at in places if len(found[at]) == 1]
+            near = sum(abs(first - at) <= 1 for at, _, first in single)
+            inside = sum(before <= at <= first + 1 for at, before, first in single)
+            rows.append([title, kind, *map(str, (len(places), len(single), near, inside))])
     return rows
 
 
@@ -232,6 +241,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build folder")
     parser.add_argument("--only", choices=scenarios, action="append", help="run just this part")
+    parser.add_argument("--kernel", choices=REGRESSIONS, action="append", help="race just this kind of kernel")
     parser.add_argument("--gates", type=int, default=20, help="runs of --against for each row")
     parser.add_argument("--bisections", type=int, default=10, help="runs of bisect for each row")
     parser.add_argument("--keep", type=Path, help="work in this folder, and use the runs that are recorded there")
@@ -239,7 +249,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         scratch = (options.keep or Path(temporary)).resolve()
         scratch.mkdir(exist_ok=True)
-        bench = Bench(options.build.resolve() / "bin/tbench", scratch, options.gates, options.bisections)
+        regressions = [REGRESSIONS[name] for name in options.kernel or REGRESSIONS]
+        bench = Bench(options.build.resolve() / "bin/tbench", scratch, options.gates, options.bisections, regressions)
         print_scenarios([scenarios[name] for name in options.only or scenarios], bench)
 
 
