@@ -143,7 +143,8 @@ class Checker {
       outcome_.warnings.push_back(fmt::format(
           "{} holds NaN or infinity, which is correct for these inputs; ordinary numbers may take a different time",
           tensor.name));
-    } else if (verdict.all_zeros && tensor.elements() >= kTooManyToBeZeroByChance && graph_.pass == Pass::forward) {
+    } else if (verdict.all_zeros && tensor.elements() >= kTooManyToBeZeroByChance && graph_.pass == Pass::forward &&
+               !graph_.nodes[tensor.producer].is(OpKind::broadcast)) {
       outcome_.warnings.push_back(
           fmt::format("{} is all zeros for these inputs, so the check proves little", tensor.name));
     }

@@ -36,6 +36,8 @@ namespace tbench::simulator {
 namespace {
 
 constexpr std::string_view kKernelStart = "extern \"C\" __global__ void __launch_bounds__(kBlockSize) ";
+/// In the names of the device functions whose threads exchange values.
+constexpr std::string_view kCooperating[] = {"fold_", "_tile", "multiply_", "attend_"};
 constexpr double kCyclesInMicrosecond = 2000;
 
 std::string prelude;
@@ -53,8 +55,8 @@ CUlib_st* split_into_kernels(const std::string& source) {
     start = source.find(kKernelStart, open);
     const std::string definition = source.substr(open, start - open);
     const size_t pointers = std::ranges::count(definition.substr(0, definition.find(')')), ',');
-    const bool cooperates =
-        definition.find("fold_") != std::string::npos || definition.find("_tile") != std::string::npos;
+    const bool cooperates = std::ranges::any_of(
+        kCooperating, [&](std::string_view function) { return definition.find(function) != std::string::npos; });
     const bool spins = definition.find("clock64") != std::string::npos;
     library->kernels[source.substr(name, open - name)] =
         &known.try_emplace(definition, pointers, cooperates, spins).first->second;
