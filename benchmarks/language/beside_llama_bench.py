@@ -42,11 +42,12 @@ def main() -> None:
     parser.add_argument("weights", choices=["int8", "int4"])
     parser.add_argument("--prefill", type=int, default=128, help="tokens")
     parser.add_argument("--decode", type=int, default=16, help="tokens")
+    parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--turns", type=int, default=3)
     parser.add_argument("--repeats", type=int, default=3, help="in each turn")
     options = parser.parse_args()
     print("| Threads | Phase | tbench | llama-bench | Ratio | Roofline |\n|---|---|--:|--:|--:|--:|")
-    for threads in (1, 2):
+    for threads in options.threads:
         for phase in PHASES:
             turns = [(in_tbench(options, phase, threads), in_llama_bench(options, phase, threads)) for _ in range(options.turns)]
             (ours, share), theirs = max(turn[0] for turn in turns), max(turn[1] for turn in turns)

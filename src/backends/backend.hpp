@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -13,6 +14,13 @@
 #include "graph/graph.hpp"
 
 namespace tbench {
+
+/// What settles a node's algorithm on the CPU, where it has several.
+enum class Choosing {
+  first,       ///< its sizes alone
+  remembered,  ///< also earlier races on this machine
+  by_race,     ///< also new ones, which allocate memory and take time
+};
 
 struct CompileOptions {
   int device_index = 0;
@@ -30,6 +38,9 @@ struct CompileOptions {
   Params params;
   /// Null in a single process and while planning.
   Ranks* ranks = nullptr;
+  Choosing choosing = Choosing::first;
+  /// By node, those that a baseline used. They come before all else.
+  std::map<std::string, std::string> algorithms;
 };
 
 /// One kernel, or a few that only make sense together.
@@ -47,6 +58,11 @@ struct Step {
   /// the arithmetic that it saves. The check and the roofline follow these.
   double algorithm_rounding = 0;
   double saved_flops = 0;
+  /// For a convolution that mixes the inputs of a tile: an error that follows the largest input, and not an element's
+  /// own.
+  double tile_rounding = 0;
+  /// Which of several it is; empty where there was no choice.
+  std::string algorithm;
 };
 
 struct Plan {

@@ -12,7 +12,8 @@ namespace tbench {
 
 namespace cpu {
 class Lowering;
-/// Turns the current group into kernels. It declines by throwing a dnnl::error before it has asked for any tensor.
+/// Turns the current group into kernels. It declines by returning, or by throwing a dnnl::error, before it has asked
+/// for any tensor.
 using Lower = void(Lowering&);
 Lower simd_program, libm_program, integer_program, onednn_elementwise, onednn_matmul, onednn_linear, onednn_linear_data,
     onednn_linear_weights, onednn_convolution, onednn_convolution_data, onednn_convolution_weights, onednn_pool,
@@ -22,7 +23,8 @@ Lower simd_program, libm_program, integer_program, onednn_elementwise, onednn_ma
     simd_cross_entropy, simd_cross_entropy_backward, simd_attention, simd_rope, simd_embedding, simd_embedding_backward,
     simd_quantise, simd_packed_linear, simd_packed_embedding, simd_cache_write, simd_cached_attention,
     onednn_eight_bit_product, simd_reduction, onednn_reduction, simd_resample, lower_broadcast, lower_reshape,
-    lower_permute, lower_concat, lower_slice, lower_allreduce;
+    lower_permute, lower_concat, lower_slice, lower_allreduce, tiled_product, tiled_linear_data, tiled_linear_weights,
+    tiled_convolution, tiled_attention;
 }  // namespace cpu
 
 namespace cuda {
@@ -46,11 +48,13 @@ struct Candidate {
   OpKind kind;
   Supplier supplier;
   DeviceKind device;
+  /// Whether it takes only some sizes and dtypes, so that other suppliers may stand in for it.
+  bool is_partial = false;
 };
 
 struct CandidateRow : Candidate {
-  constexpr CandidateRow(OpKind kind, Supplier supplier, cpu::Lower* lower)
-      : Candidate{kind, supplier, DeviceKind::cpu}, on_cpu(lower) {}
+  constexpr CandidateRow(OpKind kind, Supplier supplier, cpu::Lower* lower, bool is_partial = false)
+      : Candidate{kind, supplier, DeviceKind::cpu, is_partial}, on_cpu(lower) {}
   constexpr CandidateRow(OpKind kind, Supplier supplier, cuda::Lower* lower)
       : Candidate{kind, supplier, DeviceKind::cuda}, on_cuda(lower) {}
 
@@ -62,6 +66,7 @@ struct CandidateRow : Candidate {
 consteval auto candidate_rows() {  // NOLINT(readability-function-size): a table
   using enum OpKind;
   using enum Supplier;
+  constexpr bool kPartial = true;
   return std::to_array<CandidateRow>({
       {elementwise, simd, cpu::simd_program},
       {elementwise, onednn, cpu::onednn_elementwise},
@@ -70,19 +75,26 @@ consteval auto candidate_rows() {  // NOLINT(readability-function-size): a table
       {integer_elementwise, simd, cpu::integer_program},
       {integer_elementwise, nvrtc, cuda::generate_integers},
 
+      {matmul, simd, cpu::tiled_product, kPartial},
       {matmul, onednn, cpu::onednn_matmul},
       {matmul, cublas, cuda::cublas_product},
+      {linear, simd, cpu::tiled_product, kPartial},
       {linear, onednn, cpu::onednn_linear},
       {linear, cublas, cuda::cublas_product},
+      {linear_backward_data, simd, cpu::tiled_linear_data, kPartial},
       {linear_backward_data, onednn, cpu::onednn_linear_data},
       {linear_backward_data, cublas, cuda::cublas_linear_backward_data},
+      {linear_backward_weights, simd, cpu::tiled_linear_weights, kPartial},
       {linear_backward_weights, onednn, cpu::onednn_linear_weights},
       {linear_backward_weights, cublas, cuda::cublas_linear_backward_weights},
 
+      {convolution, simd, cpu::tiled_convolution, kPartial},
       {convolution, onednn, cpu::onednn_convolution},
       {convolution, cudnn, cuda::cudnn_convolution},
+      {convolution_backward_data, simd, cpu::tiled_convolution, kPartial},
       {convolution_backward_data, onednn, cpu::onednn_convolution_data},
       {convolution_backward_data, cudnn, cuda::cudnn_convolution_backward_data},
+      {convolution_backward_weights, simd, cpu::tiled_convolution, kPartial},
       {convolution_backward_weights, onednn, cpu::onednn_convolution_weights},
       {convolution_backward_weights, cudnn, cuda::cudnn_convolution_backward_weights},
 
@@ -140,6 +152,7 @@ consteval auto candidate_rows() {  // NOLINT(readability-function-size): a table
       {cross_entropy_backward, simd, cpu::simd_cross_entropy_backward},
       {cross_entropy_backward, nvrtc, cuda::generate_cross_entropy_backward},
 
+      {attention, simd, cpu::tiled_attention, kPartial},
       {attention, simd, cpu::simd_attention},
       {attention, cudnn, cuda::cudnn_attention},
       {attention, cublas, cuda::cublas_attention},

@@ -33,7 +33,8 @@ std::optional<Supplier> KernelChoice::lower(const Graph& graph, const Node& node
   }
   if (rows.empty()) throw Unsupported("{} has no kernel for {}", name_of(device_), node.op->name);
   const auto is_another = [&](size_t row) { return kCandidates[row].supplier != wanted_; };
-  if (!std::ranges::all_of(rows, is_another)) std::erase_if(rows, is_another);
+  const auto takes_all = [&](size_t row) { return !is_another(row) && !kCandidates[row].is_partial; };
+  if (std::ranges::any_of(rows, takes_all)) std::erase_if(rows, is_another);
   for (const size_t row : rows) {
     if (!try_lower(row)) continue;
     record(graph, node, kCandidates[row].supplier);

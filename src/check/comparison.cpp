@@ -119,6 +119,7 @@ StepComparison::StepComparison(const Graph& graph, const Step& step, const std::
       options_{.tolerance = tolerance,
                .ranks = ranks,
                .algorithm_rounding = step.algorithm_rounding,
+               .tile_rounding = step.tile_rounding,
                .library = step.by_library},
       screens_(std::ranges::any_of(step.nodes, [&](NodeId id) { return graph.nodes[id].op->screens; })),
       sums_(!std::ranges::all_of(step.nodes, [&](NodeId id) { return graph.nodes[id].is_elementwise(); })) {

@@ -12,8 +12,11 @@ namespace {
 
 /// The errors allowed to `node`, which follow from its coarsest dtype.
 Precision precision_of(const Graph& graph, const Node& node, const InterpreterOptions& options) {
-  Precision precision{
-      .accumulation = 0x1p-22, .largest = FLT_MAX, .library = options.library, .typical = options.typical};
+  Precision precision{.accumulation = 0x1p-22,
+                      .largest = FLT_MAX,
+                      .tile_rounding = options.tile_rounding,
+                      .library = options.library,
+                      .typical = options.typical};
   if (!is_float(graph.output(node).dtype)) return precision;  // exact, whatever the tolerance
   for (const auto& tensors : {node.op->rounds_only_outputs ? node.outputs : node.inputs, node.outputs}) {
     for (const TensorId id : tensors) {

@@ -14,6 +14,7 @@ struct InterpreterOptions {
   std::optional<double> tolerance;
   Ranks* ranks = nullptr;
   double algorithm_rounding = 0;  ///< see Step
+  double tile_rounding = 0;       ///< see Step
   bool library = false;           ///< see Precision
   bool typical = false;           ///< see Precision
   bool screening = false;         ///< see ReferenceCall

@@ -36,6 +36,8 @@ struct Placement {
   std::string kernel;
   int64_t group = 0;  ///< shared by the nodes of one kernel
   bool inserted = false;
+  /// Which of several the kernel is, for a run against this one to use again.
+  std::optional<std::string> algorithm;
 
   static void fields(auto& self, auto&& field) {
     field("node", self.node);
@@ -43,6 +45,7 @@ struct Placement {
     field("kernel", self.kernel);
     field("group", self.group);
     field("inserted", self.inserted);
+    field("algorithm", self.algorithm);
   }
 };
 

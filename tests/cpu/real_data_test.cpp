@@ -95,7 +95,8 @@ class DrawnCase {
     std::map<TensorId, Values> given;
     for (const TensorId input : border_of(graph(), graph().readers(), step.nodes).inputs)
       given[input] = values_of(values_.at(input));
-    Interpreter reference(graph(), step.nodes, given, {.library = step.by_library});
+    Interpreter reference(graph(), step.nodes, given,
+                          {.tile_rounding = step.tile_rounding, .library = step.by_library});
     for (int tries = 0; tries < 20; ++tries) {
       const int64_t index = random_.below(values.elements());
       const auto [value, error] = reference[tensor].at(index);

@@ -93,7 +93,7 @@ void lower_group(Lowering& lowering, KernelChoice& choice) {
   const auto try_lower = [&](size_t row) {
     try {
       kLowerings[row](lowering);
-      return true;
+      return !lowering.is_untouched();
     } catch (const dnnl::error&) {
       if (!lowering.is_untouched()) explain_refusal(lowering, node);
       return false;
@@ -108,18 +108,33 @@ void lower_group(Lowering& lowering, KernelChoice& choice) {
   }
 }
 
-}  // namespace
+struct Lowered {
+  CpuSchedule schedule;
+  std::vector<std::string> warnings;
+  Contests open_contests;
+};
 
-std::unique_ptr<Executable> compile(const Graph& graph, const CompileOptions& options) {
+Lowered lower_graph(const Graph& graph, const CompileOptions& options, const Algorithms& trial = {}) {
   KernelChoice choice(DeviceKind::cpu, options.impl);
   if (graph.dtype == DType::tf32) throw Unsupported("the CPU has no tf32 arithmetic; use `dtype: f32`");
   const std::optional<std::string> isa_warning = limit_instruction_set(options.isa);
 
-  Lowering lowering(graph, options, choose_groups(graph, options));
+  Lowering lowering(graph, options, choose_groups(graph, options), trial);
   CpuSchedule schedule = lowering.run([&](Lowering& current) { lower_group(current, choice); });
   if (const auto warning = choice.finish()) lowering.warn(*warning);
   if (isa_warning) lowering.warn(*isa_warning);
-  return make_executable(graph, std::move(schedule), std::move(lowering.warnings));
+  return {std::move(schedule), std::move(lowering.warnings), std::move(lowering.open_contests)};
+}
+
+}  // namespace
+
+std::unique_ptr<Executable> compile(const Graph& graph, const CompileOptions& options) {
+  Lowered lowered = lower_graph(graph, options);
+  const auto with_trial = [&](const Algorithms& trial) { return lower_graph(graph, options, trial).schedule; };
+  if (options.choosing == Choosing::by_race && !lowered.open_contests.empty() &&
+      race_algorithms(lowered.open_contests, with_trial))
+    lowered = lower_graph(graph, options);
+  return make_executable(graph, std::move(lowered.schedule), std::move(lowered.warnings));
 }
 
 std::string onednn_version() {

@@ -18,8 +18,9 @@ struct Buffer {
   BlockId block = kNone;
   Desc layout;
   DType dtype = DType::f32;
+  int64_t offset = 0;  ///< bytes; only for a part of a `concat`
 
-  Buffer seen_as(const Desc& view) const { return {block, view, dtype}; }
+  Buffer seen_as(const Desc& view) const { return {block, view, dtype, offset}; }
 };
 
 inline BlockId block_of(const Buffer& buffer) { return buffer.block; }
@@ -29,7 +30,9 @@ class Addresses {
  public:
   explicit Addresses(std::vector<std::byte*> blocks = {}) : blocks_(std::move(blocks)) {}
   /// Null for an empty Buffer.
-  std::byte* of(const Buffer& buffer) const { return buffer.block == kNone ? nullptr : blocks_[buffer.block]; }
+  std::byte* of(const Buffer& buffer) const {
+    return buffer.block == kNone ? nullptr : blocks_[buffer.block] + buffer.offset;
+  }
   Array operator[](const Buffer& buffer) const { return {of(buffer), buffer.dtype}; }
 
  private:

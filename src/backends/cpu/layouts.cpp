@@ -68,6 +68,15 @@ Desc strided_layout(const Tensor& tensor, const Shape& strides) {
 
 Desc row_major_layout(const Tensor& tensor) { return strided_layout(tensor, row_major_strides(tensor.shape)); }
 
+Desc channels_last_layout(const Tensor& tensor) { return strided_layout(tensor, channels_last_strides(tensor.shape)); }
+
+Shape image_order(size_t rank, bool channels_last) {
+  Shape order(rank);
+  std::iota(order.begin(), order.end(), 0);
+  if (channels_last) std::rotate(order.begin() + 1, order.begin() + 2, order.end());
+  return order;
+}
+
 Desc any_layout(const Tensor& tensor) { return {tensor.shape, data_type(tensor.dtype), dnnl::memory::format_tag::any}; }
 
 Desc blocked_layout(const Tensor& tensor, int width) {

@@ -20,6 +20,9 @@ dnnl::memory::data_type data_type(DType dtype);
 
 Desc strided_layout(const Tensor& tensor, const Shape& strides);
 Desc row_major_layout(const Tensor& tensor);
+Desc channels_last_layout(const Tensor& tensor);
+/// For `ordered_layout`.
+Shape image_order(size_t rank, bool channels_last);
 /// Lets a primitive choose.
 Desc any_layout(const Tensor& tensor);
 /// Of an N x C x ... tensor of three to five axes, with its channels in blocks of 8 or 16.

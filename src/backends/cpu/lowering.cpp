@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "graph/geometry.hpp"
 #include "graph/op.hpp"
 
 namespace tbench::cpu {
@@ -15,13 +16,15 @@ constexpr int kForever = INT_MAX;
 
 }  // namespace
 
-Lowering::Lowering(const Graph& graph, const CompileOptions& options, std::vector<Group> groups)
+Lowering::Lowering(const Graph& graph, const CompileOptions& options, std::vector<Group> groups,
+                   const Algorithms& trial)
     : graph(graph),
       options(options),
       groups_(std::move(groups)),
       readers_(graph.readers()),
       last_group_(graph.tensors.size(), 0),
-      copies_(graph.tensors.size()) {
+      copies_(graph.tensors.size()),
+      trial_(trial) {
   for (int index = 0; index < groups_.size(); ++index) {
     for (const NodeId member : groups_[index]) {
       const Node& reader = graph.nodes[member];
@@ -48,6 +51,30 @@ CpuSchedule Lowering::run(const std::function<void(Lowering&)>& lower) {
   return std::move(schedule_);
 }
 
+std::string_view Lowering::choose(std::vector<std::string_view> algorithms) {
+  if (options.impl == "simd") std::erase(algorithms, kByOnednn);
+  std::string_view chosen = algorithms[0];
+  const auto adopts = [&](const Algorithms& settled, const std::string& key) {
+    const auto entry = settled.find(key);
+    const auto found = entry != settled.end() ? std::ranges::find(algorithms, entry->second) : algorithms.end();
+    if (found != algorithms.end()) chosen = *found;
+    return found != algorithms.end();
+  };
+  if (!adopts(options.algorithms, node().name) && options.choosing != Choosing::first && algorithms.size() > 1 &&
+      is_worth_a_race(graph, node(), options.threads)) {
+    const std::string problem = problem_of(graph, group(), algorithms, options.threads);
+    if (!adopts(trial_, problem) && !adopts(remembered_algorithms(), problem))
+      open_contests.try_emplace(problem, Contest{group()[0], algorithms});
+  }
+  pending_.step.algorithm = chosen;
+  return chosen;
+}
+
+bool Lowering::is_fixed(TensorId id) const {
+  const Role role = tensor(id).role;
+  return role == Role::constant || (role == Role::weight && graph.pass != Pass::train);
+}
+
 Desc Lowering::layout_of(TensorId id) const { return copies_[id].empty() ? outer_layout(id) : copies_[id][0].layout; }
 
 bool Lowering::is_in_block(TensorId id, int block) const {
@@ -63,8 +90,8 @@ Buffer Lowering::constant(DType dtype, const Desc& layout, DerivedValues values)
   return schedule_.loads.emplace_back(new_buffer(layout, dtype, kForever), std::move(values)).view;
 }
 
-Buffer Lowering::packed(TensorId weight, int64_t bytes, DerivedValues values) {
-  const auto [place, is_new] = packed_.try_emplace(weight);
+Buffer Lowering::packed(TensorId weight, int64_t bytes, DerivedValues values, const std::string& form) {
+  const auto [place, is_new] = packed_.try_emplace({weight, form});
   if (is_new) place->second = constant(DType::u8, {{bytes}, dnnl::memory::data_type::u8, Shape{1}}, std::move(values));
   return place->second;
 }
@@ -80,9 +107,7 @@ Buffer Lowering::read(TensorId id, const Desc& layout) {
   if (copy != copies_[id].end()) {
     buffer = *copy;
   } else {
-    const Role role = tensor(id).role;
-    const bool is_fixed = role == Role::constant || (role == Role::weight && graph.pass != Pass::train);
-    buffer = is_fixed || copies_[id].empty() ? load_source(id, layout) : reordered(id, layout);
+    buffer = is_fixed(id) || copies_[id].empty() ? load_source(id, layout) : reordered(id, layout);
   }
   pending_.tensors.try_emplace(id, buffer);
   pending_.use.reads.push_back(buffer.block);
@@ -119,8 +144,38 @@ Buffer Lowering::write(TensorId id, const Desc& layout) {
   return write_over(id, new_buffer(layout, tensor(id).dtype, 0), layout);
 }
 
+const Node* Lowering::concat_that_takes(TensorId id) const {
+  if (!options.fuse || graph.pass != Pass::forward || readers_[id].size() != 1 || graph.is_output(id)) return nullptr;
+  const Node& reader = graph.nodes[readers_[id][0]];
+  if (!reader.is(OpKind::concat) || axis_of(graph, reader) != 1 || graph.is_output(reader.outputs[0])) return nullptr;
+  const std::set<TensorId> parts(reader.inputs.begin(), reader.inputs.end());
+  const bool has_pixels = outer_layout(reader.outputs[0]) == channels_last_layout(graph.output(reader));
+  return has_pixels && parts.size() == reader.inputs.size() ? &reader : nullptr;
+}
+
+Buffer Lowering::place_in_concat(const Node& concat, TensorId part) const {
+  Buffer place = joined(concat.outputs[0])
+                     .seen_as(strided_layout(tensor(part), channels_last_strides(graph.output(concat).shape)));
+  for (auto earlier = concat.inputs.begin(); *earlier != part; ++earlier)
+    place.offset += tensor(*earlier).shape[1] * size_of(place.dtype);
+  return place;
+}
+
+std::pair<Buffer, int64_t> Lowering::write_pixels(TensorId id) {
+  const Node* concat = concat_that_takes(id);
+  if (concat == nullptr) return {write(id, channels_last_layout(tensor(id))), tensor(id).shape[1]};
+  const Tensor& whole = graph.output(*concat);
+  if (has_parts_in_place(concat->outputs[0])) {
+    pending_.use.reads.push_back(joined(concat->outputs[0]).block);  // which keeps the earlier parts from poison
+  } else {
+    joined_[concat->outputs[0]] = new_buffer(channels_last_layout(whole), whole.dtype, 0);
+  }
+  const Buffer place = place_in_concat(*concat, id);
+  return {write_over(id, place, place.layout), whole.shape[1]};
+}
+
 Buffer Lowering::write_over(TensorId id, const Buffer& buffer, const Desc& layout) {
-  Buffer written{buffer.block, layout, tensor(id).dtype};
+  Buffer written{buffer.block, layout, tensor(id).dtype, buffer.offset};
   needed_until_[buffer.block] = std::max(needed_until_[buffer.block], last_group_[id]);
   copies_[id] = {written};
   pending_.tensors[id] = written;

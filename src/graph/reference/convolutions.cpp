@@ -1,5 +1,6 @@
 // Each direction of a convolution is a contraction, over a copy of the image with its padding written out.
 #include <algorithm>
+#include <cfloat>
 #include <numeric>
 
 #include "base/parallel.hpp"
@@ -102,12 +103,58 @@ std::vector<Phase> phases_along(const Window& window, size_t axis) {
   return phases;
 }
 
+/// What Winograd's algorithm may add to every element. It mixes the inputs of a tile, so an output's error follows its
+/// neighbours' inputs too, even where its own are all 0; and so does a NaN. The call's first input is the image, and
+/// an element has one slice along `axis` of the second for its factors.
+double tile_error_of(const ReferenceCall& call, int64_t axis) {
+  constexpr double kMostGrowth = 1024;  // of values in the transforms
+  const Values image = call.inputs[0]->all(), factors = call.inputs[1]->all();
+  double largest = 0, sum_of_sizes = 0;
+  image.visit([&](auto all) {
+    for (int64_t index = 0, count = element_count(call.input_shape(0)); index < count; ++index) {
+      largest = std::max<double>(largest, std::fabs(all[index]));
+      sum_of_sizes += std::fabs(all[index]);
+    }
+  });
+  const AxisSplit split = split_at(call.input_shape(1), axis);
+  std::vector<double> sums(split.length), squares(split.length);
+  factors.visit([&](auto all) {
+    for (int64_t run = 0; run < split.outer * split.length; ++run) {
+      double sum = 0, of_squares = 0;
+      for (int64_t index = run * split.inner; index < (run + 1) * split.inner; ++index) {
+        sum += all[index];
+        of_squares += static_cast<double>(all[index]) * all[index];
+      }
+      sums[run % split.length] += sum;
+      squares[run % split.length] += of_squares;
+    }
+  });
+  double widest = 0;  // factors of one sign add up their errors, and others let them cancel
+  for (int64_t slice = 0; slice < split.length; ++slice) {
+    widest = std::max(widest, std::sqrt(squares[slice]) + std::fabs(sums[slice]));
+    sum_of_sizes += squares[slice];
+  }
+  const auto terms = static_cast<double>(split.outer * split.inner);
+  const double reach = std::max({largest, widest, largest * widest * std::sqrt(terms)}) * kMostGrowth;
+  if (!std::isfinite(sum_of_sizes) || reach > FLT_MAX) return kOpen;
+  return call.precision.tile_rounding * largest * widest +
+         Precision::kFlushed * kMostGrowth * terms * (1 + largest + widest);
+}
+
+Evaluator with_tile_error(const ReferenceCall& call, int64_t axis, Evaluator product) {
+  if (call.precision.tile_rounding == 0) return product;
+  return [error = tile_error_of(call, axis), product = std::move(product)](int output, const Stretch& stretch) {
+    product(output, stretch);
+    for (double& own : std::span(stretch.errors, stretch.count)) own += error;
+  };
+}
+
 }  // namespace
 
 Evaluator convolution_reference(const ReferenceCall& call) {
   const Window window = window_of(call.graph, call.node);
   const PaddedImage x = padded_input(call, 0, window.pad_before, window.pad_after);
-  return product_reference(call, factor_of(call, 1), x.factor, {forward_loops(window, x)}, 1);
+  return with_tile_error(call, 0, product_reference(call, factor_of(call, 1), x.factor, {forward_loops(window, x)}, 1));
 }
 
 Evaluator convolution_weights_reference(const ReferenceCall& call) {
@@ -119,7 +166,8 @@ Evaluator convolution_weights_reference(const ReferenceCall& call) {
   for (Loops* some : {&loops.batch, &loops.rows, &loops.columns, &loops.depth}) {
     for (Loop& loop : *some) std::swap(loop.a, loop.c);
   }
-  return with_bias_gradient(call, product_reference(call, factor_of(call, 1), x.factor, {loops}),
+  return with_bias_gradient(call,
+                            with_tile_error(call, 1, product_reference(call, factor_of(call, 1), x.factor, {loops})),
                             split_at(window.output, 1));
 }
 
@@ -157,7 +205,7 @@ Evaluator convolution_data_reference(const ReferenceCall& call) {
       }
     }
   }
-  return product_reference(call, factor_of(call, 1), dy.factor, std::move(parts));
+  return with_tile_error(call, 1, product_reference(call, factor_of(call, 1), dy.factor, std::move(parts)));
 }
 
 }  // namespace tbench::ops

@@ -98,6 +98,8 @@ struct Precision {
   double largest = 0;       ///< that can be stored
   /// Relative, and part of `rounding`: what the first input brings along where the same kernel computed it.
   double of_first_input = 0;
+  /// Of a convolution that mixes the inputs of a tile; relative to the largest input and the largest filter.
+  double tile_rounding = 0;
   /// A library's kernel has its own ways with NaN, infinity and subnormal numbers.
   bool library = false;
   /// For a tensor as a whole, where the errors of a chain of roundings do not all fall the same way.

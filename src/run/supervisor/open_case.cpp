@@ -36,7 +36,9 @@ void OpenCase::prepare_tensors(const Case& one, const std::vector<Slots>& job) {
                                                 .timeout = Seconds(result.params.number("timeout")),
                                                 .fixed_addresses = true,
                                                 .echo = settings_.verbose});
-  take_check(ask("prepare", {{"params", one.params.json()}, {"tensor_folder", settings_.tensor_folder.string()}}));
+  take_check(ask("prepare", {{"params", one.params.json()},
+                             {"tensor_folder", settings_.tensor_folder.string()},
+                             {"algorithms", settings_.algorithms}}));
 }
 
 /// The worker is one process, on the case's host if there is only one, and has `mpiexec` start the command's ranks.

@@ -19,6 +19,10 @@ struct CaseSettings {
   bool verbose = false;
   /// Empty unless tensors are saved.
   std::filesystem::path tensor_folder;
+  /// The run that this one is gated against, whose algorithms the cases use again.
+  const Results* baseline = nullptr;
+  /// Those of one case, by node.
+  std::map<std::string, std::string> algorithms;
 };
 
 /// A case whose worker has built and checked it, and sleeps until it is asked to time it.

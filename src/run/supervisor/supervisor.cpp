@@ -17,6 +17,17 @@ bool is_one_job(const Case& one) { return one.params.text("scope") == "cluster";
 /// How many results a case has.
 size_t site_count(const Case& one, std::span<const Host> hosts) { return is_one_job(one) ? 1 : hosts.size(); }
 
+std::map<std::string, std::string> algorithms_in(const Results& run, const std::string& id, const std::string& host) {
+  std::map<std::string, std::string> by_node;
+  const auto same = std::ranges::find_if(
+      run.cases, [&](const Result& result) { return result.id == id && result.execution.host.value_or("") == host; });
+  if (same == run.cases.end()) return by_node;
+  for (const Placement& placed : same->work.placement) {
+    if (placed.algorithm) by_node[placed.node] = *placed.algorithm;
+  }
+  return by_node;
+}
+
 /// Runs a group on one host, or as one job of all `hosts`.
 std::vector<Result> run_at_site(std::span<const Case> cases, const std::vector<size_t>& group, std::span<Host> hosts,
                                 const CaseSettings& common) {
@@ -28,6 +39,8 @@ std::vector<Result> run_at_site(std::span<const Case> cases, const std::vector<s
     members.push_back(&cases[number]);
     watches.emplace_back(cases[number].params);
     settings.push_back(common);
+    if (common.baseline != nullptr)
+      settings.back().algorithms = algorithms_in(*common.baseline, cases[number].id, host);
     if (!common.tensor_folder.empty())
       settings.back().tensor_folder /= std::filesystem::path(std::to_string(number)) / host;
   }

@@ -39,7 +39,9 @@ std::unique_ptr<Executable> compile_for_case(const Graph& graph, const Params& p
                          .copy_inputs = params.text("feed") == "copy",
                          .absent_gpu = options.absent_gpu,
                          .params = params,
-                         .ranks = options.ranks};
+                         .ranks = options.ranks,
+                         .choosing = options.choosing,
+                         .algorithms = options.algorithms};
   if (runs_in_python(params)) return python::compile(graph, compile);
   const bool in_onnxruntime = is_opaque(graph) && has_onnx_model(params);
   const bool stays_on_cpu = in_onnxruntime && params.text("device") == "auto" && !onnxruntime::can_use_gpus(params);

@@ -47,7 +47,9 @@ Work describe_work(const Workload& workload, const Plan& plan, int threads) {
     *work.needed_flops -= step.saved_flops;
     if (step.nodes.empty()) work.placement.push_back({step.label, plan.device, step.kernel, group, true});
     for (const NodeId id : step.nodes) {
-      if (graph.nodes[id].timed) work.placement.push_back({graph.nodes[id].name, plan.device, step.kernel, group});
+      if (!graph.nodes[id].timed) continue;
+      work.placement.push_back({graph.nodes[id].name, plan.device, step.kernel, group});
+      if (id == step.nodes[0] && !step.algorithm.empty()) work.placement.back().algorithm = step.algorithm;
     }
     ++group;
   }

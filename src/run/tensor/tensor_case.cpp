@@ -59,7 +59,9 @@ struct TensorCase::State {
       own = own.with("device", "cpu").with("dtype", is_float(graph.dtype) ? "f32" : name_of(graph.dtype));
     const std::optional<Workload> moved = moves_to_cpu ? std::optional(build_workload(own)) : std::nullopt;
     const Graph& lead_in = *(moved ? *moved : workload).lead_in;
-    const auto before = compile_for_case(lead_in, own, options);
+    TensorCaseOptions untimed = options;
+    untimed.choosing = Choosing::first;
+    const auto before = compile_for_case(lead_in, own, untimed);
     require_memory(before->plan().host_bytes + check_memory(lead_in, before->plan()));
     before->allocate();
     before->load(moved ? CaseSources(*moved, own, 0, 1).of(lead_in) : sources.of(lead_in));

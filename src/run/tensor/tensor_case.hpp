@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "backends/backend.hpp"
 #include "base/params.hpp"
 #include "base/ranks.hpp"
 #include "measure/measure.hpp"
@@ -24,6 +25,9 @@ struct TensorCaseOptions {
   /// The size of the job: known while planning too, when `ranks` is null.
   int rank_count = 1;
   Ranks* ranks = nullptr;
+  /// See CompileOptions.
+  Choosing choosing = Choosing::remembered;
+  std::map<std::string, std::string> algorithms;
 };
 
 /// The `available_memory` of one of the `processes` that share this host.
@@ -33,7 +37,7 @@ std::optional<int64_t> memory_for_each_of(int processes);
 /// Anything here may throw an Error or Unsupported. With ranks, all of them must make the same calls.
 class TensorCase {
  public:
-  /// Builds and compiles, and allocates nothing: this much is a plan.
+  /// Builds and compiles, and allocates nothing but for a race of algorithms: this much is a plan.
   TensorCase(const Params& params, const TensorCaseOptions& options);
   ~TensorCase();
 

@@ -99,6 +99,8 @@ Json answer_prepare(WorkerState& state, const Json& arguments) {
   state.team = start_team(state.params, share);
 
   TensorCaseOptions options{.threads = state.team.threads, .available_memory = memory_for_each_of(share.count)};
+  options.algorithms = arguments.at("algorithms");
+  if (job == nullptr) options.choosing = Choosing::by_race;  // ranks would disturb each other's races
   if (job != nullptr) {
     options.rank_count = job->size();
     options.ranks = &state.ranks.emplace(*job);

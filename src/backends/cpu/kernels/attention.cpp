@@ -1,15 +1,15 @@
 #include "backends/cpu/kernels/attention.hpp"
 
 #include "backends/cpu/kernels/row_math.hpp"
-#include "backends/cpu/kernels/softmax.hpp"
 #include "backends/cpu/simd/targets.hpp"
-#include "base/strided.hpp"
 
 namespace tbench::cpu {
 namespace {
 
+constexpr int64_t kMostQueries = 96;
+
 /// The fastest on each set. Under a causal mask it is also the step of the products' widths.
-int64_t queries_per_block() { return simd::current_isa() == "avx512" ? 64 : 96; }
+int64_t queries_per_block() { return simd::current_isa() == "avx512" ? 64 : kMostQueries; }
 
 enum ProductIndex {
   kScores,      // queries x keys, from two tensors of rows
@@ -34,11 +34,7 @@ struct AttentionKernel::Scratch {
 };
 
 AttentionKernel::AttentionKernel(const Attention& sizes, DType dtype, bool backward)
-    : sizes_(sizes),
-      score_shape_{sizes.batch, sizes.heads, sizes.seq, sizes.kv_seq},
-      mask_strides_(broadcast_strides(sizes.mask)),
-      dtype_(dtype),
-      backward_(backward) {
+    : sizes_(sizes), score_rows_(sizes), dtype_(dtype), backward_(backward) {
   // Short sequences share a block across heads; long ones are cut alike in each head, which keeps the shapes few.
   const int64_t queries = sizes.heads / sizes.kv_heads * sizes.seq;
   const int64_t most = queries_per_block();
@@ -105,35 +101,16 @@ int64_t AttentionKernel::query_start(int64_t kv_head, const Block& block) const 
   return (kv_head * (sizes_.heads / sizes_.kv_heads) * sizes_.seq + block.first) * sizes_.head_dim;
 }
 
-void AttentionKernel::add_mask(int64_t row, float* scores, int64_t keys) const {
-  const Array mask = tensors_[kMask].from(offset_of(row * sizes_.kv_seq, score_shape_, mask_strides_));
-  const bool hides = mask.dtype == DType::boolean;
-  if (mask_strides_[3] == 0) {
-    const float value = *mask.read(0, 1, 0);
-    for (float& score : std::span(scores, keys)) score += hides ? (value != 0 ? 0 : -INFINITY) : value;
-  } else if (hides) {
-    row_math().hide(reinterpret_cast<const uint8_t*>(mask.data), scores, keys);
-  } else {
-    row_math().add_to(mask.read(0, keys, 0), scores, keys);
-  }
-}
-
 void AttentionKernel::take_probabilities(const Scratch& scratch, int64_t kv_head, const Block& block) const {
   (*block.products)[kScores].run(scratch.part, tensors_[kQ].from(query_start(kv_head, block)).data,
                                  tensors_[kK].from(key_start(kv_head)).data, scratch.probabilities,
                                  scratch.for_products);
+  float factors[kMostQueries];
+  score_rows_.exponentiate(tensors_[kMask], query_start(kv_head, block) / sizes_.head_dim,
+                           {scratch.probabilities, block.keys, block.queries, block.keys}, factors);
   for (int64_t query = 0; query < block.queries; ++query) {
     float* row = scratch.probabilities + query * block.keys;
-    int64_t visible = sizes_.visible_keys((block.first + query) % sizes_.seq);
-    if (sizes_.mask.empty()) {
-      softmax_row(row, sizes_.scale, 1, row, visible);
-    } else {
-      row_math().scale(row, sizes_.scale, row, visible);
-      add_mask(query_start(kv_head, block) / sizes_.head_dim + query, row, visible);
-      if (row_math().max(row, visible) == -INFINITY) visible = 0;
-      if (visible > 0) softmax_row(row, 1, 1, row, visible);
-    }
-    row_math().fill(0, row + visible, block.keys - visible);
+    row_math().scale(row, factors[query], row, sizes_.visible_keys((block.first + query) % sizes_.seq));
     scratch.narrow_probabilities.commit(query * block.keys, block.keys, row);
   }
 }

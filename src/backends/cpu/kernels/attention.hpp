@@ -7,6 +7,7 @@
 
 #include "backends/cpu/kernels/array.hpp"
 #include "backends/cpu/kernels/gemm.hpp"
+#include "backends/cpu/kernels/score_rows.hpp"
 #include "graph/geometry.hpp"
 
 namespace tbench::cpu {
@@ -37,7 +38,6 @@ class AttentionKernel {
 
   std::vector<Gemm> make_products(int64_t queries, int64_t keys) const;
   Scratch scratch_of(int part) const;
-  void add_mask(int64_t row, float* scores, int64_t keys) const;
   void take_probabilities(const Scratch& scratch, int64_t kv_head, const Block& block) const;
   void forward(const Scratch& scratch, int64_t kv_head, const Block& block) const;
   void backward(const Scratch& scratch, int64_t kv_head) const;
@@ -47,7 +47,7 @@ class AttentionKernel {
   int64_t key_start(int64_t kv_head) const { return kv_head * sizes_.kv_seq * sizes_.head_dim; }
 
   Attention sizes_;
-  Shape score_shape_, mask_strides_;
+  ScoreRows score_rows_;
   DType dtype_;
   bool backward_;
   std::vector<Block> blocks_;

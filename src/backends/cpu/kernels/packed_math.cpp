@@ -13,8 +13,6 @@
 
 #include "backends/cpu/simd/vector-inl.h"
 
-#define EACH(index, count) _Pragma("GCC unroll 16") for (int index = 0; index < (count); ++index)
-
 HWY_BEFORE_NAMESPACE();
 namespace tbench::cpu::HWY_NAMESPACE {
 namespace {

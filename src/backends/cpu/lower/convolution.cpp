@@ -31,19 +31,16 @@ std::vector<Layouts> layouts_to_try(const Lowering& lowering, Sides sides) {
   const Tensor& x = lowering.tensor(sides.x);
   const Tensor& y = lowering.tensor(sides.y);
   std::vector<Layouts> all;
-  // A convolution by itself is timed in the layout that was asked for.
-  const auto convolves = [](const Node& node) {
-    return node.forward == kNone && node.is(OpKind::convolution, OpKind::convolution_backward_data);
-  };
-  if (std::ranges::count_if(lowering.graph.nodes, convolves) == 1)
+  if (is_lone_convolution(lowering.graph))
     all.push_back({lowering.outer_layout(sides.x), lowering.outer_layout(sides.y)});
-  // On AVX2, oneDNN would choose NHWC, where its kernels are slower than on blocks of 8 channels.
-  if (simd::current_isa() == "avx2" && !is_half(x.dtype) && y.shape[1] % 8 == 0) {
+  // On AVX2, oneDNN would choose NHWC, where its kernels are slower than on blocks of 8 channels. But as the
+  // tiled kernels' rival it has their layout.
+  if (simd::current_isa() == "avx2" && !lowering.has_chosen() && !is_half(x.dtype) && y.shape[1] % 8 == 0) {
     if (x.shape[1] % 8 == 0) all.push_back({blocked_layout(x, 8), blocked_layout(y, 8)});
     if (x.shape[1] < 8) all.push_back({row_major_layout(x), blocked_layout(y, 8)});
   }
   all.push_back({any_layout(x), any_layout(y)});
-  all.push_back({strided_layout(x, channels_last_strides(x.shape)), strided_layout(y, channels_last_strides(y.shape))});
+  all.push_back({channels_last_layout(x), channels_last_layout(y)});
   all.push_back({row_major_layout(x), row_major_layout(y)});
   return all;
 }
@@ -103,6 +100,12 @@ bool is_faulty(const Convolution& convolution, const dnnl::convolution_backward_
 }
 
 }  // namespace
+
+bool is_lone_convolution(const Graph& graph) {
+  return std::ranges::count_if(graph.nodes, [](const Node& node) {
+           return node.forward == kNone && node.is(OpKind::convolution, OpKind::convolution_backward_data);
+         }) == 1;
+}
 
 void onednn_convolution(Lowering& lowering) {
   const Node& node = lowering.node();

@@ -14,6 +14,9 @@ bool is_post_op(const Node& head, std::span<const EpilogueStep> so_far, const Ep
 /// Whether `node` fits in one SIMD kernel with the batch norm in `group`, or is a batch norm that `group` fits before.
 bool joins_batchnorm(const Graph& graph, const Group& group, NodeId node);
 
+/// Such a convolution is timed in the layout that was asked for.
+bool is_lone_convolution(const Graph& graph);
+
 /// A large tensor and a small one that lacks some of its axes, with their other axes lying in the same order.
 struct Pairing {
   Desc large;

@@ -1,7 +1,5 @@
 #include <algorithm>
 
-#include <numeric>
-
 #include "backends/cpu/kernels/resample.hpp"
 #include "backends/cpu/lower/lowerings.hpp"
 #include "graph/geometry.hpp"
@@ -15,6 +13,19 @@ bool view_in_place(Lowering& lowering, const Buffer& x, const Desc& layout) {
   lowering.write_over(lowering.result(), x, layout);
   lowering.emit("view", nullptr);
   return true;
+}
+
+/// Copies in the parts that their kernels could not write in place.
+void complete_concat(Lowering& lowering) {
+  const Node& node = lowering.node();
+  const Buffer whole = lowering.joined(node.outputs[0]);
+  for (const TensorId input : node.inputs) {
+    const bool is_in_place = lowering.is_in_block(input, whole.block);
+    const Buffer part = lowering.read(input, lowering.layout_of(input));
+    if (!is_in_place) lowering.emit_copy(part, lowering.place_in_concat(node, input));
+  }
+  lowering.write_over(node.outputs[0], whole, whole.layout);
+  if (lowering.kernel_name().empty()) lowering.emit("view", nullptr);
 }
 
 }  // namespace
@@ -33,20 +44,25 @@ void lower_permute(Lowering& lowering) {
   for (const int64_t axis : permutation_of(lowering.graph, node)) strides.push_back(x.layout.get_strides()[axis]);
   const Desc view = strided_layout(lowering.graph.output(node), strides);
   const Desc layout = lowering.outer_layout(node.outputs[0]);
-  if (view == layout && view_in_place(lowering, x, layout)) return;
+  const auto takes_any_order = [&](NodeId id) {
+    return lowering.graph.nodes[id].is(OpKind::attention, OpKind::permute);
+  };
+  const bool view_will_do =
+      lowering.options.fuse && std::ranges::all_of(lowering.readers()[node.outputs[0]], takes_any_order);
+  if ((view == layout || view_will_do) && view_in_place(lowering, x, view == layout ? layout : view)) return;
   lowering.emit_copy(x.seen_as(view), lowering.write(node.outputs[0], layout));
 }
 
 void lower_concat(Lowering& lowering) {
   const Node& node = lowering.node();
+  if (lowering.has_parts_in_place(node.outputs[0])) return complete_concat(lowering);
   const Desc layout = lowering.outer_layout(node.outputs[0]);
   const bool channels_last = lowering.tensor(node.outputs[0]).image && lowering.graph.layout == Layout::nhwc;
   Arguments arguments;
   std::vector<Desc> layouts;
   for (const TensorId input : node.inputs) {
     const Tensor& tensor = lowering.tensor(input);
-    const Buffer x = lowering.read(
-        input, channels_last ? strided_layout(tensor, channels_last_strides(tensor.shape)) : row_major_layout(tensor));
+    const Buffer x = lowering.read(input, channels_last ? channels_last_layout(tensor) : row_major_layout(tensor));
     arguments[DNNL_ARG_MULTIPLE_SRC + layouts.size()] = x;
     layouts.push_back(layout_to_copy(x.layout, x.dtype));
   }
@@ -73,10 +89,7 @@ void simd_resample(Lowering& lowering) {
   const Node& node = lowering.node();
   const Tensor& input = lowering.graph.input(node, 0);
   const Tensor& output = lowering.graph.output(node);
-  Shape order(output.shape.size());
-  std::iota(order.begin(), order.end(), 0);
-  if (output.image && lowering.graph.layout == Layout::nhwc)
-    std::rotate(order.begin() + 1, order.begin() + 2, order.end());
+  const Shape order = image_order(output.shape.size(), output.image && lowering.graph.layout == Layout::nhwc);
   const Buffer x = lowering.read(node.inputs[0], ordered_layout(input, order));
   const Buffer y = lowering.write(node.outputs[0], ordered_layout(output, order));
   lowering.emit(simd_name(), [=, &graph = lowering.graph, &node, &input, &output](const Addresses& at) {

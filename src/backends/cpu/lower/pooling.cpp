@@ -28,7 +28,7 @@ struct Pool {
     forward = describe();
     if (!is_reference(forward.impl_info_str())) return;
     const Tensor& input = lowering.graph.input(node, 0);
-    x = strided_layout(input, channels_last_strides(input.shape));
+    x = channels_last_layout(input);
     forward = describe();
   }
 

@@ -16,7 +16,7 @@ std::pair<Desc, ChannelLayout> channel_layout(const Lowering& lowering, TensorId
       if (!is_padded(now) && now == blocked_layout(tensor, width))
         return {now, {images, channels / width, pixels, width}};
     }
-    const Desc channels_last = strided_layout(tensor, channels_last_strides(tensor.shape));
+    const Desc channels_last = channels_last_layout(tensor);
     if (now == channels_last) return {now, {1, 1, images * pixels, channels}};
   }
   return {row_major_layout(tensor),

@@ -70,13 +70,8 @@ class Runner {
   void run(const void* const* inputs, void* const* outputs) {
     const size_t groups = elements_ / kLoopMultiple;
     const auto run_share = [&](size_t thread, size_t threads) {
-      Workspace& workspace = workspaces_[thread];
-      for (size_t i = 0; i < tensors_; ++i) {
-        workspace.arrays[i].start =
-            static_cast<std::byte*>(i < inputs_ ? const_cast<void*>(inputs[i]) : outputs[i - inputs_]);
-      }
-      run_range(workspace, inputs, groups * thread / threads * kLoopMultiple,
-                groups * (thread + 1) / threads * kLoopMultiple);
+      run_share_in(workspaces_[thread], inputs, outputs, groups * thread / threads * kLoopMultiple,
+                   groups * (thread + 1) / threads * kLoopMultiple);
     };
     if (workspaces_.size() == 1) {
       run_share(0, 1);
@@ -87,8 +82,23 @@ class Runner {
     if (elements_ % kLoopMultiple != 0) run_tail(inputs, outputs);
   }
 
+  void run_in_caller(const void* const* inputs, void* const* outputs, size_t count) {
+    run_share_in(workspaces_[omp_get_thread_num()], inputs, outputs, 0, count);
+  }
+
  private:
+  void run_share_in(Workspace& workspace, const void* const* inputs, void* const* outputs, size_t first,
+                    size_t end) const {
+    for (size_t i = 0; i < tensors_; ++i) {
+      workspace.arrays[i].start =
+          static_cast<std::byte*>(i < inputs_ ? const_cast<void*>(inputs[i]) : outputs[i - inputs_]);
+    }
+    run_range(workspace, inputs, first, end);
+  }
+
   static void furnish(Workspace& workspace, const ElementwiseTask& task, const Schedule& schedule) {
+    workspace.arrays.reserve(task.input_dtypes.size() + task.output_dtypes.size() + schedule.scratch.size() +
+                             128 / sizeof(Array));  // so that no two threads write to one cache line
     for (const DType dtype : task.input_dtypes) workspace.arrays.push_back({nullptr, size_t(size_of(dtype))});
     for (const DType dtype : task.output_dtypes) workspace.arrays.push_back({nullptr, size_t(size_of(dtype))});
     for (const auto& [input, runs] : task.repeats) workspace.arrays[input].element_bytes = 0;
@@ -166,6 +176,11 @@ ElementwiseKernel make_kernel(const ElementwiseTask& task, Loop (*loop_of)(const
 
 ElementwiseKernel vector_kernel(const ElementwiseTask& task) {
   return make_kernel(task, vector_loop, "simd:" + current_isa());
+}
+
+BlockKernel block_kernel(const Program& program) {
+  const ElementwiseTask task{program, std::vector(program.inputs, DType::f32), {DType::f32}, kElementsForTeam};
+  return std::bind_front(&Runner::run_in_caller, std::make_shared<Runner>(task, vector_loop));
 }
 
 ElementwiseKernel libm_kernel(const ElementwiseTask& task) { return make_kernel(task, libm_loop, "libm"); }

@@ -34,6 +34,9 @@ constexpr int64_t kElementsForTeam = 16384;
 
 /// One pass over memory with vector instructions.
 ElementwiseKernel vector_kernel(const ElementwiseTask& task);
+/// For the threads of another kernel, each of which calls it on floats of its own, a multiple of kLoopMultiple.
+using BlockKernel = std::function<void(const void* const* inputs, void* const* outputs, size_t count)>;
+BlockKernel block_kernel(const Program& program);
 /// A scalar libm call for each element.
 ElementwiseKernel libm_kernel(const ElementwiseTask& task);
 /// For a program `on_integers`, with no repeats.

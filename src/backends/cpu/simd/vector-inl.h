@@ -9,6 +9,9 @@
 
 #include <hwy/highway.h>
 
+/// A loop that is unrolled in full, so that the arrays which it indexes stay in registers.
+#define EACH(index, count) _Pragma("GCC unroll 32") for (int index = 0; index < (count); ++index)
+
 HWY_BEFORE_NAMESPACE();
 namespace tbench::simd::HWY_NAMESPACE {
 

@@ -1,0 +1,278 @@
+// A block of `b`, some panels by some of the depth, stays in the second-level cache while every row of `a` passes by.
+// Meanwhile the tiles ask for the next block.
+#include "backends/cpu/tiled/product.hpp"
+
+#include <algorithm>
+#include <memory>
+
+#include "backends/cpu/kernels/array.hpp"
+#include "base/strided.hpp"
+
+namespace tbench::cpu {
+namespace {
+
+int64_t knob(const char* name, int64_t value) { return getenv(name) ? atol(getenv(name)) : value; }
+const int64_t kMostDepth = knob("KC", 512);
+const int64_t kBlockFloats = knob("NB", 64) * 1024;
+const int64_t kBlockFloatsForFewRows = knob("NBF", 8) * 1024;
+const int64_t kFewRows = knob("FEW", 64) * 1024;
+/// The last tiles of a block share the fetching of the next, so that it does not wait long in the cache.
+const int64_t kFetchingTiles = knob("FT", 16);
+/// Of an `a` whose rows are neighbours, so many are copied at a time. An odd number of cache lines spreads them well.
+const int64_t kCopiedRows = knob("CR", 48);
+
+int64_t parts_of(int64_t whole, int64_t part) { return (whole + part - 1) / part; }
+
+float* aligned_room(int64_t floats, int slot) {
+  constexpr size_t kLine = 64;
+  void* start = Array::buffer(floats + kLine / sizeof(float), slot);
+  size_t bytes = floats * sizeof(float) + kLine;
+  return static_cast<float*>(std::align(kLine, floats * sizeof(float), start, bytes));
+}
+
+struct Interval {
+  int64_t first, end;
+
+  int64_t size() const { return end - first; }
+};
+
+class RowCursor {
+ public:
+  RowCursor(const LeftFactor& factor, int64_t row) : axes_(factor.rows), at_(factor.first) {
+    for (size_t axis = 0; row > 0; row /= axes_[axis++].size) {
+      position_[axis] = row % axes_[axis].size;
+      at_ += position_[axis] * axes_[axis].stride;
+    }
+  }
+
+  const float* peek() const { return at_; }
+
+  const float* take() {
+    const float* row = at_;
+    at_ += axes_[0].stride;
+    for (size_t axis = 0; ++position_[axis] == axes_[axis].size && axis + 1 < axes_.size(); ++axis) {
+      position_[axis] = 0;
+      at_ += axes_[axis + 1].stride - axes_[axis].size * axes_[axis].stride;
+    }
+    return row;
+  }
+
+ private:
+  std::array<LeftFactor::Axis, 4> axes_;
+  std::array<int64_t, 4> position_{};
+  const float* at_;
+};
+
+/// One thread's rectangle of a product.
+class Multiplication {
+ public:
+  Multiplication(const TiledProduct& product, Interval rows, Interval columns)
+      : product_(product),
+        rows_(rows),
+        columns_(columns),
+        tile_rows_(columns.size() <= math_.panel_width - math_.lanes ? math_.rows_if_narrow : math_.rows),
+        run_length_(product.depth / std::max<int64_t>(product.a.runs.size(), 1)),
+        // Packing takes as long as a few tiles' work.
+        reads_in_place_(product.b.packed_depth == 0 && product.b.matrix.column_stride == 1 &&
+                        columns.size() % math_.lanes == 0 &&
+                        (rows.size() <= 2 * math_.rows || product.b.matrix.row_stride <= 2 * math_.panel_width)) {
+    constexpr int64_t kStreamsAtOnce = 16;
+    const bool streams_rows = reads_in_place_ && product.b.matrix.row_stride > 2 * math_.panel_width;
+    const int64_t unit = product.a.runs.empty() ? 4 : run_length_;
+    const int64_t blocks = parts_of(product.depth, streams_rows ? kStreamsAtOnce : kMostDepth);
+    block_depth_ = std::min(product.depth, parts_of(parts_of(product.depth, unit), blocks) * unit);
+    const bool has_few_rows = rows.size() * block_depth_ <= kFewRows && product.b.packed_depth > 0;
+    const int64_t most_panels = std::max<int64_t>(
+        (has_few_rows ? kBlockFloatsForFewRows : kBlockFloats) / (block_depth_ * math_.panel_width), 1);
+    const int64_t panels = parts_of(columns.size(), math_.panel_width);
+    block_width_ = parts_of(panels, parts_of(panels, most_panels)) * math_.panel_width;
+  }
+
+  void run() {
+    for (int64_t column = columns_.first; column < columns_.end; column += block_width_) {
+      for (int64_t step = 0; step < product_.depth; step += block_depth_) {
+        width_ = {column, std::min(column + block_width_, columns_.end)};
+        depth_ = {step, std::min(step + block_depth_, product_.depth)};
+        multiply_block();
+      }
+    }
+  }
+
+ private:
+  bool is_last_of_depth() const { return depth_.end == product_.depth; }
+
+  void multiply_block() {
+    const LeftFactor& a = product_.a;
+    if (product_.b.packed_depth == 0 && !reads_in_place_) {
+      packed_ = aligned_room(block_depth_ * block_width_, 0);
+      pack_panels(product_.b.matrix.from(depth_.first, width_.first), depth_.size(), width_.size(), packed_);
+    }
+    tiles_left_ = parts_of(rows_.size(), tile_rows_);
+    fetching_tiles_ = std::min(tiles_left_, kFetchingTiles);
+    const int64_t start = a.step == 1 ? depth_.first : 0;
+    tile_.runs =
+        a.runs.empty() ? std::span(&start, 1) : a.runs.subspan(start / run_length_, depth_.size() / run_length_);
+    tile_.run_length = a.runs.empty() ? depth_.size() : run_length_;
+    tile_.accumulates = product_.accumulates || depth_.first > 0;
+    tile_.c_stride = product_.c_stride;
+    tile_.a_step = 1;
+    if (a.step == 1) return multiply_rows({a, rows_.first}, rows_);
+    float* copy = aligned_room(block_depth_ * kCopiedRows, 1);
+    for (int64_t row = rows_.first; row < rows_.end; row += kCopiedRows) {
+      const int64_t count = std::min(kCopiedRows, rows_.end - row);
+      math_.pack({a.first + depth_.first * a.step + row, a.step}, depth_.size(), count, copy);
+      tile_.a_step = math_.padded(count);
+      multiply_rows({LeftFactor::of({copy, 1}), 0}, {row, row + count});
+    }
+  }
+
+  void multiply_rows(RowCursor cursor, Interval rows) {
+    for (int64_t row = rows.first; row < rows.end; --tiles_left_) {
+      const int64_t left = rows.end - row;
+      const int count = left >= tile_rows_ ? tile_rows_ : std::max<int64_t>(left & -2, 1);
+      for (int place = 0; place < count; ++place) tile_.a[place] = cursor.take();
+      for (int64_t column = width_.first; column < width_.end; column += math_.panel_width) {
+        tile_.columns = std::min(math_.panel_width, width_.end - column);
+        tile_.c = product_.c + row * product_.c_stride + column;
+        tile_.finish = is_last_of_depth() ? product_.finish.from(row, column) : Finish();
+        aim_at_panel(column);
+        aim_ahead(column, cursor.peek());
+        math_.multiply(tile_, count);
+      }
+      if (is_last_of_depth() && product_.finish.program != nullptr) {
+        product_.finish.from(row, width_.first)
+            .run_program(product_.c + row * product_.c_stride + width_.first, product_.c_stride, count, width_.size());
+      }
+      row += count;
+    }
+  }
+
+  void aim_at_panel(int64_t column) {
+    const RightFactor& b = product_.b;
+    if (b.packed_depth > 0) {
+      tile_.b_step = std::min(math_.panel_width, math_.padded(b.packed_columns - column));
+      tile_.b = b.matrix.first + column * b.packed_depth + depth_.first * tile_.b_step;
+    } else if (reads_in_place_) {
+      tile_.b_step = b.matrix.row_stride;
+      tile_.b = b.matrix.from(depth_.first, column).first;
+    } else {
+      tile_.b_step = math_.padded(tile_.columns);
+      tile_.b = packed_ + (column - width_.first) * depth_.size();
+    }
+  }
+
+  /// What takes this panel's place in the next block, if that is packed.
+  const float* next_panel(int64_t column) const {
+    const RightFactor& b = product_.b;
+    if (b.packed_depth == 0) return nullptr;
+    if (!is_last_of_depth()) return tile_.b + depth_.size() * tile_.b_step;
+    if (column + block_width_ < columns_.end) return b.matrix.first + (column + block_width_) * b.packed_depth;
+    if (!b.is_followed) return nullptr;
+    return b.matrix.first + (math_.padded(b.packed_columns) + column - width_.first) * b.packed_depth;
+  }
+
+  void aim_ahead(int64_t column, const float* next_rows) {
+    const float* panel = tiles_left_ > 0 && tiles_left_ <= fetching_tiles_ ? next_panel(column) : nullptr;
+    if (panel != nullptr) {
+      tile_.ahead_step = static_cast<unsigned>(tile_.b_step * sizeof(float)) / static_cast<unsigned>(fetching_tiles_);
+      tile_.ahead = reinterpret_cast<const std::byte*>(panel) +
+                    (fetching_tiles_ - tiles_left_) * tile_.ahead_step * depth_.size();
+    } else if (reads_in_place_) {
+      tile_.ahead = reinterpret_cast<const std::byte*>(tile_.b + 2 * math_.panel_width);
+      tile_.ahead_step = tile_.b_step * sizeof(float);
+    } else {
+      const bool are_adjacent = tile_.a_step == 1 && product_.a.rows[0].stride == depth_.size();
+      tile_.ahead = reinterpret_cast<const std::byte*>(next_rows);
+      tile_.ahead_step = are_adjacent ? tile_rows_ * sizeof(float) : 0;
+    }
+  }
+
+  const TileMath& math_ = tile_math();
+  const TiledProduct& product_;
+  Interval rows_, columns_;
+  int tile_rows_;
+  int64_t run_length_;
+  bool reads_in_place_;
+  int64_t block_depth_, block_width_;
+
+  // Of the current block.
+  Interval width_{}, depth_{};
+  float* packed_ = nullptr;
+  int64_t tiles_left_ = 0;
+  int64_t fetching_tiles_ = 0;
+  Tile tile_{};
+};
+
+/// Into how many rows of rectangles to cut a result, so that the largest takes the least time.
+int64_t best_row_parts(int64_t tiles, int64_t panels, int64_t parts) {
+  constexpr int64_t kFetchCost = 8;  // of an element of a factor, in multiply-adds of each step
+  const TileMath& math = tile_math();
+  std::pair<int64_t, int64_t> best{INT64_MAX, 1};
+  for (int64_t row_parts = 1; row_parts <= parts; ++row_parts) {
+    const int64_t rows = parts_of(tiles, row_parts) * math.rows;
+    const int64_t columns = parts_of(panels, parts / row_parts) * math.panel_width;
+    best = std::min(best, {rows * columns + kFetchCost * (rows + columns), row_parts});
+  }
+  return best.second;
+}
+
+TiledProduct member_of(TiledProduct product, const ProductBatch& batch, int64_t index) {
+  if (index == 0) return product;
+  const int64_t start = offset_of(index, batch.shape, batch.c);
+  product.a.first += offset_of(index, batch.shape, batch.a);
+  product.b.matrix.first += offset_of(index, batch.shape, batch.b);
+  product.c += start;
+  product.finish = batch.is_side_by_side ? product.finish.from(0, start) : product.finish.from(index * product.rows, 0);
+  return product;
+}
+
+}  // namespace
+
+void pack_panels(const StridedMatrix& matrix, int64_t depth, int64_t columns, float* to) {
+  const TileMath& math = tile_math();
+  // Rows are read across several panels at once, so that memory is read in longer stretches.
+  const int64_t rows_at_once = matrix.column_stride == 1 ? 8 : depth;
+  for (int64_t row = 0; row < depth; row += rows_at_once) {
+    for (int64_t column = 0; column < columns; column += math.panel_width) {
+      const int64_t width = std::min(math.panel_width, columns - column);
+      math.pack(matrix.from(row, column), std::min(rows_at_once, depth - row), width,
+                to + column * depth + row * math.padded(width));
+    }
+  }
+}
+
+void multiply(const TiledProduct& product) { Multiplication(product, {0, product.rows}, {0, product.columns}).run(); }
+
+int parts_for_products(double multiply_adds) {
+  constexpr double kWorthAThread = 100'000;
+  return static_cast<int>(std::clamp<double>(multiply_adds / kWorthAThread, 1, team_size()));
+}
+
+void multiply_together(const TiledProduct& product, const ProductBatch& batch) {
+  const TileMath& math = tile_math();
+  const int64_t members = element_count(batch.shape);
+  // With few rows, the time is that of reading `b`.
+  const int64_t parts = parts_for_products(static_cast<double>(members * std::max<int64_t>(product.rows, math.rows)) *
+                                           static_cast<double>(product.columns * product.depth));
+  const int64_t tiles = parts_of(product.rows, math.rows);
+  const int64_t panels = parts_of(product.columns, math.panel_width);
+  // Threads that work side by side on the same rows would share cache lines.
+  const bool splits_batch = !batch.is_side_by_side && (members % parts == 0 || members >= 4 * parts);
+  const int64_t row_parts = splits_batch ? 1 : best_row_parts(tiles, panels, parts);
+  const int64_t column_parts = splits_batch ? 1 : parts / row_parts;
+  const auto share = [&](int64_t part) {
+    const auto piece = [](int64_t index, int64_t pieces, int64_t units, int64_t unit, int64_t size) {
+      return Interval{std::min(units * index / pieces * unit, size),
+                      std::min(units * (index + 1) / pieces * unit, size)};
+    };
+    const int64_t place = splits_batch ? 0 : part;
+    const Interval rows = piece(place / column_parts, row_parts, tiles, math.rows, product.rows);
+    const Interval columns = piece(place % column_parts, column_parts, panels, math.panel_width, product.columns);
+    const Interval own = splits_batch ? piece(part, parts, members, 1, members) : Interval{0, members};
+    for (int64_t index = own.first; index < own.end && rows.size() > 0 && columns.size() > 0; ++index)
+      Multiplication(member_of(product, batch, index), rows, columns).run();
+  };
+  share_out(static_cast<int>(parts), parts, [&share](int part, int64_t, int64_t) { share(part); });
+}
+
+}  // namespace tbench::cpu
