@@ -1,6 +1,7 @@
 #include "workloads/weight_rows.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "base/parallel.hpp"
@@ -25,13 +26,13 @@ void find_scales(std::span<const float> row, bool has_nibbles, std::span<float> 
   with_widest_vectors([=, size = row.size() / scales.size()](auto) {
     for (size_t group = 0; group < scales.size(); ++group) {
       const float* values = &row[group * size];
-      float low = 0, high = 0;
-#pragma omp simd reduction(min : low) reduction(max : high)
+      uint32_t largest = 0;  // with the sign as its lowest bit, so that integers compare by size
       for (size_t i = 0; i < size; ++i) {
-        low = values[i] < low ? values[i] : low;
-        high = values[i] > high ? values[i] : high;
+        const uint32_t turned = std::rotl(std::bit_cast<uint32_t>(values[i]), 1);
+        largest = turned > largest ? turned : largest;
       }
-      scales[group] = has_nibbles ? (high > -low ? high : low) / -8 : std::max(high, -low) / 127;
+      const auto extreme = std::bit_cast<float>(std::rotr(largest, 1));
+      scales[group] = has_nibbles ? extreme / -8 : std::fabs(extreme) / 127;
     }
   });
 }

@@ -139,8 +139,8 @@ TEST_CASE("a named supplier must do some of the case's own work, and those that 
   const auto warnings_of = [](const char* keys, const char* impl) {
     return Loaded(case_params(keys), {.impl = impl}).executable->plan().warnings;
   };
-  CHECK_THROWS_WITH(warnings_of(R"({"op": "linear", "shape": [2, 3], "features": 2, "pass": "train"})", "simd"),
-                    "`impl: simd` has no kernel for linear; use `impl: auto`");
+  CHECK_THROWS_WITH(warnings_of(R"({"op": "maxpool1d", "shape": [2, 3, 4], "kernel": [2], "pass": "train"})", "simd"),
+                    "`impl: simd` has no kernel for maxpool1d; use `impl: auto`");
   const char* network =
       R"({"graph": {"inputs": {"x": [2, 3]}, "nodes": [{"op": "linear", "features": 2}, {"op": "cross_entropy"}]}})";
   CHECK(warnings_of(network, "onednn") ==
@@ -241,8 +241,8 @@ TEST_CASE("what the CPU cannot do is declined with the reason") {
         build_workload(case_params(R"({"op": "matmul", "m": 2, "n": 2, "k": 2, "batch": 1})", more)).graph;
     cpu::compile(graph, {.impl = impl});
   };
-  CHECK_THROWS_AS(compile("{}", "libm"), Unsupported);
-  CHECK_THROWS_WITH(compile("{}", "simd"), ContainsSubstring("`impl: simd` has no kernel for matmul"));
+  CHECK_THROWS_AS(compile(R"({"dtype": "bf16"})", "simd"), Unsupported);
+  CHECK_THROWS_WITH(compile("{}", "libm"), ContainsSubstring("`impl: libm` has no kernel for matmul"));
   CHECK_THROWS_WITH(compile("{}", "cudnn"), ContainsSubstring("not for the CPU"));
   CHECK_THROWS_WITH(compile(R"({"dtype": "tf32"})", "auto"), ContainsSubstring("no tf32"));
 }

@@ -44,7 +44,10 @@ class Spoilt : public Executable, public Stepper {
     is_opaque_ = true;
     Step whole{.nodes = std::vector<NodeId>(graph_.nodes.size()), .kernel = "all"};
     std::iota(whole.nodes.begin(), whole.nodes.end(), 0);
-    for (const Step& each : shown.steps) whole.by_library |= each.by_library;
+    for (const Step& each : shown.steps) {
+      whole.by_library |= each.by_library;
+      whole.tile_rounding = std::max(whole.tile_rounding, each.tile_rounding);
+    }
     shown.steps = {whole};
   }
 

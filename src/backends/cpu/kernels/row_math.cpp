@@ -1,5 +1,6 @@
 #include "backends/cpu/kernels/row_math.hpp"
 
+#include <cfloat>
 #include <cmath>
 
 #undef HWY_TARGET_INCLUDE
@@ -193,6 +194,19 @@ float exponentials(In x, float largest, float factor, float* y, int64_t n) {
   });
 }
 
+float softmax_terms(float* x, float factor, int64_t n) {
+  // A NaN that this maximum drops still reaches the sum.
+  const Floats lanes = fold(
+      n, -FLT_MAX, [&](auto v) HWY_ATTR { return v.get(x); },
+      [](Floats a, Floats b) HWY_ATTR { return hn::Max(a, b); });
+  const Floats largest = hn::MaxOfLanes(kFloats, lanes), to_base_two = splat(factor * kLog2E);
+  return sum_of(n, [&](auto v) HWY_ATTR {
+    const Floats value = exp2_or_zero((v.get(x) - largest) * to_base_two);
+    v.put(value, x);
+    return value;
+  });
+}
+
 void softmax_gradient(In y, In dy, float dot, float factor, float* dx, int64_t n) {
   for_vectors(n, [&](auto v) HWY_ATTR { v.put(v.get(y) * splat(factor) * (v.get(dy) - splat(dot)), dx); });
 }
@@ -264,6 +278,7 @@ const RowMath* table() {
                                   rotate_halves,
                                   rotate_neighbours,
                                   exponentials,
+                                  softmax_terms,
                                   softmax_gradient,
                                   normalise,
                                   normalise_gradient,

@@ -41,6 +41,8 @@ struct RowMath {
 
   /// y = exp((x - largest) * factor); returns the sum of y.
   float (*exponentials)(In x, float largest, float factor, float* y, int64_t n);
+  /// The same in place, around the largest x, for a positive factor. With no x above minus infinity, all are 0.
+  float (*softmax_terms)(float* x, float factor, int64_t n);
   /// dx = y * (dy - dot) * factor
   void (*softmax_gradient)(In y, In dy, float dot, float factor, float* dx, int64_t n);
 

@@ -35,15 +35,14 @@ void ScoreRows::exponentiate(Array mask, int64_t row, const ScoreBlock& block, f
       if (++position == sizes_.seq) position = 0;
     }
   };
-  if (has_mask) {
+  const bool scales_first = has_mask || sizes_.scale <= 0;
+  if (scales_first)
     for_each_row([&](int64_t, float* scores, int64_t keys) { math.scale(scores, sizes_.scale, scores, keys); });
+  if (has_mask)
     for_each_row([&](int64_t query, float* scores, int64_t keys) { add_mask(mask, row + query, scores, keys); });
-  }
-  for_each_row([&](int64_t query, float* scores, int64_t keys) { factors[query] = math.max(scores, keys); });
   for_each_row([&](int64_t query, float* scores, int64_t keys) {
-    if (has_mask && factors[query] == -INFINITY) keys = 0;
-    factors[query] =
-        keys == 0 ? 0 : 1 / math.exponentials(scores, factors[query], has_mask ? 1 : sizes_.scale, scores, keys);
+    const float sum = math.softmax_terms(scores, scales_first ? 1 : sizes_.scale, keys);
+    factors[query] = has_mask && sum == 0 ? 0 : 1 / sum;
     if (keys < block.keys) math.fill(0, scores + keys, block.keys - keys);
   });
 }

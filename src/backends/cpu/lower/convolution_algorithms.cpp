@@ -42,16 +42,6 @@ double cost_of_winograd(const Winograd& sizes, bool filters_change) {
          kTransformCost * places * sizes.tiles() * (sizes.x.channels + sizes.y.channels);
 }
 
-/// Tiles multiply the zeros of the padding too, which oneDNN skips.
-bool is_mostly_inside(const Window& window) {
-  double share = 1;
-  for (size_t axis = 0; axis < window.axes(); ++axis) {
-    const auto size = static_cast<double>(window.input[2 + axis]);
-    share *= size / (size + window.pad_before[axis] + window.pad_after[axis]);
-  }
-  return share > 0.7;
-}
-
 std::vector<std::string_view> direct_algorithms(const Window& window, OpKind kind) {
   const bool is_pointwise = window.taps() == 1 && all_are(window.stride, 1) && all_are(window.pad_before, 0) &&
                             all_are(window.pad_after, 0) && window.groups == 1;
@@ -59,7 +49,10 @@ std::vector<std::string_view> direct_algorithms(const Window& window, OpKind kin
   if (has_depthwise_kernel(window)) return {kTiled, kByOnednn};
   if (window.groups > 1 && window.filters_per_group() < 4) return {kByOnednn};
   const int64_t columns = kind == OpKind::convolution_backward_data ? window.input[1] : window.filters_per_group();
-  const bool suits = window.groups > 1 || (is_mostly_inside(window) && 2 * columns >= tile_math().lanes);
+  // Tiles need a copy of the image with its padding, which only pays where oneDNN has few channels to work on.
+  const bool is_padded = !all_are(window.pad_before, 0) || !all_are(window.pad_after, 0);
+  const bool suits = window.groups > 1 ||
+                     ((!is_padded || window.input[1] < Winograd::kLeastChannels) && 2 * columns >= tile_math().lanes);
   return suits ? std::vector{kTiled, kByOnednn} : std::vector{kByOnednn, kTiled};
 }
 

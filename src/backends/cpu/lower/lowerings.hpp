@@ -11,6 +11,8 @@ namespace tbench::cpu {
 
 /// An EpilogueRule, for oneDNN.
 bool is_post_op(const Node& head, std::span<const EpilogueStep> so_far, const EpilogueStep& next);
+/// Whether the current group's result may take the memory of an operand of its epilogue.
+bool may_take_operand(const Lowering& lowering, const Buffer& operand);
 /// Whether `node` fits in one SIMD kernel with the batch norm in `group`, or is a batch norm that `group` fits before.
 bool joins_batchnorm(const Graph& graph, const Group& group, NodeId node);
 

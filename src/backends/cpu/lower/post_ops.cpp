@@ -25,6 +25,12 @@ bool is_post_op(const Node& /*head*/, std::span<const EpilogueStep> so_far, cons
   return commutes && std::ranges::all_of(so_far, [](const EpilogueStep& step) { return step.operand == kNone; });
 }
 
+bool may_take_operand(const Lowering& lowering, const Buffer& operand) {
+  const auto shares_it = [&](TensorId input) { return lowering.is_in_block(input, operand.block); };
+  return operand.block != kNone && lowering.may_overwrite(operand) &&
+         std::ranges::none_of(lowering.node().inputs, shares_it);
+}
+
 PostOps::PostOps(Lowering& lowering, const Desc& layout, const Shape& seen_as) : lowering_(lowering), layout_(layout) {
   dnnl::post_ops chain;
   for (const auto& [step, other] : epilogue_of(lowering.graph, lowering.group())) {
@@ -35,9 +41,7 @@ PostOps::PostOps(Lowering& lowering, const Desc& layout, const Shape& seen_as) :
       continue;
     }
     operand_ = lowering.read(other, layout_like(layout, lowering.tensor(other)));
-    const auto shares_operand = [&](TensorId input) { return lowering.is_in_block(input, operand_.block); };
-    if (node.applies(Function::add) && operand_.layout == layout && lowering.may_overwrite(operand_) &&
-        std::ranges::none_of(lowering.node().inputs, shares_operand)) {
+    if (node.applies(Function::add) && operand_.layout == layout && may_take_operand(lowering, operand_)) {
       chain.append_sum();
       operand_role_ = DNNL_ARG_DST;
     } else {

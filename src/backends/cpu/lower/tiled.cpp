@@ -50,6 +50,10 @@ FinishPlan::FinishPlan(Lowering& lowering, const Desc& layout, int64_t columns, 
   program_ = fused_program(lowering.graph, rest, border);
 }
 
+std::optional<Buffer> FinishPlan::release_addend(const Lowering& lowering) {
+  return may_take_operand(lowering, addend_) ? std::optional(std::exchange(addend_, {})) : std::nullopt;
+}
+
 Kernel FinishPlan::bind(const Addresses& at, const std::function<Kernel(const Finish&)>& make_kernel) const {
   Finish finish = fixed_;
   finish.bias = at[bias_].floats();
@@ -98,6 +102,12 @@ void ProductPlan::pack_b(Lowering& lowering, TensorId owner, const DerivedValues
 void ProductPlan::read_b(Lowering& lowering, TensorId tensor, const Desc& layout) {
   if (!lowering.is_fixed(tensor)) return void(b = lowering.read(tensor, layout));
   pack_b(lowering, tensor, values_of_source(tensor), layout);
+}
+
+bool ProductPlan::write_over_addend(Lowering& lowering) {
+  const std::optional<Buffer> addend = finish ? finish->release_addend(lowering) : std::nullopt;
+  if (addend) c = lowering.write_over(lowering.result(), *addend, addend->layout);
+  return product.accumulates = addend.has_value();
 }
 
 void ProductPlan::emit(Lowering& lowering) const {

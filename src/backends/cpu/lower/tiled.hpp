@@ -20,6 +20,9 @@ class FinishPlan {
   /// Reads the group's other operand in `layout`, which is the result's.
   FinishPlan(Lowering& lowering, const Desc& layout, int64_t columns, Buffer bias);
 
+  /// Hands over the addend, if the result may take its memory.
+  std::optional<Buffer> release_addend(const Lowering& lowering);
+
   /// Gives what `make_kernel(finish)` does, and keeps the finish's program alive with it.
   Kernel bind(const Addresses& at, const std::function<Kernel(const Finish&)>& make_kernel) const;
 
@@ -41,6 +44,8 @@ struct ProductPlan {
   void pack_b(Lowering& lowering, TensorId owner, const DerivedValues& values, const Desc& layout);
   /// Reads `b` from a tensor in `layout`, and packs it before timing if it never changes.
   void read_b(Lowering& lowering, TensorId tensor, const Desc& layout);
+  /// Lets the product add to the addend where that lies, which spares the cache a tensor. False if it cannot.
+  bool write_over_addend(Lowering& lowering);
   void emit(Lowering& lowering) const;
 };
 

@@ -203,7 +203,8 @@ class ConvolutionLowering {
     } else {
       plan.read_b(lowering_, node_.inputs[1], layout);
     }
-    std::tie(plan.c, plan.product.c_stride) = lowering_.write_pixels(lowering_.result());
+    if (!plan.write_over_addend(lowering_))
+      std::tie(plan.c, plan.product.c_stride) = lowering_.write_pixels(lowering_.result());
     plan.emit(lowering_);
   }
 

@@ -47,7 +47,7 @@ void tiled_product(Lowering& lowering) {
   ProductPlan plan = plan_of(lowering, sizes, node.inputs[0], node.inputs[1]);
   plan.finish.emplace(lowering, row_major_layout(lowering.graph.output(node)), sizes.n,
                       node.inputs.size() > 2 ? lowering.read_row_major(node.inputs[2]) : Buffer());
-  plan.c = lowering.write_row_major(lowering.result());
+  if (!plan.write_over_addend(lowering)) plan.c = lowering.write_row_major(lowering.result());
   plan.emit(lowering);
 }
 

@@ -57,6 +57,15 @@ HWY_INLINE Floats exp_or_zero(Floats x) {
   return hn::IfThenZeroElse(hn::Le(x, splat(-kExpLimit)), exp_parts(x).value());
 }
 
+/// 2^x for x up to 0, within 3 ULP. It keeps NaN, and gives 0 from -126.5 down.
+HWY_INLINE Floats exp2_or_zero(Floats x) {
+  const Floats bounded = within(x, splat(-127), splat(0));
+  const Floats rounded = bounded + splat(kBiasedRounder);
+  const Floats r = bounded - (rounded - splat(kBiasedRounder));
+  return polynomial(r, 1.0F, 0.693147F, 0.24022245F, 0.055507075F, 0.009671361F, 0.0013271058F) *
+         from_bits(hn::ShiftLeft<23>(bits_of(rounded)));
+}
+
 }  // namespace tbench::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -53,6 +53,7 @@ def normal_tail(name: str, terms: int, high: float, width: float, slope: float, 
 
 FITS = [
     series("expm1", 5, -0.3467, 0.3467, math.expm1),
+    Fit("exp2", 5, -0.5, 0.5, lambda x: (2**x - 1) / x, lambda x: 2**x / abs(x)),
     series("log1p", 8, math.sqrt(0.5) - 1, math.sqrt(2) - 1, math.log1p),
     odd_series("sin", 4, 1.58, math.sin),
     odd_series("tan", 6, 0.79, math.tan),

@@ -107,6 +107,15 @@ HWY_INLINE Mask magnitude_below(Floats x, float limit) { return hn::Lt(hn::Abs(x
 /// Unlike hn::Min, this keeps a NaN on every instruction set.
 HWY_INLINE Floats at_most(Floats x, float limit) { return hn::IfThenElse(hn::Gt(x, splat(limit)), splat(limit), x); }
 
+/// So does this.
+HWY_INLINE Floats within(Floats x, Floats low, Floats high) {
+#if HWY_ARCH_X86
+  return hn::Min(high, hn::Max(low, x));  // both give their second argument for a NaN
+#else
+  return hn::IfThenElse(hn::Gt(x, high), high, hn::IfThenElse(hn::Lt(x, low), low, x));
+#endif
+}
+
 }  // namespace tbench::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

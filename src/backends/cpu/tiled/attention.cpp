@@ -9,7 +9,15 @@
 namespace tbench::cpu {
 namespace {
 
-constexpr int64_t kMostQueriesInBlock = 96;
+constexpr int64_t kMostQueriesInBlock = 48;
+
+/// Under a causal mask, half a block's width is computed in vain. But each block reads all keys and values again.
+int64_t queries_in_block(const Attention& sizes) {
+  constexpr int64_t kStayInCache = 1 << 15;  // elements of the keys
+  const int64_t keys = sizes.kv_seq * sizes.head_dim;
+  if (!sizes.causal || keys > 4 * kStayInCache) return kMostQueriesInBlock;
+  return keys > kStayInCache ? 24 : 12;
+}
 
 /// One thread's memory, in floats.
 struct AttentionRoom {
@@ -17,10 +25,7 @@ struct AttentionRoom {
       : keys(packed_size(sizes.head_dim, sizes.kv_seq)),
         values(packed_size(sizes.kv_seq, sizes.head_dim)),
         score_stride(tile_math().padded(sizes.kv_seq) + 16),  // rows a page apart would evict each other
-        // Under a causal mask, half a block's width is computed in vain. But each block reads all keys again.
-        queries(getenv("AQ")   ? atol(getenv("AQ"))
-                : sizes.causal ? std::clamp<int64_t>(sizes.kv_seq / 512, 1, 2) * 24
-                               : 48) {}
+        queries(queries_in_block(sizes)) {}
 
   int64_t size() const { return keys + values + queries * score_stride; }
 

@@ -6,6 +6,8 @@
 namespace tbench::cpu {
 namespace {
 
+constexpr int64_t kPixelsAhead = 14;
+
 /// `row` describes a whole row. Under a dilation of d, every dth output reads only every dth input, and so is part of
 /// a dense convolution.
 void convolve_phases(DepthwiseLoop loop, const DepthwiseRow& row, int64_t dilation) {
@@ -56,7 +58,9 @@ Kernel depthwise_kernel(const Window& window, const float* x, const float* filte
                              .y_stride = y_stride,
                              .y_pixels = width,
                              .channels = channels,
-                             .finish = finish.from(line * width, 0)};
+                             .finish = finish.from(line * width, 0),
+                             .x_ahead = kPixelsAhead * window.stride[1] * channels,
+                             .y_ahead = kPixelsAhead * y_stride};
       convolve_phases(loop, row, window.dilation[1]);
       row.finish.run_program(row.y, y_stride, width, channels);
     }

@@ -18,11 +18,12 @@ constexpr int kPixels = 7;
 /// `inside` has a bit for each pixel from `x` on that is no padding.
 template <int width, int stride>
 HWY_INLINE void add_filter_row(const DepthwiseRow& row, const float* x, const float* filter, uint32_t inside,
-                               Floats (&sums)[kPixels]) {
+                               bool fetches, Floats (&sums)[kPixels]) {
   Floats taps[width];
   EACH(tap, width) taps[tap] = load(filter + tap * row.filter_stride);
   EACH(place, (kPixels - 1) * stride + width) {
     const Floats input = (inside >> place & 1) != 0 ? load(x) : splat(0);
+    if (fetches && place < kPixels * stride) __builtin_prefetch(x + row.x_ahead);
     x += row.x_stride;
     EACH(pixel, kPixels) {
       const int tap = place - pixel * stride;
@@ -39,19 +40,21 @@ void convolve_row(const DepthwiseRow& given) {
     const int64_t start = row.start + first * stride;
     const auto bits_below = [&](int64_t pixel) { return (1U << HWY_MIN(HWY_MAX(pixel - start, 0), 31)) - 1; };
     const uint32_t inside = bits_below(row.x_pixels) & ~bits_below(0);
-    cover_with_vectors(row.channels, [&](int64_t channel) HWY_ATTR {
+    cover_with_vectors(row.channels, [&](int64_t channel) HWY_ATTR __attribute__((always_inline)) {
       Floats sums[kPixels];
       const Floats bias = finish.bias != nullptr ? load(finish.bias + channel) : splat(0);
       EACH(pixel, kPixels) sums[pixel] = bias;
       HWY_UNROLL(1)
       for (int64_t line = 0; line < row.filter_rows; ++line) {
         add_filter_row<width, stride>(row, row.x + line * row.x_row_stride + start * row.x_stride + channel,
-                                      row.filters + line * width * row.filter_stride + channel, inside, sums);
+                                      row.filters + line * width * row.filter_stride + channel, inside,
+                                      line + stride >= row.filter_rows, sums);
       }
       float* y = row.y + first * row.y_stride + channel;
       EACH(pixel, kPixels) {
         if (first + pixel == row.y_pixels) break;
         if (finish.addend != nullptr) sums[pixel] += load(finish.addend + (first + pixel) * finish.stride + channel);
+        __builtin_prefetch(y + row.y_ahead, 1);
         store(within(sums[pixel], splat(finish.low), splat(finish.high)), y);
         y += row.y_stride;
       }

@@ -20,6 +20,8 @@ struct DepthwiseRow {
   int64_t y_stride, y_pixels;
   int64_t channels;  ///< at least a vector's worth
   Finish finish;     ///< apart from its program
+  /// How far on memory is worth fetching now.
+  int64_t x_ahead, y_ahead;
 };
 
 using DepthwiseLoop = void (*)(const DepthwiseRow& row);

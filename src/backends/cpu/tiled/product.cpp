@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 
 #include "backends/cpu/kernels/array.hpp"
 #include "base/strided.hpp"
@@ -11,15 +12,16 @@
 namespace tbench::cpu {
 namespace {
 
-int64_t knob(const char* name, int64_t value) { return getenv(name) ? atol(getenv(name)) : value; }
-const int64_t kMostDepth = knob("KC", 512);
-const int64_t kBlockFloats = knob("NB", 64) * 1024;
-const int64_t kBlockFloatsForFewRows = knob("NBF", 8) * 1024;
-const int64_t kFewRows = knob("FEW", 64) * 1024;
+constexpr int64_t kMostDepth = 1024;
+constexpr int64_t kBlockFloats = 64 << 10;
+/// Where `a` has so few floats that it stays in the cache, small blocks get the first of `b` there sooner.
+constexpr int64_t kFewFloats = 64 << 10;
+constexpr int64_t kSmallBlockFloats = 8 << 10;
 /// The last tiles of a block share the fetching of the next, so that it does not wait long in the cache.
-const int64_t kFetchingTiles = knob("FT", 16);
-/// Of an `a` whose rows are neighbours, so many are copied at a time. An odd number of cache lines spreads them well.
-const int64_t kCopiedRows = knob("CR", 48);
+constexpr int64_t kFetchingTiles = 16;
+/// An `a` whose rows are neighbours is copied in pieces of this size, again for each block. So blocks are kept wide.
+constexpr int64_t kCopiedRows = 96;
+constexpr int64_t kCopiedDepth = 256;
 
 int64_t parts_of(int64_t whole, int64_t part) { return (whole + part - 1) / part; }
 
@@ -63,6 +65,22 @@ class RowCursor {
   const float* at_;
 };
 
+/// Some columns of a row-major matrix that are yet to be fetched. Each tile takes a cache line's worth of them.
+struct Unfetched {
+  const float* first = nullptr;
+  int64_t row_stride = 0;
+  int64_t columns = 0;
+
+  bool hand_to(Tile& tile) {
+    constexpr int64_t kLine = 16;
+    if (columns <= 0) return false;
+    tile.ahead = reinterpret_cast<const std::byte*>(std::exchange(first, first + kLine));
+    tile.ahead_step = row_stride * static_cast<int64_t>(sizeof(float));
+    columns -= kLine;
+    return true;
+  }
+};
+
 /// One thread's rectangle of a product.
 class Multiplication {
  public:
@@ -79,11 +97,12 @@ class Multiplication {
     constexpr int64_t kStreamsAtOnce = 16;
     const bool streams_rows = reads_in_place_ && product.b.matrix.row_stride > 2 * math_.panel_width;
     const int64_t unit = product.a.runs.empty() ? 4 : run_length_;
-    const int64_t blocks = parts_of(product.depth, streams_rows ? kStreamsAtOnce : kMostDepth);
+    const int64_t most_depth = product.a.step != 1 ? kCopiedDepth : kMostDepth;
+    const int64_t blocks = parts_of(product.depth, streams_rows ? kStreamsAtOnce : most_depth);
     block_depth_ = std::min(product.depth, parts_of(parts_of(product.depth, unit), blocks) * unit);
-    const bool has_few_rows = rows.size() * block_depth_ <= kFewRows && product.b.packed_depth > 0;
-    const int64_t most_panels = std::max<int64_t>(
-        (has_few_rows ? kBlockFloatsForFewRows : kBlockFloats) / (block_depth_ * math_.panel_width), 1);
+    const bool has_few_rows = rows.size() * block_depth_ <= kFewFloats && product.b.packed_depth > 0;
+    const int64_t most_panels =
+        std::max<int64_t>((has_few_rows ? kSmallBlockFloats : kBlockFloats) / (block_depth_ * math_.panel_width), 1);
     const int64_t panels = parts_of(columns.size(), math_.panel_width);
     block_width_ = parts_of(panels, parts_of(panels, most_panels)) * math_.panel_width;
   }
@@ -106,6 +125,7 @@ class Multiplication {
     if (product_.b.packed_depth == 0 && !reads_in_place_) {
       packed_ = aligned_room(block_depth_ * block_width_, 0);
       pack_panels(product_.b.matrix.from(depth_.first, width_.first), depth_.size(), width_.size(), packed_);
+      unfetched_b_ = next_unpacked_block();
     }
     tiles_left_ = parts_of(rows_.size(), tile_rows_);
     fetching_tiles_ = std::min(tiles_left_, kFetchingTiles);
@@ -116,12 +136,18 @@ class Multiplication {
     tile_.accumulates = product_.accumulates || depth_.first > 0;
     tile_.c_stride = product_.c_stride;
     tile_.a_step = 1;
+    const int64_t bytes_for_step = parts_of(tile_rows_ * a.rows[0].stride * sizeof(float), depth_.size());
+    step_over_next_rows_ = a.step == 1 && bytes_for_step <= 64 ? bytes_for_step : 0;
     if (a.step == 1) return multiply_rows({a, rows_.first}, rows_);
     float* copy = aligned_room(block_depth_ * kCopiedRows, 1);
     for (int64_t row = rows_.first; row < rows_.end; row += kCopiedRows) {
       const int64_t count = std::min(kCopiedRows, rows_.end - row);
       math_.pack({a.first + depth_.first * a.step + row, a.step}, depth_.size(), count, copy);
       tile_.a_step = math_.padded(count);
+      const bool has_more = row + count < rows_.end;
+      const int64_t next_row = has_more ? row + count : rows_.first;
+      const int64_t next_step = has_more ? depth_.first : (is_last_of_depth() ? 0 : depth_.end);
+      unfetched_a_ = {a.first + next_step * a.step + next_row, a.step, std::min(kCopiedRows, rows_.end - next_row)};
       multiply_rows({LeftFactor::of({copy, 1}), 0}, {row, row + count});
     }
   }
@@ -171,7 +197,15 @@ class Multiplication {
     return b.matrix.first + (math_.padded(b.packed_columns) + column - width_.first) * b.packed_depth;
   }
 
+  Unfetched next_unpacked_block() const {
+    const StridedMatrix& b = product_.b.matrix;
+    if (b.column_stride != 1) return {};
+    if (!is_last_of_depth()) return {b.from(depth_.end, width_.first).first, b.row_stride, width_.size()};
+    return {b.from(0, width_.end).first, b.row_stride, std::min(block_width_, columns_.end - width_.end)};
+  }
+
   void aim_ahead(int64_t column, const float* next_rows) {
+    if (unfetched_a_.hand_to(tile_) || (tiles_left_ <= kFetchingTiles && unfetched_b_.hand_to(tile_))) return;
     const float* panel = tiles_left_ > 0 && tiles_left_ <= fetching_tiles_ ? next_panel(column) : nullptr;
     if (panel != nullptr) {
       tile_.ahead_step = static_cast<unsigned>(tile_.b_step * sizeof(float)) / static_cast<unsigned>(fetching_tiles_);
@@ -181,9 +215,13 @@ class Multiplication {
       tile_.ahead = reinterpret_cast<const std::byte*>(tile_.b + 2 * math_.panel_width);
       tile_.ahead_step = tile_.b_step * sizeof(float);
     } else {
-      const bool are_adjacent = tile_.a_step == 1 && product_.a.rows[0].stride == depth_.size();
-      tile_.ahead = reinterpret_cast<const std::byte*>(next_rows);
-      tile_.ahead_step = are_adjacent ? tile_rows_ * sizeof(float) : 0;
+      tile_.ahead = reinterpret_cast<const std::byte*>(next_rows + tile_.runs.back());
+      tile_.ahead_step = step_over_next_rows_;
+      if (step_over_next_rows_ == 0) {  // they lie far apart, so the panels take turns with them
+        turn_ = turn_ + 1 < tile_rows_ ? turn_ + 1 : 0;
+        tile_.ahead += turn_ * product_.a.rows[0].stride * static_cast<int64_t>(sizeof(float));
+        tile_.ahead_step = tile_.a_step == 1 ? sizeof(float) : 0;
+      }
     }
   }
 
@@ -200,6 +238,9 @@ class Multiplication {
   float* packed_ = nullptr;
   int64_t tiles_left_ = 0;
   int64_t fetching_tiles_ = 0;
+  int64_t step_over_next_rows_ = 0;  ///< bytes
+  int turn_ = 0;
+  Unfetched unfetched_a_, unfetched_b_;
   Tile tile_{};
 };
 

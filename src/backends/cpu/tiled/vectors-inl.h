@@ -13,15 +13,6 @@ namespace tbench::simd::HWY_NAMESPACE {
 
 inline constexpr int64_t kWidth = kLanes;
 
-/// Keeps a NaN.
-HWY_INLINE Floats within(Floats x, Floats low, Floats high) {
-#if HWY_ARCH_X86
-  return hn::Min(high, hn::Max(low, x));  // both give their second argument for a NaN
-#else
-  return hn::IfThenElse(hn::Gt(x, high), high, hn::IfThenElse(hn::Lt(x, low), low, x));
-#endif
-}
-
 /// Calls `body(first)` for vectors that cover at least a vector's worth of elements. The last may overlap the one
 /// before it, so `body` must not work in place.
 template <class Body>

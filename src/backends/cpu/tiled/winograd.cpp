@@ -10,7 +10,6 @@
 namespace tbench::cpu {
 namespace {
 
-int64_t wknob(const char* name, int64_t value) { return getenv(name) ? atol(getenv(name)) : value; }
 constexpr int kTaps = 9;
 
 /// Apart by an odd number of cache lines, so that the places of a tile don't compete for one set of the cache.
@@ -73,6 +72,7 @@ class Transformer {
   void spread(const float* pixels, bool are_inputs, int64_t tile, const Spread& to, int64_t row) const {
     Patch patch;
     patch.channels = to.channels;
+    patch.from_ahead = 2 * sizes_.tile * to.channels;
     for_each_pixel(sizes_, tile, are_inputs, [&](int place, int64_t pixel) {
       patch.from[place] = pixel < 0 ? zeros_.data() : pixels + pixel * to.channels;
     });
@@ -83,6 +83,7 @@ class Transformer {
   void gather(const Spread& from, int64_t row, int64_t tile, float* y, int64_t y_stride, const Finish& finish) const {
     Patch patch;
     patch.channels = from.channels;
+    patch.to_ahead = sizes_.tile * y_stride;
     patch.finish = finish;
     for (int64_t place = 0; place < sizes_.places(); ++place) patch.from[place] = from.at(place, row);
     float* const dropped = Array::buffer(from.channels, 2);
@@ -117,20 +118,18 @@ int64_t even_block(int64_t tiles, int64_t most) {
   return std::min(tiles, ((tiles + blocks - 1) / blocks + rows - 1) / rows * rows);
 }
 
+/// Each block passes over all filters again. Where those stay in a cache, a block is kept so small that it does too.
+bool has_small_filters(const Winograd& sizes) { return sizes.filters_size() < (1 << 20); }
+
 Blocking blocking_of(const Winograd& sizes) {
-  // Each block reads all filters again. Small ones stay in a cache, and then the block should too.
-  const int64_t filter_bytes = sizes.filters_size() * sizeof(float);
-  const int64_t most = filter_bytes < (wknob("WS", 4) << 20) ? wknob("W1", 24) : wknob("W2", 96);
+  const int64_t most = has_small_filters(sizes) ? 48 : 96;
   const int parts = parts_for_products(sizes.multiply_adds());
   const bool is_shared = parts > 1 && sizes.tiles() < parts * most * 2 / 3;
   return {even_block(is_shared ? sizes.tiles() : (sizes.tiles() + parts - 1) / parts, most), parts, is_shared};
 }
 
 int64_t gradient_block_of(const Winograd& sizes) {
-  // Each block reads and writes all sums, so there are few where those are many.
-  const int64_t most =
-      sizes.filters_size() * sizeof(float) < (wknob("GS", 4) << 20) ? wknob("G1", 96) : wknob("G2", 256);
-  return even_block(sizes.tiles(), most);
+  return even_block(sizes.tiles(), has_small_filters(sizes) ? 96 : 256);
 }
 
 void for_each_of(int parts, int64_t count, const auto& visit) {

@@ -94,12 +94,17 @@ template <const Coefficients& matrix, bool finishes = false>
 void transform(const Patch& patch) {
   constexpr int kFrom = matrix.columns, kTo = matrix.rows;
   const Finish finish = finishes ? patch.finish : Finish();
-  cover_with_vectors(patch.channels, [&](int64_t channel) HWY_ATTR {
+  const int64_t from_ahead = patch.from_ahead, to_ahead = patch.to_ahead;
+  cover_with_vectors(patch.channels, [&](int64_t channel) HWY_ATTR __attribute__((always_inline)) {
     Floats halfway[kTo][kFrom];
     HWY_UNROLL(1)
     for (int column = 0; column < kFrom; ++column) {
       Floats x[kFrom];
-      EACH(row, kFrom) x[row] = load(patch.from[row * kFrom + column] + channel);
+      EACH(row, kFrom) {
+        const float* from = patch.from[row * kFrom + column] + channel;
+        if (!finishes) __builtin_prefetch(from + from_ahead, 0, 2);
+        x[row] = load(from);
+      }
       EACH(row, kTo) halfway[row][column] = row_times<matrix>(row, x);
     }
     const Floats bias = finish.bias != nullptr ? load(finish.bias + channel) : splat(0);
@@ -113,7 +118,9 @@ void transform(const Patch& patch) {
           y = within(y + bias + load(patch.addends[row * kTo + column] + channel), splat(finish.low),
                      splat(finish.high));
         }
-        store(y, patch.to[row * kTo + column] + channel);
+        float* to = patch.to[row * kTo + column] + channel;
+        if (finishes) __builtin_prefetch(to + to_ahead, 1, 2);
+        store(y, to);
       }
     }
   });

@@ -13,6 +13,8 @@ struct Patch {
   const float* from[kMostPlaces];
   float* to[kMostPlaces];
   int64_t channels;
+  /// How far on the places of a later patch are, which are worth fetching now.
+  int64_t from_ahead = 0, to_ahead = 0;
   /// For `to_outputs`. They take the place of the `finish`'s own addend.
   const float* addends[kMostPlaces];
   Finish finish;
