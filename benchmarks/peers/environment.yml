@@ -11,4 +11,5 @@ dependencies:
       - onnx==1.22.0
       - onnxruntime==1.32.0
       - onnxscript==0.7.2
+      - openvino==2026.5.1
       - transformers==5.27.1

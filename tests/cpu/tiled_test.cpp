@@ -124,6 +124,22 @@ TEST_CASE("whatever follows a tiled kernel is part of it") {
   CHECK(loaded.kernels() == 2);
 }
 
+TEST_CASE("a large expansion is computed row by row for the depthwise convolution that reads it") {
+  const std::string window =
+      GENERATE(R"("kernel": [3, 3], "stride": [2, 2], "padding": [1, 1])", R"("kernel": [5, 5], "padding": [2, 2])",
+               R"("kernel": [1, 3], "stride": [3, 1])");
+  const std::string keys = R"({"graph": {"inputs": {"x": [2, 8, 41, 45]}, "nodes": [
+      {"op": "conv2d", "filters": 40, "kernel": [1, 1]}, {"op": "relu6"},
+      {"op": "conv2d", "filters": 40, "groups": 40, )" +
+                           window + R"(}, {"op": "batchnorm"}, {"op": "silu"}]}})";
+  test::Loaded loaded(test::case_params(keys), {.threads = 3});
+  CHECK(loaded.kernels() == 1);
+  for (const std::string_view kind : test::kDataKinds) {
+    INFO(window << " on " << kind);
+    CHECK(check_on(loaded, kind).failure.value_or("") == "");
+  }
+}
+
 TEST_CASE("convolutions write their parts of a concat in place, and attention needs no permute") {
   test::Loaded joined(test::case_params(R"({"graph": {"inputs": {"x": [2, 32, 12, 12]}, "nodes": [
       {"op": "conv2d", "filters": 24, "kernel": [1, 1], "name": "a"},

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "backends/cpu/groups.hpp"
 #include "backends/cpu/isa.hpp"
 #include "backends/cpu/lower/lowerings.hpp"
 #include "backends/cpu/simd/targets.hpp"
@@ -16,46 +17,6 @@ namespace tbench::cpu {
 namespace {
 
 constexpr auto kLowerings = candidate_column<Lower*>([](const CandidateRow& row) { return row.on_cpu; });
-
-/// Moves each broadcast that one group of elementwise nodes alone reads into that group, whose kernel then repeats the
-/// small tensor as it goes.
-void absorb_broadcasts(const Graph& graph, std::vector<Group>& groups) {
-  const auto readers = graph.readers();
-  std::vector<size_t> group_of(graph.nodes.size());
-  for (size_t index = 0; index < groups.size(); ++index) {
-    for (const NodeId member : groups[index]) group_of[member] = index;
-  }
-  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
-    const Node& node = graph.nodes[id];
-    if (!node.is(OpKind::broadcast) || node.params.number("scale") != 1 || graph.is_output(node.outputs[0])) continue;
-    const std::vector<NodeId>& its_readers = readers[node.outputs[0]];
-    const auto reads_in_step = [&](NodeId reader) {
-      return group_of[reader] == group_of[its_readers[0]] && graph.nodes[reader].timed == node.timed;
-    };
-    if (its_readers.empty() || !std::ranges::all_of(its_readers, reads_in_step)) continue;
-    Group& group = groups[group_of[its_readers[0]]];
-    if (!graph.nodes[leading_node(graph, group)].is(OpKind::elementwise)) continue;
-    group.insert(std::ranges::lower_bound(group, id), id);
-    groups[group_of[id]].clear();
-  }
-  std::erase(groups, Group{});
-}
-
-std::vector<Group> choose_groups(const Graph& graph, const CompileOptions& options) {
-  const bool onednn_only = options.impl == "onednn";
-  std::vector<Group> groups;
-  for (Group& group : group_nodes(graph, options.fuse, [&](const Group& group, NodeId node) {
-         return joins_epilogue(graph, group, node, is_post_op) || (!onednn_only && joins_batchnorm(graph, group, node));
-       })) {
-    if (onednn_only && graph.nodes[leading_node(graph, group)].is_elementwise()) {
-      for (const NodeId member : group) groups.push_back({member});  // oneDNN has no kernel for an expression
-    } else {
-      groups.push_back(std::move(group));
-    }
-  }
-  if (options.fuse && !onednn_only) absorb_broadcasts(graph, groups);
-  return groups;
-}
 
 /// The tensors that live at one time, were every node a kernel of its own.
 int64_t estimated_bytes(const Graph& graph) {

@@ -44,6 +44,7 @@ CpuSchedule Lowering::run(const std::function<void(Lowering&)>& lower) {
   for (current_ = 0; current_ < groups_.size(); ++current_) {
     pending_ = {{.nodes = group(), .timed = node().timed}};
     lower(*this);
+    focus_.clear();
     give_outputs_outer_layout();
     schedule_.stages.push_back(std::move(pending_));
   }

@@ -31,7 +31,9 @@ class Lowering {
   /// The problems that are worth a race, and have had none.
   Contests open_contests;
 
-  const Group& group() const { return groups_[current_]; }
+  const Group& group() const { return focus_.empty() ? groups_[current_] : focus_; }
+  /// Lets some of the group's nodes stand for it, until the next group.
+  void focus_on(Group nodes) { focus_ = std::move(nodes); }
   const Node& node(size_t member = 0) const { return graph.nodes[group()[member]]; }
   Border border() const { return border_of(graph, readers_, group()); }
   const std::vector<std::vector<NodeId>>& readers() const { return readers_; }
@@ -105,6 +107,7 @@ class Lowering {
 
   std::vector<Group> groups_;
   int current_ = 0;
+  Group focus_;
   std::vector<std::vector<NodeId>> readers_;
   std::vector<int> last_group_;              ///< by tensor: the last group that needs it
   std::vector<std::vector<Buffer>> copies_;  ///< by tensor: the original first

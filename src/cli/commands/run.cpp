@@ -96,15 +96,17 @@ fs::path file_to_keep_up(const Outputs& outputs) {
   return outputs.json && !is_stream(*outputs.json) ? *outputs.json : "";
 }
 
-CaseSettings case_settings(const RunFlags& flags) {
+CaseSettings case_settings(const RunFlags& flags, const Baseline* baseline) {
   return {.profile = flags.profile || flags.outputs.trace,
           .verbose = flags.verbose,
-          .tensor_folder = flags.save_tensors ? fs::absolute(*flags.save_tensors) : fs::path()};
+          .tensor_folder = flags.save_tensors ? fs::absolute(*flags.save_tensors) : fs::path(),
+          .baseline = baseline != nullptr ? &baseline->results : nullptr};
 }
 
 /// Returns the signal that cut the run short, if one did.
 std::optional<Interrupted> run_with_progress(const RunFlags& flags, std::span<const Case> cases, std::span<Host> hosts,
-                                             ResultCollector& collector, std::optional<RevisionGate>& gate) {
+                                             const CaseSettings& settings, ResultCollector& collector,
+                                             std::optional<RevisionGate>& gate) {
   size_t count = 0;
   for (const std::vector<size_t>& group : groups_to_run(cases, hosts, collector)) count += group.size();
   std::optional<Progress> progress;
@@ -112,9 +114,9 @@ std::optional<Interrupted> run_with_progress(const RunFlags& flags, std::span<co
   const RunListener listener = progress ? progress->listener() : RunListener();
   try {
     if (gate) {
-      gate->run(cases, hosts, case_settings(flags), collector, listener);
+      gate->run(cases, hosts, settings, collector, listener);
     } else {
-      run_cases(cases, hosts, case_settings(flags), collector, listener);
+      run_cases(cases, hosts, settings, collector, listener);
     }
   } catch (const Interrupted& interrupted) {
     return interrupted;
@@ -122,11 +124,11 @@ std::optional<Interrupted> run_with_progress(const RunFlags& flags, std::span<co
   return std::nullopt;
 }
 
-MeasureAgain in_fresh_workers(const RunFlags& flags, std::span<Host> hosts) {
-  return [&flags, hosts](std::span<const Case> cases) {
+MeasureAgain in_fresh_workers(const RunFlags& flags, std::span<Host> hosts, const Baseline& baseline) {
+  return [&flags, &baseline, hosts](std::span<const Case> cases) {
     if (!flags.quiet) notice("Measuring {} again, against the baseline", count_text(cases.size(), "case"));
     ResultCollector again({}, "");
-    CaseSettings settings = case_settings(flags);
+    CaseSettings settings = case_settings(flags, &baseline);
     settings.tensor_folder.clear();
     run_cases(cases, hosts, settings, again);
     return again.close().cases;
@@ -165,7 +167,8 @@ int run(const RunFlags& flags) {
   ResultCollector collector(std::move(results), file_to_keep_up(flags.outputs), baseline);
   restore_results(std::move(start.finished), suite.cases, hosts, collector);
   if (!start.is_judged) collector.begin();
-  std::optional<Interrupted> interrupted = run_with_progress(flags, suite.cases, hosts, collector, gate);
+  std::optional<Interrupted> interrupted =
+      run_with_progress(flags, suite.cases, hosts, case_settings(flags, baseline), collector, gate);
   results = collector.close();
   results.complete = !interrupted;
 
@@ -174,8 +177,9 @@ int run(const RunFlags& flags) {
     if (gate && !interrupted) {
       comparison = gate->judge(results, suite.cases);
     } else if (baseline && !interrupted) {
-      comparison = start.is_judged ? compare_with(*baseline, results)
-                                   : gate_against(*baseline, results, suite.cases, in_fresh_workers(flags, hosts));
+      comparison = start.is_judged
+                       ? compare_with(*baseline, results)
+                       : gate_against(*baseline, results, suite.cases, in_fresh_workers(flags, hosts, *baseline));
     }
   } catch (const Interrupted& signal) {
     interrupted = signal;

@@ -141,9 +141,28 @@ double tile_error_of(const ReferenceCall& call, int64_t axis) {
          Precision::kFlushed * kMostGrowth * terms * (1 + largest + widest);
 }
 
+/// For an image that the same kernel has computed. A reference takes its factors as exact, but a filter of a few taps
+/// may meet only inputs that are small beside their own errors.
+double error_from_image(const ReferenceCall& call) {
+  double worst = 0, largest_factor = 0;
+  StretchBuffer buffer;
+  for (int64_t first = 0, count = element_count(call.input_shape(0)); first < count; first += Stretch::kLongest) {
+    const Stretch stretch = buffer.at(first, std::min(Stretch::kLongest, count - first));
+    call.inputs[0]->read(stretch);
+    worst = std::max(worst, *std::max_element(stretch.errors, stretch.errors + stretch.count));
+  }
+  const Values filters = call.inputs[1]->all();
+  const int64_t elements = element_count(call.input_shape(1));
+  for (int64_t index = 0; index < elements; ++index)
+    largest_factor = std::max(largest_factor, std::fabs(filters[index]));
+  return worst == kOpen ? kOpen
+                        : worst * largest_factor * std::sqrt(elements / static_cast<double>(call.input_shape(1)[0]));
+}
+
 Evaluator with_tile_error(const ReferenceCall& call, int64_t axis, Evaluator product) {
   if (call.precision.tile_rounding == 0) return product;
-  return [error = tile_error_of(call, axis), product = std::move(product)](int output, const Stretch& stretch) {
+  const double error = tile_error_of(call, axis) + (call.precision.of_first_input > 0 ? error_from_image(call) : 0);
+  return [error, product = std::move(product)](int output, const Stretch& stretch) {
     product(output, stretch);
     for (double& own : std::span(stretch.errors, stretch.count)) own += error;
   };

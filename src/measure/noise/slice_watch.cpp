@@ -21,6 +21,11 @@ constexpr double kMemoryOfPasses = 0.95;
 constexpr double kUndoesMuch = 1.25;
 constexpr double kCostOfUndoing = 8;
 
+/// A long pass averages out its own noise. Once a case has spent some seconds on those, a few more will do.
+constexpr double kLongPass = 0.015;
+constexpr double kPlentyOfPasses = 1.5;
+constexpr double kShareOfLongPasses = 0.25;
+
 double share_lost_of(double length, double lost) {
   return lost > kBearableLoss * length + kBearableLossSeconds ? std::min(1.0, lost / length) : 0;
 }
@@ -46,7 +51,8 @@ void SliceWatch::end(std::span<Slice> slices, bool ends_iteration) {
   const double length = witness.now() - slice_start_;
   const double lost = share_lost_of(length, witness.lost_time());
   const double multiply_adds = probe_if_dense(slices.back());
-  time_for_passes_ += pass_share_ * length;
+  const bool has_plenty = latest_pass_ > kLongPass && seconds_in_passes_ > kPlentyOfPasses;
+  time_for_passes_ += (has_plenty ? std::min(pass_share_, kShareOfLongPasses) : pass_share_) * length;
   if (ends_iteration && time_for_passes_ > 0) slices.back().memory = pass_over_memory();
   const Probe before = latest_;
   probe();
@@ -83,6 +89,7 @@ std::optional<MemoryPasses> SliceWatch::pass_over_memory() {
 
   const double length = witness.now() - start;
   time_for_passes_ -= length * (eviction > kUndoesMuch ? kCostOfUndoing : 1);
+  seconds_in_passes_ += length;
   latest_pass_ = passes.control;
   if (share_lost_of(length, witness.lost_time()) > 0) return std::nullopt;
   return passes;

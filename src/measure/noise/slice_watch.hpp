@@ -35,6 +35,7 @@ class SliceWatch {
   Probe latest_;
   double slice_start_ = 0;
   double time_for_passes_ = 0;
+  double seconds_in_passes_ = 0;
   double latest_pass_ = 0;
   double first_passes_ = 0, control_passes_ = 0;  ///< fading sums of seconds
 };

@@ -1,5 +1,7 @@
 #include "suite/expand/expanded_case.hpp"
 
+#include "workloads/language/language_model.hpp"
+
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -131,6 +133,7 @@ Params params_of(const ExpandedCase& expanded) {
   }
   for (const Setting* setting : expanded.sweep->versus)
     params["versus"][setting->name()] = setting->entry.empty() ? setting->value : setting->value.at(setting->entry);
+  if (params.value("phase", "") == "decode" && !expanded.find("tokens")) params["tokens"] = kDecodedTokens;
   // A later token takes longer, so a repeat is the whole loop.
   if (params.value("phase", "") == "decode" && !expanded.find("time") &&
       !params.value("iterations", Json()).is_number())

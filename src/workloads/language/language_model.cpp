@@ -74,14 +74,15 @@ bool is_language_model(std::string_view model) { return !is_onnx_path(model) && 
 bool has_language_model(const Params& params) { return params.has("model") && is_language_model(params.text("model")); }
 
 std::vector<Key> language_model_keys() {
-  std::vector<Key> keys{{.name = "phase",
-                         .type = KeyType::choice,
-                         .default_value = "prefill",
-                         .help = "prefill reads the tokens at once, and decode takes them one by one",
-                         .choices = {"prefill", "decode"}},
-                        {"tokens", KeyType::count, "128", "Tokens of each sequence that are timed"},
-                        {"context", KeyType::whole, "0", "Tokens of each sequence that are in the cache beforehand"},
-                        {"batch", KeyType::count, "1", "Sequences for each rank"}};
+  std::vector<Key> keys{
+      {.name = "phase",
+       .type = KeyType::choice,
+       .default_value = "prefill",
+       .help = "prefill reads the tokens at once, and decode takes them one by one",
+       .choices = {"prefill", "decode"}},
+      {"tokens", KeyType::count, "128", "Tokens of each sequence that are timed; under `phase: decode`, 32 by default"},
+      {"context", KeyType::whole, "0", "Tokens of each sequence that are in the cache beforehand"},
+      {"batch", KeyType::count, "1", "Sequences for each rank"}};
   std::ranges::copy_if(find_op("linear")->keys, std::back_inserter(keys),
                        [](const Key& key) { return key.name == "weights" || key.name == "group_size"; });
   keys.push_back({.name = "kv_dtype",

@@ -8,6 +8,9 @@
 
 namespace tbench {
 
+/// The default of `tokens` under `phase: decode`, where each of them reads all weights.
+constexpr int kDecodedTokens = 32;
+
 constexpr std::string_view kHubPrefix = "hf:";
 
 /// Of a value of `model` that the suite has read.

@@ -19,6 +19,11 @@ bool all_are(std::span<const int64_t> sizes, int64_t value) {
   return std::ranges::count(sizes, value) == std::ssize(sizes);
 }
 
+bool is_pointwise(const Window& window) {
+  return window.taps() == 1 && all_are(window.stride, 1) && all_are(window.pad_before, 0) &&
+         all_are(window.pad_after, 0) && window.groups == 1;
+}
+
 /// A video's frames count as images, where the window stays within each.
 bool suits_winograd(const Window& window) {
   const size_t axes = window.axes();
@@ -43,9 +48,7 @@ double cost_of_winograd(const Winograd& sizes, bool filters_change) {
 }
 
 std::vector<std::string_view> direct_algorithms(const Window& window, OpKind kind) {
-  const bool is_pointwise = window.taps() == 1 && all_are(window.stride, 1) && all_are(window.pad_before, 0) &&
-                            all_are(window.pad_after, 0) && window.groups == 1;
-  if (kind != OpKind::convolution && !is_pointwise) return {kByOnednn};
+  if (kind != OpKind::convolution && !is_pointwise(window)) return {kByOnednn};
   if (has_depthwise_kernel(window)) return {kTiled, kByOnednn};
   if (window.groups > 1 && window.filters_per_group() < 4) return {kByOnednn};
   const int64_t columns = kind == OpKind::convolution_backward_data ? window.input[1] : window.filters_per_group();
@@ -57,6 +60,19 @@ std::vector<std::string_view> direct_algorithms(const Window& window, OpKind kin
 }
 
 }  // namespace
+
+bool expands_for_depthwise(const Graph& graph, const Group& first, const Group& second) {
+  constexpr int64_t kStaysInCache = 512 << 10;  // bytes
+  const Node &pointwise = graph.nodes[first[0]], &depthwise = graph.nodes[second[0]];
+  if (graph.pass != Pass::forward || !pointwise.is(OpKind::convolution) || !depthwise.is(OpKind::convolution))
+    return false;
+  const auto has_operand = [](const EpilogueStep& step) { return step.operand != kNone; };
+  const Window window = window_of(graph, depthwise);
+  return graph.input(depthwise, 0).bytes() > kStaysInCache && is_all_f32(graph, first) && is_all_f32(graph, second) &&
+         is_pointwise(window_of(graph, pointwise)) && graph.input(pointwise, 0).shape[1] > kChannelsOfPhoto &&
+         std::ranges::none_of(epilogue_of(graph, first), has_operand) && has_depthwise_kernel(window) &&
+         window.dilation[0] == 1;
+}
 
 std::optional<Winograd> winograd_of(const Window& window, OpKind kind, std::string_view algorithm) {
   if (algorithm != kWinograd2 && algorithm != kWinograd4) return std::nullopt;

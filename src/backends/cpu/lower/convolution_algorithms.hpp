@@ -11,6 +11,9 @@
 
 namespace tbench::cpu {
 
+/// An input with no more channels is read as it lies, since reordering it would cost more than that saves.
+constexpr int64_t kChannelsOfPhoto = 4;
+
 /// Nothing unless `algorithm` is one of Winograd's. `kind` gives the direction.
 std::optional<Winograd> winograd_of(const Window& window, OpKind kind, std::string_view algorithm);
 

@@ -16,6 +16,8 @@ bool may_take_operand(const Lowering& lowering, const Buffer& operand);
 /// Whether `node` fits in one SIMD kernel with the batch norm in `group`, or is a batch norm that `group` fits before.
 bool joins_batchnorm(const Graph& graph, const Group& group, NodeId node);
 
+/// Whether a pointwise convolution, and the depthwise one that alone reads its result, are better done as one kernel.
+bool expands_for_depthwise(const Graph& graph, const Group& first, const Group& second);
 /// Such a convolution is timed in the layout that was asked for.
 bool is_lone_convolution(const Graph& graph);
 

@@ -20,10 +20,10 @@ std::optional<Range> bounds_of(const Node& node) {
 
 }  // namespace
 
-bool is_all_f32(const Lowering& lowering) {
-  const auto is_f32 = [&](TensorId id) { return lowering.tensor(id).dtype == DType::f32; };
-  return std::ranges::all_of(lowering.group(), [&](NodeId id) {
-    const Node& node = lowering.graph.nodes[id];
+bool is_all_f32(const Graph& graph, const Group& group) {
+  const auto is_f32 = [&](TensorId id) { return graph.tensors[id].dtype == DType::f32; };
+  return std::ranges::all_of(group, [&](NodeId id) {
+    const Node& node = graph.nodes[id];
     return std::ranges::all_of(node.inputs, is_f32) && std::ranges::all_of(node.outputs, is_f32);
   });
 }
@@ -110,19 +110,23 @@ bool ProductPlan::write_over_addend(Lowering& lowering) {
   return product.accumulates = addend.has_value();
 }
 
+Kernel ProductPlan::bind(const Addresses& at, const std::function<Kernel(const TiledProduct&)>& make_kernel) const {
+  const auto with_finish = [&](const Finish& its_finish) -> Kernel {
+    const auto offsets = std::make_shared<const std::vector<int64_t>>(runs);
+    TiledProduct bound = product;
+    bound.a.first = at[a].floats();
+    bound.a.runs = *offsets;
+    bound.b.matrix.first = at[b].floats();
+    bound.c = at[c].floats();
+    bound.finish = its_finish;
+    return [offsets, kernel = make_kernel(bound)] { kernel(); };
+  };
+  return finish ? finish->bind(at, with_finish) : with_finish({});
+}
+
 void ProductPlan::emit(Lowering& lowering) const {
   lowering.emit(simd_name() + " tiled", [*this](const Addresses& at) {
-    const auto make_kernel = [&](const Finish& its_finish) -> Kernel {
-      const auto offsets = std::make_shared<const std::vector<int64_t>>(runs);
-      TiledProduct bound = product;
-      bound.a.first = at[a].floats();
-      bound.a.runs = *offsets;
-      bound.b.matrix.first = at[b].floats();
-      bound.c = at[c].floats();
-      bound.finish = its_finish;
-      return [bound, offsets, all = batch] { multiply_together(bound, all); };
-    };
-    return finish ? finish->bind(at, make_kernel) : make_kernel({});
+    return bind(at, [&](const TiledProduct& bound) { return std::bind_front(multiply_together, bound, batch); });
   });
 }
 

@@ -11,8 +11,7 @@ namespace tbench::cpu {
 
 constexpr std::string_view kTiled = "tiled";
 
-/// Whether all tensors of the current group are f32.
-bool is_all_f32(const Lowering& lowering);
+bool is_all_f32(const Graph& graph, const Group& group);
 
 /// The bias and the elementwise nodes of the current group, for a result whose last axis in memory has `columns`.
 class FinishPlan {
@@ -46,6 +45,8 @@ struct ProductPlan {
   void read_b(Lowering& lowering, TensorId tensor, const Desc& layout);
   /// Lets the product add to the addend where that lies, which spares the cache a tensor. False if it cannot.
   bool write_over_addend(Lowering& lowering);
+  /// Gives what `make_kernel` does with the product in its memory.
+  Kernel bind(const Addresses& at, const std::function<Kernel(const TiledProduct&)>& make_kernel) const;
   void emit(Lowering& lowering) const;
 };
 

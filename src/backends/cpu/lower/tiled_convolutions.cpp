@@ -35,7 +35,8 @@ class ConvolutionLowering {
 
   /// Leaves the group untouched if it is oneDNN's.
   void run() {
-    if (!is_all_f32(lowering_) || (graph_.layout != Layout::nhwc && is_lone_convolution(graph_))) return;
+    if (!is_all_f32(graph_, lowering_.group()) || (graph_.layout != Layout::nhwc && is_lone_convolution(graph_)))
+      return;
     const bool gives_filters = node_.is(OpKind::convolution_backward_weights);
     const auto algorithms =
         convolution_algorithms(window_, node_.kind(), gives_filters || !lowering_.is_fixed(node_.inputs[1]));
@@ -47,7 +48,59 @@ class ConvolutionLowering {
     }
     if (gives_filters) return pointwise_filter_gradient();
     if (node_.is(OpKind::convolution_backward_data)) return pointwise_input_gradient();
-    has_depthwise_kernel(window_) ? depthwise() : direct();
+    if (has_depthwise_kernel(window_)) return depthwise(std::nullopt);
+    ProductPlan plan = direct();
+    if (!plan.write_over_addend(lowering_))
+      std::tie(plan.c, plan.product.c_stride) = lowering_.write_pixels(lowering_.result());
+    plan.emit(lowering_);
+  }
+
+  void depthwise(const std::optional<ProductPlan>& expansion) {
+    const Desc layout = filters_last_layout(weight());
+    const Buffer x = expansion ? Buffer() : read_image(0);
+    const Buffer room =
+        expansion ? lowering_.scratch(depthwise_room(window_) * static_cast<int64_t>(sizeof(float))) : Buffer();
+    const Buffer filters = norm_ != nullptr ? lowering_.constant(DType::f32, layout, fixed_weight())
+                                            : lowering_.read(node_.inputs[1], layout);
+    const FinishPlan plan = finish();
+    const auto [y, stride] = lowering_.write_pixels(lowering_.result());
+    lowering_.emit(simd_name() + (expansion ? " tiled and depthwise" : " depthwise"),
+                   [=, window = window_](const Addresses& at) {
+                     return plan.bind(at, [&](const Finish& finish) {
+                       Depthwise bound{window, at[x].floats(),   at[filters].floats(), at[y].floats(), stride, finish,
+                                       {},     at[room].floats()};
+                       if (!expansion) return depthwise_kernel(bound);
+                       return expansion->bind(at, [&](const TiledProduct& product) {
+                         bound.expansion = product;
+                         return depthwise_kernel(bound);
+                       });
+                     });
+                   });
+  }
+
+  /// Each place of the window is a row of a product. Its taps and channels are runs of neighbouring elements. The
+  /// result has no memory yet.
+  ProductPlan direct() {
+    const Tensor& input = graph_.input(node_, 0);
+    const bool channels_first = input.shape[1] <= kChannelsOfPhoto && window_.groups == 1 &&
+                                lowering_.layout_of(node_.inputs[0]) == row_major_layout(input);
+    const Buffer x = channels_first ? lowering_.read_row_major(node_.inputs[0]) : read_image(0);
+    const Desc layout = filters_last_layout(weight(), channels_first);
+    const int64_t filters = window_.filters_per_group();
+    ProductPlan plan{
+        {pixels(), filters, window_.inputs_per_group() * window_.taps(), {}, {{nullptr, window_.output[1]}}}};
+    plan.finish = finish();
+    plan.a = padded(x, image_order(input.shape.size(), !channels_first));
+    const Shape strides = plan.a.layout.get_strides();
+    plan.product.a.rows = rows_of_window(strides);
+    plan.runs = runs_of_window(strides, channels_first);
+    plan.batch = {{window_.groups}, {window_.inputs_per_group()}, {filters}, {filters}, true};
+    if (norm_ != nullptr) {
+      plan.pack_b(lowering_, lowering_.result(), fixed_weight(), layout);
+    } else {
+      plan.read_b(lowering_, node_.inputs[1], layout);
+    }
+    return plan;
   }
 
  private:
@@ -149,20 +202,6 @@ class ConvolutionLowering {
     plan.emit(lowering_);
   }
 
-  void depthwise() {
-    const Desc layout = filters_last_layout(weight());
-    const Buffer x = read_image(0);
-    const Buffer filters = norm_ != nullptr ? lowering_.constant(DType::f32, layout, fixed_weight())
-                                            : lowering_.read(node_.inputs[1], layout);
-    const FinishPlan plan = finish();
-    const auto [y, stride] = lowering_.write_pixels(lowering_.result());
-    lowering_.emit(simd_name() + " depthwise", [=, window = window_](const Addresses& at) {
-      return plan.bind(at, [&](const Finish& finish) {
-        return depthwise_kernel(window, at[x].floats(), at[filters].floats(), at[y].floats(), stride, finish);
-      });
-    });
-  }
-
   /// The input with its padding written out. `order` is that of its axes in memory.
   Buffer padded(const Buffer& x, const Shape& order) {
     Tensor image{.shape = window_.input};
@@ -179,33 +218,6 @@ class ConvolutionLowering {
       return selection_kernel(axes, 0, at[x], at[copy]);
     });
     return copy;
-  }
-
-  /// Each place of the window is a row of a product. Its taps and channels are runs of neighbouring elements.
-  void direct() {
-    constexpr int64_t kFewChannels = 4;  // as in a photo, which is then not worth reordering
-    const Tensor& input = graph_.input(node_, 0);
-    const bool channels_first = input.shape[1] <= kFewChannels && window_.groups == 1 &&
-                                lowering_.layout_of(node_.inputs[0]) == row_major_layout(input);
-    const Buffer x = channels_first ? lowering_.read_row_major(node_.inputs[0]) : read_image(0);
-    const Desc layout = filters_last_layout(weight(), channels_first);
-    const int64_t filters = window_.filters_per_group();
-    ProductPlan plan{
-        {pixels(), filters, window_.inputs_per_group() * window_.taps(), {}, {{nullptr, window_.output[1]}}}};
-    plan.finish = finish();
-    plan.a = padded(x, image_order(input.shape.size(), !channels_first));
-    const Shape strides = plan.a.layout.get_strides();
-    plan.product.a.rows = rows_of_window(strides);
-    plan.runs = runs_of_window(strides, channels_first);
-    plan.batch = {{window_.groups}, {window_.inputs_per_group()}, {filters}, {filters}, true};
-    if (norm_ != nullptr) {
-      plan.pack_b(lowering_, lowering_.result(), fixed_weight(), layout);
-    } else {
-      plan.read_b(lowering_, node_.inputs[1], layout);
-    }
-    if (!plan.write_over_addend(lowering_))
-      std::tie(plan.c, plan.product.c_stride) = lowering_.write_pixels(lowering_.result());
-    plan.emit(lowering_);
   }
 
   std::array<LeftFactor::Axis, 4> rows_of_window(const Shape& strides) const {
@@ -241,6 +253,16 @@ class ConvolutionLowering {
 
 }  // namespace
 
-void tiled_convolution(Lowering& lowering) { ConvolutionLowering(lowering).run(); }
+void tiled_convolution(Lowering& lowering) {
+  const Group all = lowering.group();
+  const auto second = std::find_if(all.begin() + 1, all.end(),
+                                   [&](NodeId id) { return lowering.graph.nodes[id].is(OpKind::convolution); });
+  if (second == all.end()) return ConvolutionLowering(lowering).run();
+  lowering.focus_on({all.begin(), second});
+  const ProductPlan expansion = ConvolutionLowering(lowering).direct();
+  lowering.focus_on({second, all.end()});
+  lowering.state_tile_rounding(0x1p-24);
+  ConvolutionLowering(lowering).depthwise(expansion);
+}
 
 }  // namespace tbench::cpu

@@ -18,7 +18,7 @@ Shape batch_strides(const Shape& batch, int64_t matrix_size) {
 /// Tiles want their vectors filled along the result's rows, and enough rows to pay for transposing `b`.
 bool takes_tiles(Lowering& lowering, const Product& sizes, TensorId b) {
   constexpr int64_t kRowsWorthTransposing = 12;
-  if (!is_all_f32(lowering)) return false;
+  if (!is_all_f32(lowering.graph, lowering.group())) return false;
   const bool suits = 2 * sizes.n > tile_math().lanes &&
                      (!sizes.transpose_b || lowering.is_fixed(b) || sizes.m >= kRowsWorthTransposing);
   return (suits ? lowering.choose({kTiled, kByOnednn}) : lowering.choose({kByOnednn, kTiled})) == kTiled;

@@ -46,7 +46,7 @@ void convolve_row(const DepthwiseRow& given) {
       EACH(pixel, kPixels) sums[pixel] = bias;
       HWY_UNROLL(1)
       for (int64_t line = 0; line < row.filter_rows; ++line) {
-        add_filter_row<width, stride>(row, row.x + line * row.x_row_stride + start * row.x_stride + channel,
+        add_filter_row<width, stride>(row, row.x[line] + start * row.x_stride + channel,
                                       row.filters + line * width * row.filter_stride + channel, inside,
                                       line + stride >= row.filter_rows, sums);
       }

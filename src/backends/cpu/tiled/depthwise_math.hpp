@@ -2,18 +2,22 @@
 
 // The vector loop of depthwise convolutions, for the instruction set in use.
 
+#include <array>
+
 #include "backends/cpu/tiled/finish.hpp"
 
 namespace tbench::cpu {
 
 /// Some outputs of one row. All strides count floats.
 struct DepthwiseRow {
-  /// The first of the rows that the filter meets, at the pixel 0.
-  const float* x;
-  int64_t x_row_stride, x_stride, x_pixels;
+  static constexpr int64_t kMostRows = 7;
+
+  /// The rows that the filter meets, each at its pixel 0.
+  std::array<const float*, kMostRows> x;
+  int64_t x_stride, x_pixels;
   /// The first output's first tap, in pixels of `x`: negative on the padding.
   int64_t start;
-  /// From the row that meets `x` on.
+  /// From the row that meets `x[0]` on.
   const float* filters;
   int64_t filter_rows, filter_stride;
   float* y;
