@@ -114,12 +114,15 @@ TEST_CASE("each supplier offers these cases, and is right in them") {
   const std::string windows =
       "matmul linear conv2d conv1d conv3d conv_transpose1d conv_transpose2d conv_transpose3d maxpool2d maxpool1d "
       "maxpool3d avgpool2d avgpool1d avgpool3d global_avgpool ";
-  for (const char* pass : {"forward", "backward"}) {
-    CHECK(
-        kinds_done_by("simd", pass) ==
-        "global_avgpool batchnorm groupnorm layernorm rmsnorm softmax cross_entropy attention embedding rope sum mean "
-        "amax reshape permute concat slice pad interpolate clamp cast expr graph model " +
-            functions);
+  for (const auto& [pass, convolutions] :
+       {std::pair("forward", "conv2d? conv3d"), {"backward", "conv_transpose2d conv_transpose3d"}}) {
+    CHECK(kinds_done_by("simd", pass) ==
+          "matmul linear " + std::string(convolutions) +
+              " "
+              "global_avgpool batchnorm groupnorm layernorm rmsnorm softmax cross_entropy attention embedding rope sum "
+              "mean "
+              "amax reshape permute concat slice pad interpolate clamp cast expr graph model " +
+              functions);
   }
   CHECK(kinds_done_by("libm", "forward") == "reshape permute concat slice clamp cast expr graph " + functions);
   CHECK(

@@ -74,7 +74,7 @@ TEST_CASE("tiled products, convolutions and attention are right in each pass, on
 
 TEST_CASE("Winograd's algorithm is right in all three directions, on real data too") {
   const std::string keys = GENERATE(
-      R"({"op": "conv2d", "shape": [2, 48, 22, 30], "filters": 70, "kernel": [3, 3], "padding": [1, 1], "bias": true})",
+      R"({"op": "conv2d", "shape": [12, 48, 10, 10], "filters": 70, "kernel": [3, 3], "padding": [1, 1], "bias": true})",
       R"({"op": "conv2d", "shape": [3, 100, 12, 9], "filters": 83, "kernel": [3, 3], "padding": [0, 2]})",
       R"({"op": "conv3d", "shape": [1, 64, 3, 10, 10], "filters": 64, "kernel": [1, 3, 3], "padding": [0, 1, 1]})");
   const std::string algorithm = GENERATE("winograd2", "winograd4");

@@ -103,8 +103,13 @@ float sum(In x, int64_t n) {
 }
 
 float max(In x, int64_t n) {
+  constexpr int64_t kAhead = 1024;  // the rows of a tensor follow one another
   const Floats lanes = fold(
-      n, -INFINITY, [&](auto v) HWY_ATTR { return v.get(x); },
+      n, -INFINITY,
+      [&](auto v) HWY_ATTR {
+        __builtin_prefetch(x + v.at + kAhead);
+        return v.get(x);
+      },
       [](Floats a, Floats b) HWY_ATTR { return larger(a, b); });
   return hn::AllFalse(kFloats, hn::IsNaN(lanes)) ? hn::ReduceMax(kFloats, lanes) : NAN;
 }
