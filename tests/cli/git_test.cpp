@@ -66,6 +66,19 @@ class CostRepository {
   ScratchFolder scratch_;
 };
 
+TEST_CASE("each side imports its own copy of a Python project's package") {
+  const CostRepository repository;
+  repository.write(
+      "bench/suite.yaml",
+      R"(cases: [{command: 'cat "$(printenv PYTHONPATH | sed "s/.*://")/cost/__init__.py"', metric: {regex: '(\d+)', unit: ms}}])");
+  repository.commit("mkdir -p src/cost; touch pyproject.toml; echo 'COST = 100' >src/cost/__init__.py");
+  repository.commit("echo 'COST = 150' >src/cost/__init__.py");
+  const CliRun run = repository.against("HEAD~");
+  INFO(run.text());
+  CHECK(run.code == 1);
+  CHECK(run.result()["average"] == 150);
+}
+
 TEST_CASE("--against gates on the working tree, builds each side once, and touches nothing") {
   const CostRepository repository;
   const std::string first = repository.commit(100);

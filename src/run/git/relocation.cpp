@@ -59,6 +59,29 @@ void link_into(const fs::path& checkout, const fs::path& working_tree, fs::path 
   fs::create_symlink(working_tree / place, checkout / place, is_there);
 }
 
+/// The folders that hold the packages of a Python project.
+std::vector<std::string> package_folders_of(const fs::path& root) {
+  std::vector<std::string> folders;
+  if (!is_present(root / "pyproject.toml") && !is_present(root / "setup.py")) return folders;
+  for (const fs::path& folder : {root / "src", root / "python", root}) {
+    std::error_code absent;
+    const auto is_package = [](const fs::directory_entry& entry) { return is_present(entry.path() / "__init__.py"); };
+    if (std::ranges::any_of(fs::directory_iterator(folder, absent), is_package)) folders.push_back(folder);
+  }
+  return folders;
+}
+
+/// After `pip install`, with `-e` or without, every side would otherwise import the same copy.
+void put_packages_before_installed_ones(Json& keys, const fs::path& checkout) {
+  std::vector<std::string> folders = package_folders_of(checkout);
+  if (folders.empty()) return;
+  const char* inherited = std::getenv("PYTHONPATH");
+  const Json& own = keys["env"]["PYTHONPATH"];
+  const std::string first = own.is_string() ? own.get<std::string>() : (inherited != nullptr ? inherited : "");
+  if (!first.empty()) folders.insert(folders.begin(), first);
+  keys["env"]["PYTHONPATH"] = fmt::format("{}", fmt::join(folders, ":"));
+}
+
 }  // namespace
 
 std::string with_folder_replaced(std::string text, std::string_view from, std::string_view to) {
@@ -162,6 +185,8 @@ Params Relocation::moved_params(const Params& params, const fs::path& checkout) 
     if (std::string list = moved_list(name, inherited, is_in_checkout ? "" : folder, checkout); list != inherited)
       keys["env"][name] = std::move(list);
   }
+  if (is_in_checkout || (timed_function(params) && runs_in_python(params)))
+    put_packages_before_installed_ones(keys, checkout);
   return Params(std::move(keys));
 }
 
