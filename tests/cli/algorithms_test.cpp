@@ -49,5 +49,15 @@ TEST_CASE("a race's winner is remembered, and a baseline's choice comes before i
   CHECK(Json::parse(read_file(file)).size() == 1);
 }
 
+TEST_CASE("a network's rivals race on weights that were folded and packed") {
+  const ScratchFolder folder;
+  const CliRun run = run_suite_text(
+      "cases: [{model: resnet18, batch: 1, image: 32, threads: 1, method: plain, iterations: 1, max_error: off}]", {},
+      {.environment = {{"TBENCH_CACHE", folder.path().string()}}});
+  INFO(run.text());
+  REQUIRE(run.code == 0);
+  CHECK(Json::parse(read_file(remembered_in(folder.path()))).size() >= 4);  // a 3x3 convolution of each width
+}
+
 }  // namespace
 }  // namespace tbench::test

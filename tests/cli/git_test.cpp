@@ -79,7 +79,7 @@ TEST_CASE("each side imports its own copy of a Python project's package") {
   CHECK(run.result()["average"] == 150);
 }
 
-TEST_CASE("--against gates on the working tree, builds each side once, and touches nothing") {
+TEST_CASE("run --against gates on the working tree, builds each side once, and touches nothing") {
   const CostRepository repository;
   const std::string first = repository.commit(100);
   repository.commit(104);
@@ -103,7 +103,7 @@ TEST_CASE("--against gates on the working tree, builds each side once, and touch
   CHECK(tbench_cli({"report", "saved.json"}, repository.settings()).out == run.out);
 }
 
-TEST_CASE("--against says which cases are new or independent, and shares ignored files") {
+TEST_CASE("run --against says which cases are new or independent, and shares ignored files") {
   const CostRepository repository;
   repository.commit(100);
   repository.sh("echo 5 >data.txt; echo data.txt >>.gitignore; echo 'echo 7' >new.sh");
@@ -121,7 +121,7 @@ cases:
   CHECK(repository.against("HEAD", {"--filter", "own"}).code == 2);
 }
 
-TEST_CASE("--against takes each side's submodules") {
+TEST_CASE("run --against takes each side's submodules") {
   const CostRepository repository;
   repository.sh("git init -q ../part; cd ../part; echo 100 >cost.txt; git add .; git commit -qm Part");
   repository.commit("git submodule -q add ../part; echo 'cp part/cost.txt built.txt' >make.sh");
@@ -133,7 +133,7 @@ TEST_CASE("--against takes each side's submodules") {
   CHECK(repository.against("HEAD~").json["baseline"]["cases"][0]["average"] == 150);
 }
 
-TEST_CASE("--against names what stops it") {
+TEST_CASE("run --against names what stops it") {
   const CostRepository repository;
   repository.commit("echo 'echo no such header >&2; exit 9' >make.sh");
   repository.commit("echo 1 >cost.txt; echo 'cp cost.txt built.txt' >make.sh");

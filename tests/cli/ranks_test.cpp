@@ -69,7 +69,10 @@ TEST_CASE("two ranks' summed gradients are those of their two batches, one after
   const ScratchFolder folder;
   const std::string keys =
       "model: resnet18, pass: train, batch: 2, image: 40, classes: 10, threads: 1, repeats: 1, check: false, ";
-  const CliRun both = run_with_ranks(keys + "ranks: 2", {"--save-tensors", folder.path() / "both"});
+  // A first run settles the algorithms, so that all others round alike.
+  const CliSettings settings{.environment = {{"TBENCH_CACHE", folder.path() / "cache"}}};
+  REQUIRE(run_with_ranks(keys, {}, settings).code == 0);
+  const CliRun both = run_with_ranks(keys + "ranks: 2", {"--save-tensors", folder.path() / "both"}, settings);
   INFO(both.text());
   REQUIRE(both.code == 0);
   CHECK(both.result()["unit"] == "images/sec");
@@ -83,7 +86,8 @@ TEST_CASE("two ranks' summed gradients are those of their two batches, one after
   for (const int rank : {0, 1}) {
     const std::string data = fmt::format("data: {{x: '{}', loss.labels: '{}'}}", (of_rank[rank] / "in0.npy").string(),
                                          labels_in(of_rank[rank]).string());
-    const CliRun alone = run_with_ranks(keys + data, {"--save-tensors", folder.path() / std::to_string(rank)});
+    const CliRun alone =
+        run_with_ranks(keys + data, {"--save-tensors", folder.path() / std::to_string(rank)}, settings);
     INFO(alone.text());
     REQUIRE(alone.code == 0);
   }

@@ -88,12 +88,15 @@ Buffer Lowering::new_buffer(const Desc& layout, DType dtype, int needed_until) {
 }
 
 Buffer Lowering::constant(DType dtype, const Desc& layout, DerivedValues values) {
-  return schedule_.loads.emplace_back(new_buffer(layout, dtype, kForever), std::move(values)).view;
+  const Buffer& buffer = schedule_.loads.emplace_back(new_buffer(layout, dtype, kForever), std::move(values)).view;
+  pending_.use.reads.push_back(buffer.block);
+  return buffer;
 }
 
 Buffer Lowering::packed(TensorId weight, int64_t bytes, DerivedValues values, const std::string& form) {
   const auto [place, is_new] = packed_.try_emplace({weight, form});
   if (is_new) place->second = constant(DType::u8, {{bytes}, dnnl::memory::data_type::u8, Shape{1}}, std::move(values));
+  pending_.use.reads.push_back(place->second.block);
   return place->second;
 }
 
