@@ -33,7 +33,7 @@ include(cmake/targets.cmake)
 # Everything that a user runs: the program, and the modules that it loads.
 add_custom_target(product)
 
-foreach(folder base stats graph onnx workloads machine measure backends check suite results report run cli)
+foreach(folder base stats graph onnx workloads machine measure backends check suite results report capture run cli)
   add_subdirectory(src/${folder})
 endforeach()
 

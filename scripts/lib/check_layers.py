@@ -19,8 +19,9 @@ BELOW = {
     "suite": ["workloads"],
     "results": ["stats"],
     "report": ["results"],
+    "capture": ["suite", "results"],
     "run": ["check", "measure", "suite", "results"],
-    "cli": ["run", "report"],
+    "cli": ["run", "report", "capture"],
 }
 VENDOR_HOMES = {
     r"oneapi/|hwy/|sleef": "src/backends/cpu/",

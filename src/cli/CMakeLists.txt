@@ -1,4 +1,4 @@
-tbench_library(cli FOLDERS commands options LINKS tbench_run tbench_report CLI11::CLI11)
+tbench_library(cli FOLDERS commands options LINKS tbench_run tbench_report tbench_capture CLI11::CLI11)
 
 add_executable(tbench main.cpp)
 target_link_libraries(tbench PRIVATE tbench_cli)

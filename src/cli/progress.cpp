@@ -4,9 +4,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <cmath>
-
 #include "report/printable.hpp"
+#include "results/units.hpp"
 
 namespace tbench {
 namespace {
@@ -22,12 +21,6 @@ bool is_capable_terminal() {
 size_t terminal_width() {
   winsize size{};
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
-}
-
-std::string clock_text(Seconds duration) {
-  const auto seconds = static_cast<int64_t>(std::ceil(duration.count()));
-  if (seconds < 3600) return fmt::format("{}:{:02}", seconds / 60, seconds % 60);
-  return fmt::format("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
 }
 
 void show(const std::string& text) { std::fputs(text.c_str(), stderr); }
@@ -80,8 +73,8 @@ void Progress::finished(std::span<const Result> results) {
 }
 
 void Progress::draw() const {
-  const std::string time =
-      now() < expected_end_ ? clock_text(expected_end_ - now()) + " left" : clock_text(now() - started_) + " so far";
+  const std::string time = now() < expected_end_ ? clock_text((expected_end_ - now()).count()) + " left"
+                                                 : clock_text((now() - started_).count()) + " so far";
   std::string line = fmt::format("[{:<{}}] {}/{}  {}  {}", std::string(kBarWidth * done_ / case_count_, '#'), kBarWidth,
                                  done_, case_count_, time, current_);
   // A line that wraps could not be erased. No character is wider than its bytes are many.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "results/units.hpp"
@@ -96,6 +97,16 @@ Cell percent_cell(std::optional<double> share, int decimals, Tone tone) {
 }
 
 Cell speedup_cell(const Speedup& speedup, Tone tone) { return {speedup_text(speedup), tone, speedup.ratio}; }
+
+std::string sparkline(std::span<const double> logarithms) {
+  static constexpr std::string_view kBars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  constexpr double kLeastSpan = 0.1;
+  const auto [least, most] = std::ranges::minmax(logarithms);
+  const double span = std::max(most - least, kLeastSpan);
+  std::string line;
+  for (const double height : logarithms) line += kBars[std::lround((height - least) / span * (std::size(kBars) - 1))];
+  return line;
+}
 
 std::string reproduce_command(const Result& result) {
   std::string command = "tbench run --case '";

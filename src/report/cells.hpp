@@ -3,6 +3,7 @@
 // The cells that several tables share. Each is empty where the case has nothing to put in it.
 
 #include <optional>
+#include <span>
 #include <string>
 
 #include "report/document.hpp"
@@ -36,6 +37,9 @@ Cell device_cell(const Result& result);
 Cell scaled_cell(std::optional<double> value, std::string_view unit);
 Cell percent_cell(std::optional<double> share, int decimals, Tone tone = Tone::plain);
 Cell speedup_cell(const Speedup& speedup, Tone tone);
+
+/// A bar for each value. They are logarithms, and a change of under a tenth does not fill the height.
+std::string sparkline(std::span<const double> logarithms);
 
 /// The shell command that runs the case again.
 std::string reproduce_command(const Result& result);

@@ -5,6 +5,11 @@
 
 namespace tbench {
 
+std::string_view name_of(Tone tone) {
+  static constexpr std::string_view kNames[] = {"plain", "faint", "strong", "good", "doubtful", "bad"};
+  return kNames[static_cast<size_t>(tone)];
+}
+
 void drop_empty_columns(Table& table) {
   for (Row& row : table.rows) row.cells.resize(table.columns.size());
   if (!table.total.empty()) table.total.resize(table.columns.size());

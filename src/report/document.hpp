@@ -14,6 +14,8 @@ namespace tbench {
 
 enum class Tone { plain, faint, strong, good, doubtful, bad };
 
+std::string_view name_of(Tone tone);
+
 struct Cell {
   std::string text;
   Tone tone = Tone::plain;
@@ -52,7 +54,8 @@ struct Note {
   std::string text;     ///< may have several lines
 };
 
-enum class Topic { cases, nodes, versus, comparison, differences, notes, history, commands };
+/// An `answer` is what a page shows first.
+enum class Topic { cases, nodes, versus, comparison, differences, notes, history, commands, answer, laps };
 
 struct Section {
   Topic topic;

@@ -7,7 +7,9 @@
 #include <cctype>
 
 #include "report/cells.hpp"
+#include "results/total.hpp"
 #include "results/units.hpp"
+#include "results/value_for_money.hpp"
 
 namespace tbench {
 namespace {
@@ -39,8 +41,25 @@ std::string results_summary(const Report& report) {
   return joined(parts, ", ");
 }
 
+/// Where the run has one total, and that lacks no case.
+std::optional<Speedup> speedup_of_whole(const RunComparison& run) {
+  const std::vector<Total> totals = totals_of(run);
+  return totals.size() == 1 && totals[0].left_out.empty() ? totals[0].speedup : std::nullopt;
+}
+
+bool is_about_money(const Report& report) {
+  return report.comparison && !report.comparison->prices.empty() && !report.comparison->options.gated;
+}
+
+Cell verdict_headline(Verdict verdict) {
+  std::string word(name_of(verdict));
+  for (char& letter : word) letter = static_cast<char>(std::toupper(letter));
+  return {word, tone_of(verdict)};
+}
+
 std::string run_summary(const RunComparison& run) {
   Parts parts;
+  if (const auto whole = speedup_of_whole(run)) parts.push_back("the whole work runs at " + speedup_text(*whole));
   for (size_t index = 0; index < enum_names(Verdict{}).size(); ++index) {
     const auto verdict = static_cast<Verdict>(index);
     const auto count = std::ranges::count(run.cases, verdict, &CaseComparison::verdict);
@@ -50,14 +69,14 @@ std::string run_summary(const RunComparison& run) {
   return joined(parts, ", ");
 }
 
-/// With no gate nothing passes or fails, so the headline is the most telling verdict.
+/// With no gate nothing passes or fails, so the headline is the total's verdict, or else the most telling one.
 Cell ungated_headline(const Comparison& comparison) {
+  if (const auto whole = comparison.runs.size() == 1 ? speedup_of_whole(comparison.runs[0]) : std::nullopt) {
+    return verdict_headline(verdict_of_race(*whole, comparison.options.threshold));
+  }
   for (const Verdict verdict : {Verdict::broken, Verdict::missing, Verdict::slower, Verdict::unsure, Verdict::faster}) {
     for (const RunComparison& run : comparison.runs) {
-      if (std::ranges::count(run.cases, verdict, &CaseComparison::verdict) == 0) continue;
-      std::string word(name_of(verdict));
-      for (char& letter : word) letter = static_cast<char>(std::toupper(letter));
-      return {word, tone_of(verdict)};
+      if (std::ranges::count(run.cases, verdict, &CaseComparison::verdict) > 0) return verdict_headline(verdict);
     }
   }
   return {"SAME", Tone::good};
@@ -87,6 +106,7 @@ std::string subtitle_text(const Report& report) {
 
 std::string summary_text(const Report& report) {
   if (!report.comparison) return results_summary(report);
+  if (is_about_money(report)) return recommendation_of(*report.comparison).text;
   const std::vector<RunComparison>& runs = report.comparison->runs;
   if (report.results)
     return fmt::format("{}; against the baseline {}", results_summary(report), run_summary(runs.front()));
@@ -99,6 +119,9 @@ Cell headline(const Report& report) {
   if (report.is_plan)
     return {"PLAN",
             std::ranges::count(report.results->cases, Status::error, &Result::status) > 0 ? Tone::bad : Tone::good};
+  if (is_about_money(report))
+    return recommendation_of(*report.comparison).best ? Cell{"BEST VALUE", Tone::good}
+                                                      : Cell{"NO SURE WINNER", Tone::doubtful};
   if (!report.results && !report.comparison->options.gated) return ungated_headline(*report.comparison);
   const int code = exit_code(report);
   if (code == 1) return {"FAIL", Tone::bad};

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "report/cells.hpp"
 #include "report/sections.hpp"
 #include "results/units.hpp"
 #include "stats/change_points.hpp"
@@ -15,12 +16,9 @@ namespace tbench {
 namespace {
 
 constexpr size_t kSparklineWidth = 32;
-/// The least that a sparkline's height stands for, so that a steady case looks flat.
-constexpr double kLeastSparklineSpan = 0.1;
 
 /// Each bar is the median of some runs in a row, without those that were disturbed.
 std::string sparkline_of(const Trend& trend) {
-  static constexpr std::string_view kBars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
   std::vector<Trend::Point> points;
   std::ranges::copy_if(trend.points, std::back_inserter(points), &Trend::Point::counts);
   const size_t count = points.size(), width = std::min(count, kSparklineWidth);
@@ -33,11 +31,7 @@ std::string sparkline_of(const Trend& trend) {
   }
   std::vector<double> heights(width);
   std::ranges::transform(stretches, heights.begin(), median);
-  const auto [least, most] = std::ranges::minmax(heights);
-  const double span = std::max(most - least, kLeastSparklineSpan);
-  std::string line;
-  for (const double height : heights) line += kBars[std::lround((height - least) / span * (std::size(kBars) - 1))];
-  return line;
+  return sparkline(heights);
 }
 
 std::string_view direction_of(const Trend& trend, const TrendChange& change) {

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "report/page/assets.hpp"
 #include "report/page/data.hpp"
+#include "report/page/plain.hpp"
 #include "report/printable.hpp"
 #include "report/report.hpp"
 
@@ -42,10 +43,16 @@ void require_chart_library() {
 std::string html_report(const Report& report) {
   require_chart_library();
   const Document document = document_of(report);
+  std::string answer, plain;
+  for (const Section& section : document.sections)
+    (section.topic == Topic::answer ? answer : plain) += section_html(section);
   return filled(tbench_page_html, {{"title", markup_text(document.title)},
                                    {"subtitle", markup_text(document.subtitle)},
                                    {"verdict", markup_text(document.verdict.text)},
                                    {"summary", markup_text(document.summary)},
+                                   {"tone", name_of(document.verdict.tone)},
+                                   {"answer", answer},
+                                   {"plain", plain},
                                    {"style", tbench_page_style},
                                    {"data", script_safe(page_data(report, document))},
                                    {"chart_library", tbench_page_chart_library},

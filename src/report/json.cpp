@@ -1,6 +1,8 @@
 #include "base/json.hpp"
 #include "report/report.hpp"
 #include "results/result_json.hpp"
+#include "results/total.hpp"
+#include "results/value_for_money.hpp"
 
 namespace tbench {
 namespace {
@@ -50,6 +52,48 @@ struct ComparisonEntry {
   }
 };
 
+Json compared_total_json(const RunComparison& run, const Total& total) {
+  Json cases = Json::array(), left_out = Json::array();
+  for (const auto& [result, count, time, base_time] : total.portions) {
+    cases.push_back(
+        {{"id", result->id}, {"name", result->name}, {"count", count}, {"base_time", base_time}, {"time", time}});
+  }
+  for (const Result* result : total.left_out) left_out.push_back(result->id);
+  const auto text_or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  return {{"label", run.label},
+          {"host", text_or_null(total.host)},
+          {"variant", text_or_null(total.variant)},
+          {"base_time", total.base_time},
+          {"time", total.time},
+          {"speedup", total.speedup},
+          {"left_out", left_out},
+          {"cases", cases}};
+}
+
+void add_costs(Json& entry, const CaseComparison& compared, double base_price, double price) {
+  const std::optional<ItemCost> before = item_cost(compared.before, base_price),
+                                after = item_cost(compared.after, price);
+  if (!before && !after) return;
+  entry["cost_per_million"] = {{"item", (after ? after : before)->item},
+                               {"base", before ? Json(before->per_million) : Json()},
+                               {"run", after ? Json(after->per_million) : Json()}};
+}
+
+Json comparison_json(const Comparison& comparison) {
+  Json json = ComparisonEntry{comparison};
+  for (const RunComparison& run : comparison.runs) {
+    for (const Total& total : totals_of(run)) json["total"].push_back(compared_total_json(run, total));
+  }
+  if (comparison.prices.empty()) return json;
+  json["recommendation"] = recommendation_of(comparison);
+  for (size_t run = 0; run < comparison.runs.size(); ++run) {
+    Json& entries = json["runs"][run]["cases"];
+    for (size_t index = 0; index < entries.size(); ++index)
+      add_costs(entries[index], comparison.runs[run].cases[index], comparison.prices[0], comparison.prices[run + 1]);
+  }
+  return json;
+}
+
 Json change_json(const History& history, const Trend& trend, const TrendChange& change) {
   const auto run_at = [&](size_t point) {
     const RunReadings& run = history.runs[trend.points[point].run];
@@ -97,7 +141,7 @@ Json history_json(const History& history) {
 
 std::string json_report(const Report& report) {
   if (report.history) return json_text(history_json(*report.history), /*levels=*/3) + '\n';
-  if (!report.results) return json_text(Json(ComparisonEntry{*report.comparison}), kEveryLevel) + '\n';
+  if (!report.results) return json_text(comparison_json(*report.comparison), kEveryLevel) + '\n';
   if (!report.comparison) return results_text(*report.results, report.pending_baseline);
   const Baseline baseline{*report.comparison->base, report.comparison->options};
   return results_text(*report.results, &baseline);

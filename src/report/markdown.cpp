@@ -111,7 +111,9 @@ std::string note_text(const Note& note) {
 
 std::string markdown_report(const Report& report) {
   Document document = document_of(report);
-  // A page is read from its top, so here the lines for a shell come last.
+  // A page is read from its top, so here the answer comes first, and the lines for a shell last.
+  std::ranges::stable_partition(document.sections,
+                                [](const Section& section) { return section.topic == Topic::answer; });
   std::ranges::stable_partition(document.sections,
                                 [](const Section& section) { return section.topic != Topic::commands; });
   std::string text = fmt::format("## {}: {}\n\n**{}**\n\n{}\n", document.verdict.text, inline_text(document.title),

@@ -29,7 +29,10 @@ std::vector<Section> case_sections(const Report& report) {
   }
   // These lines are long and may be many, so the speed-ups, the reasons and the verdict all come after them.
   sections.push_back(commands_section(results));
-  if (!report.is_plan) append(sections, versus_sections(results));
+  if (report.is_plan) return sections;
+  append(sections, versus_sections(results));
+  sections.push_back(laps_section(results));
+  sections.push_back(total_section(results));
   return sections;
 }
 
@@ -46,8 +49,14 @@ int exit_code(const Report& report) {
 Document document_of(const Report& report) {
   if (report.history) return history_document(*report.history);
   Document document{title_text(report), subtitle_text(report), {}, headline(report), summary_text(report)};
-  if (report.results) append(document.sections, case_sections(report));
-  if (report.comparison) append(document.sections, comparison_sections(*report.comparison));
+  std::vector<Section>& sections = document.sections;
+  const bool has_prices = report.comparison && !report.comparison->prices.empty();
+  if (report.results) sections.push_back(acceptance_section(*report.results));
+  if (has_prices) sections.push_back(offers_section(*report.comparison));
+  if (report.results) append(sections, case_sections(report));
+  if (report.comparison) sections.push_back(total_section(*report.comparison));
+  if (has_prices) sections.push_back(costs_section(*report.comparison));
+  if (report.comparison) append(sections, comparison_sections(*report.comparison));
   if (report.results) document.sections.push_back(notes_section(*report.results));
   std::erase_if(document.sections, [](const Section& section) {
     return section.table.rows.empty() && section.notes.empty() && section.commands.empty();

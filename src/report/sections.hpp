@@ -14,6 +14,19 @@ namespace tbench {
 Section results_section(const Results& results);
 Section plan_section(const Results& plan);
 
+/// A row for each host, if cases have `accept`.
+Section acceptance_section(const Results& results);
+/// How each case moved over the laps of `run --for`.
+Section laps_section(const Results& results);
+
+/// The totals of cases with a `count`, each with the cases that matter most.
+Section total_section(const Results& results);
+Section total_section(const Comparison& comparison);
+
+/// For a comparison with prices: its offers, and what each case costs.
+Section offers_section(const Comparison& comparison);
+Section costs_section(const Comparison& comparison);
+
 /// A table for each set of variants, with a row for each group.
 std::vector<Section> versus_sections(const Results& results);
 

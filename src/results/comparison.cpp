@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "base/direction.hpp"
 #include "base/error.hpp"
@@ -156,6 +157,14 @@ std::vector<std::string> warnings_of(const Results& base, const RunComparison& r
     warnings.push_back(
         fmt::format("the baseline was itself noisy in {} that ended unsure; record it again on a quiet machine",
                     count_text(doubts, "case")));
+  }
+  const auto counts_differ = [](const CaseComparison& compared) {
+    return compared.speedup && compared.before->params.has("count") && compared.after->params.has("count") &&
+           compared.before->params.json()["count"] != compared.after->params.json()["count"];
+  };
+  if (const auto count = std::ranges::count_if(run.cases, counts_differ); count > 0) {
+    warnings.push_back(
+        fmt::format("`count` differs in {}; both totals are weighted by the later run's", count_text(count, "case")));
   }
   if (!base.complete)
     warnings.emplace_back("the baseline was interrupted, so cases that it never reached count as new");

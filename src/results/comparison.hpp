@@ -70,6 +70,8 @@ struct Comparison {
   const Results* base = nullptr;
   CompareOptions options;
   std::vector<RunComparison> runs;
+  /// By the hour: of the base and then of each run, or none.
+  std::vector<double> prices;
 };
 
 /// What `run --baseline` holds a run against. The run's file keeps it, so that a later report gives the same verdict.

@@ -52,6 +52,7 @@ constexpr FigureRange kFigureRanges[] = {
     {"ratio", kSmallestFigure},
     {"low", 0, kUnbounded},
     {"high", 0, kUnbounded},
+    {"disturbance", kSmallestFigure},
     {"max_error"},
     {"threshold"},
     {"deviation"},
@@ -111,6 +112,7 @@ void check_figures(std::span<const Result> cases) {
     } else {
       // Its values may be the very cause of its error.
       check_all_numbers(result.work, "", path);
+      check_all_numbers(result.laps, "", {&path, "laps"});
       check_all_numbers(result.speedup, "", {&path, "speedup"});
     }
   }

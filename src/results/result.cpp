@@ -26,7 +26,7 @@ std::span<const std::string_view> enum_names(Better) {
 }
 
 std::span<const std::string_view> enum_names(Gate) {
-  static constexpr std::string_view kNames[] = {"max_error", "limit", "regression", "outlier", "deviation"};
+  static constexpr std::string_view kNames[] = {"max_error", "limit", "regression", "outlier", "deviation", "drift"};
   return kNames;
 }
 

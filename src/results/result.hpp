@@ -17,7 +17,7 @@ namespace tbench {
 enum class Status { pass, skipped, fail, wrong, error, noisy, planned, excluded };
 enum class Better { lower, higher };
 /// The gate that a `fail` or `noisy` case did not pass.
-enum class Gate { max_error, limit, regression, outlier, deviation };
+enum class Gate { max_error, limit, regression, outlier, deviation, drift };
 
 std::span<const std::string_view> enum_names(Status);
 std::span<const std::string_view> enum_names(Better);
@@ -48,6 +48,24 @@ struct RevisionRace {
   }
 };
 
+/// Under `run --for`: one of the times that a case was measured.
+struct Lap {
+  double at = 0;  ///< seconds from the start of the run to the case's end
+  double average = 0;
+  Status status = Status::pass;
+  std::optional<double> clock;  ///< GHz
+  /// The factor by which other programs can have slowed it.
+  double disturbance = 1;
+
+  static void fields(auto& self, auto&& field) {
+    field("at", self.at);
+    field("average", self.average);
+    field("status", self.status);
+    field("clock", self.clock);
+    field("disturbance", self.disturbance);
+  }
+};
+
 /// One case on one host. In JSON the fields of `measurement`, `work` and `execution` stand beside the others.
 struct Result {
   std::string id;
@@ -71,6 +89,7 @@ struct Result {
   Measurement measurement;
   /// What other fresh workers measured, where `run --baseline` had doubts.
   std::vector<Measurement> retakes;
+  std::vector<Lap> laps;
   std::optional<double> minimum, maximum, average, max_error, threshold;
   /// The time that the machine's measured peaks allow, as a share of the time taken.
   std::optional<double> roofline;
@@ -112,6 +131,7 @@ struct Result {
     field("against", self.against);
     Measurement::fields(self.measurement, field);
     field("retakes", self.retakes);
+    field("laps", self.laps);
     Work::fields(self.work, field);
     Execution::fields(self.execution, field);
   }

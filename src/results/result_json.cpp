@@ -7,18 +7,20 @@
 #include "base/files.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "results/acceptance.hpp"
 #include "results/figures.hpp"
 #include "results/hidden_env.hpp"
 #include "results/metric_direction.hpp"
 #include "results/other_tools/other_tools.hpp"
 #include "results/parse_results.hpp"
+#include "results/total.hpp"
 
 namespace tbench {
 namespace {
 
 /// Keys that only some kinds of case have are left out of the others. The rest are always there, if only as null.
 void drop_unused_keys(Json& result) {
-  for (const char* key : {"speedup", "versus", "against", "host", "ranks", "matched", "profile", "retakes",
+  for (const char* key : {"speedup", "versus", "against", "host", "ranks", "matched", "profile", "retakes", "laps",
                           "input_files", "env_fingerprints"}) {
     if (result[key].empty()) result.erase(key);
   }
@@ -30,6 +32,14 @@ Json run_json(const auto& run) {
   if (json["hosts"].empty()) json.erase("hosts");
   for (Json& result : json["cases"]) drop_unused_keys(result);
   return json;
+}
+
+/// Microseconds; or where the run has several totals, those under their titles.
+Json total_json(const std::vector<Total>& totals) {
+  if (totals.size() == 1 && totals[0].title().empty()) return Json(totals[0].time);
+  Json by_title = Json::object();
+  for (const Total& total : totals) by_title[total.title()] = total.time;
+  return by_title;
 }
 
 void check_format(const Json& json, std::string_view origin) {
@@ -107,6 +117,8 @@ Result result_from_text(std::string_view text) {
 
 std::string results_text(const Results& results, const Baseline* baseline) {
   Json json{{"format", kResultsFormat}, {"version", kResultsVersion}};
+  if (const auto hosts = acceptance_of(results); !hosts.empty()) json["acceptance"] = hosts;
+  if (const auto totals = totals_of(results); !totals.empty()) json["total"] = total_json(totals);
   Json run = run_json(results);
   for (auto& member : run.items()) json[member.key()] = std::move(member.value());
   if (baseline) {

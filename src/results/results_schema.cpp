@@ -1,4 +1,5 @@
 #include "base/json.hpp"
+#include "results/acceptance.hpp"
 #include "results/result_json.hpp"
 
 namespace tbench {
@@ -45,6 +46,9 @@ Json results_schema() {
   schema["properties"]["format"] = {{"const", kResultsFormat}};
   schema["properties"]["version"] = {{"const", kResultsVersion}};
   schema["properties"]["cases"]["items"]["required"] = {"id", "status"};
+  schema["properties"]["acceptance"] = json_schema_of<std::vector<Acceptance>>();
+  schema["properties"]["total"] = {{"type", Json::array({"number", "null", "object"})},
+                                   {"additionalProperties", json_schema_of<double>()}};
   Json baseline = json_schema_of<Baseline>();
   baseline["required"] = Json::array({"cases"});
   baseline["properties"]["cases"] = {{"$ref", "#/properties/cases"}};

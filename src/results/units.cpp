@@ -37,6 +37,12 @@ std::string time_text(double seconds) {
   return number_text(value) + " s";
 }
 
+std::string clock_text(double seconds) {
+  const auto whole = static_cast<int64_t>(std::ceil(std::clamp(seconds, 0.0, 1e15)));
+  if (whole < 3600) return fmt::format("{}:{:02}", whole / 60, whole % 60);
+  return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
 std::string value_text(double value, std::string_view unit) {
   if (unit == "us") return time_text(value * 1e-6);
   return unit.empty() ? number_text(value) : fmt::format("{} {}", number_text(value), unit);

@@ -13,6 +13,8 @@ namespace tbench {
 /// With at least `digits` significant digits, and never an exponent.
 std::string number_text(double value, int digits = 4);
 std::string time_text(double seconds);
+/// Such as "4:05" or "1:30:00".
+std::string clock_text(double seconds);
 /// A value in a case's unit. Microseconds are scaled; a command's own unit stays.
 std::string value_text(double value, std::string_view unit);
 /// With a decimal prefix, such as "176 GFLOP/s".

@@ -75,6 +75,7 @@ class Takes {
  private:
   static Result led_by(const std::vector<Result>& all, size_t leader) {
     Result result = all[leader];
+    result.laps = all.front().laps;
     for (const Result& other : all) {
       if (&other != &all[leader]) result.retakes.emplace_back(other.measurement).samples = {};
     }

@@ -58,9 +58,10 @@ void choose_among(const Rows& rows) {
 }  // namespace
 
 void choose_best(std::span<Result> results, std::span<const Case> cases) {
-  std::map<std::string_view, size_t> entries;
-  for (const Case& one : cases) entries[one.id] = one.entry;
-  std::map<std::tuple<size_t, std::string, std::optional<std::string>>, Rows> sweeps;
+  using Entry = std::pair<size_t, std::string>;  // with the name of a command's figure
+  std::map<std::string_view, Entry> entries;
+  for (const Case& one : cases) entries[one.id] = {one.entry, one.figure ? one.figure->name : ""};
+  std::map<std::tuple<Entry, std::string, std::optional<std::string>>, Rows> sweeps;
   for (Result& result : results) {
     if (!result.params.has("best")) continue;
     sweeps[{entries.at(result.id), result.params.text("best"), result.execution.host}].push_back(&result);

@@ -23,6 +23,13 @@ struct Versus {
   std::vector<std::string> keys;
 };
 
+/// For a case that is one of a command's `metrics`.
+struct Figure {
+  std::string name;
+  /// The same for all cases that take their values from the same runs.
+  std::string runs;
+};
+
 /// One validated case, after sweeps.
 struct Case {
   /// Unique in its Suite; see base/case_id.hpp.
@@ -37,6 +44,7 @@ struct Case {
   /// Shared by the cases that one item of `cases` expands to.
   size_t entry = 0;
   std::optional<Versus> versus;
+  std::optional<Figure> figure;
   /// The entries of `env` and `versus.env` that hold a `${NAME}`, as written, in the form of `params`. A result shows
   /// these, since `params` has their values.
   Params written_env;

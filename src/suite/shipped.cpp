@@ -25,6 +25,12 @@ std::vector<std::string> shipped_suites() {
   return names;
 }
 
+std::string shipped_summary(const std::string& name) {
+  const std::string text = read_file_if_present(shipped_folder() / (name + ".yaml")).value_or("");
+  if (!text.starts_with("# ")) return "";
+  return text.substr(2, std::min({text.find('\n'), text.find(". "), text.find(".\n"), text.find(": ")}) - 2);
+}
+
 fs::path suite_file(const std::string& argument) {
   std::error_code error;
   const fs::file_status status = fs::status(argument, error);

@@ -80,8 +80,9 @@ void refuse_idle_overrides(std::span<const WrittenKey> overrides, std::span<cons
     // `versus=off` leaves no trace in the cases that it reaches.
     const bool turns_off = flag.name() == "versus" && flag.written.value->entries.empty();
     const std::string key = flag.name().substr(0, flag.name().find('.'));
-    if (turns_off ||
-        std::ranges::any_of(expanded_cases, [&](const ExpandedCase& expanded) { return expanded.find(key); }))
+    if (turns_off || std::ranges::any_of(expanded_cases, [&](const ExpandedCase& expanded) {
+          return expanded.find(key) || (key == "metrics" && expanded.made.figure);
+        }))
       continue;
     mistakes.add(flag.written.key->place, "", fmt::format("no case here takes `{}`; remove this flag", key));
   }

@@ -258,3 +258,13 @@ TEST_CASE("a process on the CPU of one rank is evidence for all") {
   INFO(run.text());
   for (const int repeat : {0, 1, 2}) CHECK(run.result()["evidence"][repeat]["lost"] > 0.1);
 }
+
+TEST_CASE("`ranks: cores` starts a rank for each core that may be used") {
+  skip_without_mpi();
+  const CliRun run = run_with_ranks("op: relu, shape: 64, threads: 1", {"--set", "ranks=cores"});
+  INFO(run.text());
+  const Json& machine = run.json["machine"];
+  CHECK(run.code == 0);
+  CHECK(std::max<size_t>(run.result().value("ranks", Json()).size(), 1) ==
+        std::min(machine["cores"], machine["threads"]));
+}

@@ -51,7 +51,7 @@ TEST_CASE("the qualification runs the shipped suites at their real sizes, the mo
   CHECK(run.report.find("run accept-gpu --filter cnn-resnet") < run.report.find("--set dtype=f32"));
   for (const auto& file : std::filesystem::directory_iterator(source_folder() / "configs")) {
     const std::string suite = file.path().stem();
-    const bool is_for_cpus = suite == "accept-cpu" || suite == "single-ops";
+    const bool is_for_cpus = suite.starts_with("accept-cpu") || suite == "single-ops";
     if (!is_for_cpus) CHECK_THAT(run.report, ContainsSubstring("run " + suite + " --"));
   }
 }

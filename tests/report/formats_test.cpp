@@ -365,8 +365,8 @@ TEST_CASE("users' names stay text in every report") {
   } catch (const std::exception&) {
     return;
   }
-  CHECK(occurrences(html_report(report), "<script") == 3);
-  CHECK(occurrences(html_report(report), "</script") == 3);
+  CHECK(occurrences(html_report(report), "<script") == 4);
+  CHECK(occurrences(html_report(report), "</script") == 4);
 }
 
 }  // namespace

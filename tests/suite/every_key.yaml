@@ -66,3 +66,5 @@ cases:
   - graph: {inputs: {x: 4}, nodes: [{op: neg, name: n}, {expr: x * 2}, {expr: x * 2, in: n}]}
   - {function: k.py:f, inputs: {x: 8}, reference: k.py:g, python: python3, framework: numpy}
   - {model: smollm2-135m, phase: decode, tokens: 2, context: 1, weights: int4, group_size: 64, kv_dtype: f16}
+  - {op: relu, shape: 9, count: 3, accept: true, max_drift: 5%, limit: {scaling: 1%, slowest_rank: 75%}}
+  - {command: echo 5/s 3 ms, metrics: {rate: {regex: '(\d+)/s', unit: tokens/s}, wait: {regex: '(\d+) ms', limit: {max: 9}}}}

@@ -75,15 +75,16 @@ TEST_CASE("sweeps multiply in written order, and what varies names the case") {
 }
 
 TEST_CASE("params hold every key that the case takes, with its default") {
-  CHECK(case_from("{model: transformer_block, seq: 4, hidden: 16, heads: 2}").params.json().dump() ==
-        R"({"model":"transformer_block","batch":1,"seq":4,"hidden":16,"heads":2,"kv_heads":2,"kv_seq":4,"ffn":64,)"
-        R"("device":"cpu","dtype":"f32","pass":"forward","layout":"nhwc","impl":"auto","fuse":true,"cache":"warm",)"
-        R"("feed":"resident","ranks":1,"scope":"host","repeats":3,"time":0.1,"method":"quiet","patience":10.0,)"
-        R"("timeout":900.0,"seed":0,"max_error":0.05,"max_outlier":0.1,"check":true,"optional":false})");
   CHECK(
-      case_from("{command: date, metric: {regex: '(.)'}}").params.json().dump() ==
-      R"x({"command":"date","ranks":1,"scope":"host","metric":{"regex":"(.)","pick":"last","skip":0,)x"
-      R"("unit":""},"repeats":3,"method":"plain","timeout":900.0,"max_error":0.05,"max_outlier":0.1,"optional":false})");
+      case_from("{model: transformer_block, seq: 4, hidden: 16, heads: 2}").params.json().dump() ==
+      R"({"model":"transformer_block","batch":1,"seq":4,"hidden":16,"heads":2,"kv_heads":2,"kv_seq":4,"ffn":64,)"
+      R"("device":"cpu","dtype":"f32","pass":"forward","layout":"nhwc","impl":"auto","fuse":true,"cache":"warm",)"
+      R"("feed":"resident","ranks":1,"scope":"host","repeats":3,"time":0.1,"method":"quiet","patience":10.0,)"
+      R"("timeout":900.0,"seed":0,"max_error":0.05,"max_outlier":0.1,"max_drift":0.1,"check":true,"optional":false})");
+  CHECK(case_from("{command: date, metric: {regex: '(.)'}}").params.json().dump() ==
+        R"x({"command":"date","ranks":1,"scope":"host","metric":{"regex":"(.)","pick":"last","skip":0,)x"
+        R"("unit":""},"repeats":3,"method":"plain","timeout":900.0,"max_error":0.05,"max_outlier":0.1,)"
+        R"("max_drift":0.1,"optional":false})");
 }
 
 TEST_CASE("a value comes from --set, the case, its file, the including file, and last the built-in default") {

@@ -3,6 +3,7 @@
 #include "cli/commands/compare.hpp"
 #include "cli/commands/completion.hpp"
 #include "cli/commands/history.hpp"
+#include "cli/commands/import.hpp"
 #include "cli/commands/init.hpp"
 #include "cli/commands/machine.hpp"
 #include "cli/commands/ops.hpp"
@@ -21,8 +22,8 @@ std::vector<Option> joined(std::initializer_list<std::vector<Option>> lists) {
 
 std::vector<Command> all_commands() {
   return {
-      run_command(),     plan_command(), compare_command(), bisect_command(), history_command(),    report_command(),
-      machine_command(), ops_command(),  schema_command(),  init_command(),   completion_command(),
+      run_command(),    plan_command(),    compare_command(), bisect_command(), history_command(), report_command(),
+      import_command(), machine_command(), ops_command(),     schema_command(), init_command(),    completion_command(),
   };
 }
 

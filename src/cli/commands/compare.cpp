@@ -4,17 +4,22 @@
 #include <array>
 #include <future>
 #include <memory>
+#include <ranges>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "cli/options/gate_flags.hpp"
 #include "cli/options/outputs.hpp"
 #include "results/result_json.hpp"
+#include "results/units.hpp"
+#include "suite/values/scalars.hpp"
 
 namespace tbench {
 namespace {
 
 struct CompareArguments {
   std::vector<std::string> files;
+  std::vector<std::string> prices;
   CompareFlags compare;
   Outputs outputs;
 };
@@ -48,16 +53,32 @@ std::vector<Results> load_all(const std::vector<std::string>& files, WithSamples
   return runs;
 }
 
+std::vector<double> prices_of(const CompareArguments& flags) try {
+  std::vector<double> prices;
+  for (const std::string& list : flags.prices) {
+    for (const auto price : std::views::split(list, ',')) {
+      prices.push_back(suite::parse_number(trimmed({price.begin(), price.end()})));
+      if (prices.back() < 1e-9 || prices.back() > 1e12) throw UsageError("{:g} is no price", prices.back());
+    }
+  }
+  if (!flags.prices.empty() && prices.size() != flags.files.size())
+    throw UsageError("there are {} for {}", count_text(prices.size(), "price"), count_text(flags.files.size(), "file"));
+  return prices;
+} catch (const UsageError& error) {
+  throw UsageError("--price: {}. Give each file's price by the hour, with no currency, as in 0.34,0.51", error.what());
+}
+
 int compare(const CompareArguments& flags) {
   if (flags.files.size() < 2)
     throw UsageError("compare takes at least two results files: the baseline, and then the others");
   const CompareOptions options = compare_options_from(flags.compare);
+  std::vector<double> prices = prices_of(flags);
   check_outputs(flags.outputs, std::vector<std::filesystem::path>(flags.files.begin(), flags.files.end()));
   const std::vector<Results> runs = load_all(flags.files, samples_for(flags.outputs));
   if (options.gated) require_fit_for_gate(runs[0], "the base " + flags.files[0]);
   const std::vector<std::string> labels = labels_of(runs, flags.files);
 
-  Comparison comparison{labels[0], runs.data(), options};
+  Comparison comparison{labels[0], runs.data(), options, {}, std::move(prices)};
   for (size_t i = 1; i < runs.size(); ++i) {
     try {
       comparison.runs.push_back(compare_runs(runs[0], runs[i], options));
@@ -81,6 +102,7 @@ Command compare_command() {
       .examples = {"tbench compare yesterday.json today.json",
                    "tbench compare main.json branch.json --max-regression 5% --markdown comment.md  # a gate",
                    "tbench compare f32.json bf16.json --ignore dtype",
+                   "tbench compare small.json large.json --price 0.34,0.51  # which is better value?",
                    "tbench compare intel.json amd.json arm.json --html machines.html"},
       .options = joined(
           {{{"RESULTS",
@@ -88,7 +110,9 @@ Command compare_command() {
              "FILE",
              "The baseline's results, and then each run to compare with it",
              {},
-             true}},
+             true},
+            {"--price", &flags->prices, "LIST",
+             "Each file's price by the hour, such as 0.34,0.51; adds work for the money"}},
            compare_flag_options(flags->compare,
                                 "Fail on a case that is missing, broken, or slower by more than this, beyond noise"),
            output_options(flags->outputs, OutputsOf::comparison)}),

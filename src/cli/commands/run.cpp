@@ -1,6 +1,7 @@
 #include "cli/commands/run.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 #include <nlohmann/json.hpp>
 
@@ -14,6 +15,7 @@
 #include "results/units.hpp"
 #include "run/baseline_gate.hpp"
 #include "run/best.hpp"
+#include "run/burn_in.hpp"
 #include "run/case_files.hpp"
 #include "run/git/against.hpp"
 #include "run/previous_results.hpp"
@@ -21,6 +23,7 @@
 #include "run/supervisor/host_names.hpp"
 #include "run/supervisor/interrupts.hpp"
 #include "run/supervisor/supervisor.hpp"
+#include "suite/values/scalars.hpp"
 
 namespace tbench {
 namespace {
@@ -31,7 +34,7 @@ struct RunFlags {
   SelectionFlags selection;
   Outputs outputs;
   BaselineFlags baseline;
-  std::optional<std::string> against, build, label, hosts, save_tensors;
+  std::optional<std::string> against, build, label, hosts, save_tensors, length;
   bool resume = false;
   bool profile = false;
   bool quiet = false;
@@ -64,7 +67,8 @@ std::optional<RevisionGate> revision_gate(const RunFlags& flags) {
                                                  {"--ignore", !flags.baseline.compare.ignore.empty()},
                                                  {"--hosts", flags.hosts.has_value()},
                                                  {"--save-tensors", flags.save_tensors.has_value()},
-                                                 {"--resume", flags.resume}};
+                                                 {"--resume", flags.resume},
+                                                 {"--for", flags.length.has_value()}};
   for (const auto& [flag, is_given] : others) {
     if (is_given) throw UsageError("--against does not work with {}; leave out one of them", flag);
   }
@@ -73,6 +77,16 @@ std::optional<RevisionGate> revision_gate(const RunFlags& flags) {
   catch_interrupts();
   return RevisionGate(Project(selection_from(flags.selection), {flags.build, flags.quiet, flags.verbose}),
                       *flags.against, threshold, files_of(flags.outputs));
+}
+
+std::optional<Seconds> length_of_burn_in(const RunFlags& flags) {
+  if (!flags.length) return std::nullopt;
+  if (flags.resume) throw UsageError("--for does not work with --resume: a machine cools in the pause. Start it again");
+  try {
+    return Seconds(suite::parse_duration(*flags.length));
+  } catch (const UsageError& error) {
+    throw UsageError("--for: {}", error.what());
+  }
 }
 
 Results heading(const RunFlags& flags, const Suite& suite, std::span<const Host> hosts) {
@@ -106,12 +120,18 @@ CaseSettings case_settings(const RunFlags& flags, const Baseline* baseline) {
 /// Returns the signal that cut the run short, if one did.
 std::optional<Interrupted> run_with_progress(const RunFlags& flags, std::span<const Case> cases, std::span<Host> hosts,
                                              const CaseSettings& settings, ResultCollector& collector,
-                                             std::optional<RevisionGate>& gate) {
+                                             std::optional<RevisionGate>& gate, BurnIn* burn_in = nullptr) {
   size_t count = 0;
   for (const std::vector<size_t>& group : groups_to_run(cases, hosts, collector)) count += group.size();
   std::optional<Progress> progress;
   if (!flags.quiet && count > 0) progress.emplace(count, !flags.verbose);
-  const RunListener listener = progress ? progress->listener() : RunListener();
+  RunListener listener = progress ? progress->listener() : RunListener();
+  if (burn_in != nullptr) {
+    listener.finished = [burn_in, show = listener.finished](std::span<const Result> results) {
+      burn_in->take(results);
+      if (show) show(results);
+    };
+  }
   try {
     if (gate) {
       gate->run(cases, hosts, settings, collector, listener);
@@ -122,6 +142,20 @@ std::optional<Interrupted> run_with_progress(const RunFlags& flags, std::span<co
     return interrupted;
   }
   return std::nullopt;
+}
+
+std::optional<Interrupted> run_laps(const RunFlags& flags, std::span<const Case> cases, std::span<Host> hosts,
+                                    const CaseSettings& settings, ResultCollector& collector, Seconds length) {
+  std::optional<RevisionGate> no_gate;
+  std::optional<Interrupted> interrupted;
+  for (BurnIn burn_in(cases, length, collector); !interrupted && burn_in.start_lap();) {
+    if (!flags.quiet)
+      notice("Lap {}, at {} of {}", burn_in.laps(), clock_text(std::floor(burn_in.elapsed().count())),
+             clock_text(length.count()));
+    ResultCollector lap({}, "");
+    interrupted = run_with_progress(flags, cases, hosts, settings, lap, no_gate, &burn_in);
+  }
+  return interrupted;
 }
 
 MeasureAgain in_fresh_workers(const RunFlags& flags, std::span<Host> hosts, const Baseline& baseline) {
@@ -149,11 +183,12 @@ Resumed starting_point(const RunFlags& flags, std::span<const Case> cases, Resul
 }
 
 int run(const RunFlags& flags) {
+  const std::optional<Seconds> length = length_of_burn_in(flags);
   std::optional<RevisionGate> gate = revision_gate(flags);
   Suite suite = gate ? gate->suite() : load_suite(selection_from(flags.selection));
   const std::vector<fs::path> files_in_use = check_flags(flags, suite);
   const std::vector<std::string> names = flags.hosts ? host_names(*flags.hosts) : std::vector<std::string>();
-  require_directions(suite.cases, flags.baseline.file ? "--baseline" : "", names.size());
+  require_directions(suite.cases, flags.baseline.file ? "--baseline" : length ? "--for" : "", names.size());
   if (!gate) catch_interrupts();
   std::vector<Host> hosts = meet_hosts(names, suite.cases);
   suite.cases = one_for_each_gpu(std::move(suite.cases), hosts);
@@ -167,8 +202,10 @@ int run(const RunFlags& flags) {
   ResultCollector collector(std::move(results), file_to_keep_up(flags.outputs), baseline);
   restore_results(std::move(start.finished), suite.cases, hosts, collector);
   if (!start.is_judged) collector.begin();
+  const CaseSettings settings = case_settings(flags, baseline);
   std::optional<Interrupted> interrupted =
-      run_with_progress(flags, suite.cases, hosts, case_settings(flags, baseline), collector, gate);
+      length ? run_laps(flags, suite.cases, hosts, settings, collector, *length)
+             : run_with_progress(flags, suite.cases, hosts, settings, collector, gate);
   results = collector.close();
   results.complete = !interrupted;
 
@@ -207,6 +244,8 @@ std::vector<Option> own_options(RunFlags& flags) {
       {"--build", &flags.build, "COMMAND", "With --against: builds each side, in place of the suite's `build`"},
       {"--label", &flags.label, "TEXT", "Name this run in results and reports (default: $TEST_CONFIG)"},
       {"--hosts", &flags.hosts, "LIST", "Run on each of these hosts, through MPI's launcher: a,b,c or @FILE"},
+      {"--for", &flags.length, "TIME",
+       "Burn in: repeat the suite for this long, such as 2h, and fail a case that slows down"},
       {"--resume", &flags.resume, "", "Finish an interrupted run, from the file that --json names"},
       {"--profile", &flags.profile, "", "Also time each kernel of a graph or model by itself"},
       {"--save-tensors", &flags.save_tensors, "DIR", "Write each case's inputs and outputs as DIR/NUMBER/*.npy"},
@@ -228,6 +267,7 @@ Command run_command() {
                    "tbench run suite.yaml --against main                # fail on a regression",
                    "tbench run suite.yaml --baseline main.json          # the same, against saved results",
                    "tbench run --case '{model: resnet50, batch: 8}' --profile  # find the slow layer",
+                   "tbench run accept-cpu --for 2h --html burn-in.html",
                    "tbench run accept-gpu --hosts @hosts.txt --format autotest"},
       .options = joined({selection_options(flags->selection), output_options(flags->outputs, OutputsOf::results),
                          baseline_options(flags->baseline), own_options(*flags)}),

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "run/peaks.hpp"
 #include "run/version.hpp"
+#include "suite/shipped.hpp"
 
 namespace tbench {
 namespace {
@@ -60,6 +61,12 @@ std::string help_with_choices(const Option& option) {
                                 : fmt::format("{} ({})", option.help, fmt::join(option.choices, ", "));
 }
 
+std::string shipped_suites_text() {
+  std::string rows;
+  for (const std::string& name : suite::shipped_suites()) rows += row(name, suite::shipped_summary(name), kHelpColumn);
+  return rows.empty() ? "" : "\nSuites that come with tbench:\n" + rows;
+}
+
 std::string usage_of(const Command& command) {
   std::string usage = fmt::format("tbench {}", command.name);
   for (const Option& option : command.options) {
@@ -74,7 +81,7 @@ std::string program_help(std::span<const Command> commands) {
   std::string text = "tbench checks, times and gates deep-learning work on CPUs and GPUs.\n\n";
   text += "Usage: tbench COMMAND [OPTIONS]\n\nCommands:\n";
   for (const Command& command : commands) text += row(command.name, command.help, 14);
-  text += fmt::format("{}\nExit codes:\n", kProgramExamples);
+  text += fmt::format("{}{}\nExit codes:\n", shipped_suites_text(), kProgramExamples);
   for (size_t code = 0; code < std::size(kExitCodes); ++code) text += fmt::format("  {}  {}\n", code, kExitCodes[code]);
   return text + "\n`tbench COMMAND --help` lists a command's options, and `tbench --version` the libraries.\n";
 }
@@ -87,6 +94,7 @@ std::string command_help(const Command& command) {
   std::string text = fmt::format("{}\n\nUsage: {}\n", command.help, usage_of(command));
   if (!arguments.empty()) text += "\nArguments:\n" + arguments;
   if (!options.empty()) text += "\nOptions:\n" + options;
+  if (std::ranges::count(command.options, "SUITE", &Option::name) > 0) text += shipped_suites_text();
   if (!command.examples.empty()) text += fmt::format("\nExamples:\n  {}\n", fmt::join(command.examples, "\n  "));
   return text;
 }

@@ -168,6 +168,27 @@ function drawSweep(place, curves, xTitle, yTitle, pick) {
   return labels.length;
 }
 
+/** Each case's speed as a share of its first lap's, and below that its clock. A lap is [seconds, average, GHz]. */
+function drawLaps(place, cases, pick) {
+  const shown = cases.slice(0, MOST_CURVES);
+  const traces = shown.flatMap(({name, number, laps, higherIsBetter}, index) => {
+    const common = {
+      mode: laps.length > MOST_MARKERS ? "lines" : "lines+markers",
+      name: chartText(shortened(name, 48)),
+      legendgroup: String(number),
+      x: laps.map(([at]) => at / 60),
+      customdata: laps.map(() => number),
+      line: {color: seriesColour(index)},
+    };
+    const speeds = laps.map(([, average]) => 100 * (average / laps[0][1]) ** (higherIsBetter ? 1 : -1));
+    return [{...common, y: speeds}, {...common, y: laps.map(([, , clock]) => clock), yaxis: "y2", showlegend: false}];
+  });
+  const yaxis = axis("speed", {domain: [0.36, 1], ticksuffix: "%", rangemode: "tozero"});
+  const yaxis2 = axis("GHz", {domain: [0, 0.28]});
+  plot(place, traces, {height: 420, xaxis: axis("minutes", {anchor: "y2"}), yaxis, yaxis2, showlegend: true}, pick);
+  return shown.length;
+}
+
 /** The machine's f32 peaks: a solid line for main memory, and a dotted one for each cache. */
 function roofTraces(peak, [least, most]) {
   const threads = peak.threads === 1 ? "1 thread" : `${Number(peak.threads)} threads`;

@@ -37,10 +37,7 @@ Json list(auto&& items, auto&& json_of) {
   return all;
 }
 
-Json tone_json(Tone tone) {
-  static constexpr std::string_view kNames[] = {"plain", "faint", "strong", "good", "doubtful", "bad"};
-  return string(kNames[static_cast<size_t>(tone)]);
-}
+Json tone_json(Tone tone) { return string(name_of(tone)); }
 
 /// [text, tone, order], without what is at its default.
 Json cell_json(const Cell& cell) {
@@ -106,12 +103,11 @@ class PageData {
   }
 
   Json json(const Document& document) const {
-    // The page shows a case's nodes and its command line when the case is picked.
+    // The page shows a case's nodes and its command line when the case is picked, and has the answer already.
     const auto shown = [](const Section& section) {
-      return section.topic != Topic::nodes && section.topic != Topic::commands;
+      return section.topic != Topic::nodes && section.topic != Topic::commands && section.topic != Topic::answer;
     };
-    return Json::object({{"tone", tone_json(document.verdict.tone)},
-                         {"threshold", number(report_.comparison ? std::optional(report_.comparison->options.threshold)
+    return Json::object({{"threshold", number(report_.comparison ? std::optional(report_.comparison->options.threshold)
                                                                  : std::nullopt)},
                          {"sections", list(document.sections | std::views::filter(shown),
                                            [&](const Section& section) { return section_json(section); })},
@@ -133,8 +129,8 @@ class PageData {
   }
 
   Json section_json(const Section& section) const {
-    static constexpr std::string_view kTopics[] = {"cases",       "nodes", "versus", "comparison",
-                                                   "differences", "notes", "history"};
+    static constexpr std::string_view kTopics[] = {"cases", "nodes",   "versus",   "comparison", "differences",
+                                                   "notes", "history", "commands", "answer",     "laps"};
     const auto column_json = [](const Column& column) {
       return Json::array({string(column.title), Json(column.numeric), string(column.meaning)});
     };
@@ -149,6 +145,9 @@ class PageData {
   Json case_json(const Result& result, const std::string& title) const {
     const auto entry_json = [](const ProfileEntry& entry) {
       return Json::array({string(entry.node), number(entry.time), string(entry.kernel)});
+    };
+    const auto lap_json = [](const Lap& lap) {
+      return Json::array({number(lap.at), number(lap.average), number(lap.clock)});
     };
     const Latency latency = result.measurement.latency.value_or(Latency());
     return Json::object(
@@ -170,6 +169,8 @@ class PageData {
          {"neededByteRate", number(per_second(result, result.work.needed_bytes))},
          {"command", string(result.reproduce.empty() ? "" : reproduce_command(result))},
          {"samples", samples_json(result.measurement.samples, kMostSamples / numbers_.size())},
+         {"higherIsBetter", Json(result.better == Better::higher)},
+         {"laps", list(result.laps, lap_json)},
          {"profile", list(result.work.profile, entry_json)},
          {"placement", result.work.placement.size() > 1 ? section_json(placement_section(result, title)) : Json()}});
   }

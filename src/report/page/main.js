@@ -6,7 +6,7 @@ const cases = runs.flatMap((run) => run.cases.map((one) => Object.assign(one, {r
 cases.forEach((one, number) => Object.assign(one, {number}));
 
 const sectionsOn = (...topics) => topics.flatMap((wanted) => data.sections.filter(({topic}) => topic === wanted));
-const tables = sectionsOn("comparison", "cases", "versus").map((section) => new TableView(section, pickRow));
+const tables = sectionsOn("comparison", "cases", "versus", "laps").map((section) => new TableView(section, pickRow));
 const mainTable = tables[0];
 
 const state = {words: [], outcome: null, visible: new Set(), row: null};
@@ -99,6 +99,13 @@ function speedupsChart() {
     const entries = all.filter(({number}) => state.visible.has(number));
     if (entries.length === 0) return null;
     return partText(drawSpeedups(place, entries, data.threshold, pickCase), entries.length, "cases");
+  });
+}
+
+function lapsChart() {
+  return chartCard("laps", "Speed and clock over time", [], (place) => {
+    const all = runs.at(-1).cases.filter((one) => one.laps.length > 1 && state.visible.has(one.number));
+    return all.length === 0 ? null : partText(drawLaps(place, all, pickCase), all.length, "cases");
   });
 }
 
@@ -224,7 +231,7 @@ function start() {
   document.getElementById("theme").addEventListener("click", () => {
     setTheme(document.documentElement.dataset.theme !== "dark");
   });
-  document.getElementById("verdict").classList.add(data.tone);
+  document.getElementById("plain").remove();
 
   const notes = sectionsOn("notes").flatMap((section) => section.notes);
   const differences = sectionsOn("differences").map((section) => new TableView(section).asCard());
@@ -239,7 +246,7 @@ function start() {
     state.words = words;
     applyFilter();
   });
-  charts.push(speedupsChart(), sweepsChart(), rooflineChart());
+  charts.push(lapsChart(), speedupsChart(), sweepsChart(), rooflineChart());
   applyFilter();
   const rows = mainTable.section.rows;
   pickRow(rows.find((row) => outcomesOf(row).some(([, tone]) => tone === "bad")) ?? rows[0], false);

@@ -3,12 +3,13 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
+#include <deque>
 
 #include "base/error.hpp"
 #include "machine/team.hpp"
 #include "machine/topology.hpp"
-#include "run/command/metric.hpp"
 #include "run/command/shell.hpp"
 #include "run/process/launcher.hpp"
 #include "run/process/loader_paths.hpp"
@@ -51,7 +52,9 @@ CommandCase::CommandCase(Params params, CommandSettings settings, int cancel)
       mask_(settings_.secrets),
       cancel_(cancel),
       time_left_(params_.number("timeout")),
-      watch_(plan_team(params_).cpus) {
+      watch_(plan_team(params_).cpus),
+      metrics_(settings_.figures.mappings("metrics")),
+      figures_(std::max<size_t>(metrics_.size(), 1)) {
   if (params_.has("cpus")) run_on(plan_team(params_).cpus);
   if (params_.has("log")) log_ = open_log(params_.text("log") + settings_.log_suffix);
 }
@@ -66,33 +69,42 @@ void CommandCase::prepare() {
   for (int64_t i = 0; i < warmup; ++i) run_step("command");
 }
 
-void CommandCase::run(Result& result) {
-  std::optional<MetricReader> reader;
-  if (params_.has("metric")) reader.emplace(params_.mapping("metric"));
+void CommandCase::run() {
+  std::deque<MetricReader> readers(metrics_.begin(), metrics_.end());
   const bool preloads = environment_of(params_).contains("LD_PRELOAD");
   bool preload_failed = false;
   watch_.begin();
   const auto process = run_step("command", [&](std::string_view output) {
     preload_failed |= preloads && tells_of_failed_preload(output);
-    if (reader) reader->read(output);
+    for (MetricReader& reader : readers) reader.read(output);
   });
   watch_.end(process->report().seconds, process->report().cpu_seconds);
-  if (!reader) require_finished_work(*process);
+  if (readers.empty()) require_finished_work(*process);
   process->stop();
   if (preload_failed) throw Error("a library in the LD_PRELOAD of `env` could not be loaded{}", process->last_lines());
 
-  add_costs(result.execution, process->report(), result.measurement.values.size());
-  if (!reader) {
-    result.measurement.values.push_back(process->report().seconds * 1e6);
-    return;
+  for (size_t index = 0; index < figures_.size(); ++index) {
+    Result& figure = figures_[index];
+    if (figure.reason) continue;
+    add_costs(figure.execution, process->report(), figure.measurement.values.size());
+    if (readers.empty()) {
+      figure.measurement.values.push_back(process->report().seconds * 1e6);
+    } else {
+      take_value(figure, readers[index], *process);
+    }
   }
+  if (std::ranges::all_of(figures_, [](const Result& figure) { return figure.reason.has_value(); }))
+    throw Error("{}", *figures_.front().reason);
+}
+
+void CommandCase::take_value(Result& figure, MetricReader& reader, ProcessTree& process) const {
   try {
-    const PrintedNumber number = reader->finish();
-    result.measurement.values.push_back(number.value);
-    result.execution.matched.push_back(number.text);
+    const PrintedNumber number = reader.finish();
+    figure.measurement.values.push_back(number.value);
+    figure.execution.matched.push_back(number.text);
   } catch (const Error& error) {
     // Masked before it is cut, which could leave half of a secret.
-    throw Error("{:.400}{}", mask_(error.what()), process->last_lines());
+    figure.reason = fmt::format("{:.400}{}", mask_(error.what()), process.last_lines());
   }
 }
 
@@ -108,13 +120,19 @@ void CommandCase::require_finished_work(ProcessTree& process) const {
       process.last_lines());
 }
 
-void CommandCase::describe(Measurement& measurement) {
-  measurement.method = "plain";
-  measurement.iterations = 1;
-  watch_.describe(measurement, !params_.has("metric"));
-  // Runs beyond the repeats are for the latency alone.
-  measurement.values.resize(std::min<size_t>(measurement.values.size(), params_.integer("repeats")));
-  measurement.evidence.resize(measurement.values.size());
+std::vector<Result> CommandCase::finish() {
+  for (Result& figure : figures_) {
+    Measurement& measurement = figure.measurement;
+    measurement.method = "plain";
+    measurement.iterations = 1;
+    watch_.describe(measurement, metrics_.empty());
+    // Runs beyond the repeats are for the latency alone.
+    measurement.values.resize(std::min<size_t>(measurement.values.size(), params_.integer("repeats")));
+    measurement.evidence.resize(measurement.values.size());
+  }
+  const std::vector<std::string> warnings = tear_down();
+  for (Result& figure : figures_) figure.warnings = warnings;
+  return figures_;
 }
 
 std::vector<std::string> CommandCase::tear_down() {

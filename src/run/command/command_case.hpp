@@ -9,6 +9,7 @@
 #include "base/params.hpp"
 #include "measure/noise/command_watch.hpp"
 #include "results/result.hpp"
+#include "run/command/metric.hpp"
 #include "run/process/process_tree.hpp"
 
 namespace tbench {
@@ -23,6 +24,8 @@ struct CommandSettings {
   Params secrets;
   /// Copies the output to stderr.
   bool echo = false;
+  /// A list of the `metric` of each case that takes its value from these runs, under the key `metrics`.
+  Params figures;
 
   static void fields(auto& self, auto&& field) {
     field("launcher", self.launcher);
@@ -30,6 +33,7 @@ struct CommandSettings {
     field("log_suffix", self.log_suffix);
     field("secrets", self.secrets);
     field("echo", self.echo);
+    field("figures", self.figures);
   }
 };
 
@@ -46,15 +50,17 @@ class CommandCase {
 
   /// Runs `setup`, whose background processes live until the teardown is over, and the warm-up.
   void prepare();
-  /// One repeat: adds its value, and what it cost, to `result`.
-  void run(Result& result);
-  /// Completes the measurement of the repeats that ran.
-  void describe(Measurement& measurement);
-  /// Returns warnings.
-  std::vector<std::string> tear_down();
+  /// One repeat. A metric without a value ends only its own case, and throws if it is the last.
+  void run();
+  /// Tears down. Gives what the repeats measured and cost, for each metric or else for the wall time, with the
+  /// warnings and the `reason` of a metric that failed.
+  std::vector<Result> finish();
 
  private:
   std::unique_ptr<ProcessTree> run_step(const std::string& key, const ProcessTree::Listener& listener = {});
+  void take_value(Result& figure, MetricReader& reader, ProcessTree& process) const;
+  /// Returns warnings.
+  std::vector<std::string> tear_down();
   void require_finished_work(ProcessTree& process) const;
   ProcessSpec spec_of(const std::string& key) const;
   void keep_output(std::string_view output);
@@ -70,6 +76,8 @@ class CommandCase {
   bool torn_down_ = false;
   std::unique_ptr<ProcessTree> setup_;
   CommandWatch watch_;
+  std::vector<Params> metrics_;
+  std::vector<Result> figures_;
 };
 
 }  // namespace tbench

@@ -33,6 +33,7 @@ Case as_contender(Case one, const std::string& control) {
   if (one.params.has("patience")) keys["patience"] = one.params.number("patience") / kMostRaces;
   one.params = Params(std::move(keys));
   one.versus = Versus{.control = control};
+  one.figure.reset();  // the two sides share no runs
   return one;
 }
 

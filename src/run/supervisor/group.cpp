@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <list>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "base/dtype.hpp"
@@ -48,39 +49,75 @@ void give_verdict(Result& result, const Params& machine) {
   }
 }
 
+/// `fit` are those of one race, or one case, that have a measurement.
+void judge_race(std::span<OpenCase* const> fit, const Params& machine) {
+  drop_baseless_speedups(fit);
+  for (OpenCase* one : fit) give_verdict(one->result, machine);
+  pass_decided_race(fit);
+}
+
+std::list<OpenCase> run_tensor_group(std::span<const Case* const> members, std::span<const Host> hosts,
+                                     std::span<const CaseSettings> settings) {
+  std::list<OpenCase> owned;
+  std::vector<OpenCase*> all, fit;
+  const bool takes_turns = members.size() > 1 && !must_take_gpu_alone(members, hosts);
+  for (size_t i = 0; i < members.size(); ++i) {
+    OpenCase* one = all.emplace_back(&owned.emplace_back(*members[i], hosts, settings[i]));
+    if (takes_turns) continue;
+    one->take_timing("measure", Json::object());
+    if (one->finish()) fit.push_back(one);
+  }
+  if (takes_turns) {
+    measure_deviations(all);
+    measure_in_turns(all);
+  }
+  std::ranges::copy_if(all, std::back_inserter(fit), &OpenCase::finish);
+  if (members.size() > 1 && !takes_turns) {
+    add_speedups_without_turns(fit);
+    std::erase_if(fit, lacks_its_deviation);
+  }
+  witness_shared_gpus(all, takes_turns);
+  judge_race(fit, hosts[0].machine);
+  return owned;
+}
+
+/// Each command runs once for all its figures, and each figure is a race of its own.
+std::list<OpenCase> run_command_group(std::span<const Case* const> members, std::span<const Host> hosts,
+                                      std::span<const CaseSettings> settings) {
+  std::list<OpenCase> commands, owned;
+  std::vector<OpenCase*> running;
+  std::map<const Case*, std::pair<const OpenCase*, size_t>> sources;
+  for (size_t i = 0; i < members.size(); ++i) {
+    if (sources.contains(members[i])) continue;
+    std::vector<const Case*> figures{members[i]};
+    std::ranges::copy_if(members.subspan(i + 1), std::back_inserter(figures), [&](const Case* other) {
+      return members[i]->figure && other->figure && members[i]->figure->runs == other->figure->runs;
+    });
+    running.push_back(&commands.emplace_back(*members[i], hosts, settings[i], figures));
+    for (size_t figure = 0; figure < figures.size(); ++figure) sources[figures[figure]] = {running.back(), figure};
+  }
+  run_commands(running);
+  for (OpenCase& command : commands) command.finish();
+
+  std::map<std::string, std::vector<OpenCase*>> races;
+  for (const Case* member : members) {
+    const auto [command, figure] = sources.at(member);
+    OpenCase& one = owned.emplace_back(*member, *command, figure);
+    if (!one.result.reason) races[member->versus ? member->versus->control : member->id].push_back(&one);
+  }
+  for (const auto& [control, fit] : races) {
+    add_command_speedups(fit);
+    judge_race(fit, hosts[0].machine);
+  }
+  return owned;
+}
+
 }  // namespace
 
 std::vector<Result> run_group(std::span<const Case* const> members, std::span<const Host> hosts,
                               std::span<const CaseSettings> settings) {
-  std::list<OpenCase> owned;
-  std::vector<OpenCase*> all, cases;
-  const bool takes_turns = members.size() > 1 && !must_take_gpu_alone(members, hosts);
-  for (size_t i = 0; i < members.size(); ++i) {
-    OpenCase* one = all.emplace_back(&owned.emplace_back(*members[i], hosts, settings[i]));
-    if (members[0]->is_command() || takes_turns) continue;
-    one->take_timing("measure", Json::object());
-    if (one->finish()) cases.push_back(one);
-  }
-
-  if (members[0]->is_command()) {
-    run_commands(all);
-  } else if (takes_turns) {
-    measure_deviations(all);
-    measure_in_turns(all);
-  }
-  std::ranges::copy_if(all, std::back_inserter(cases), &OpenCase::finish);
-
-  if (members[0]->is_command()) {
-    add_command_speedups(cases);
-  } else if (members.size() > 1 && !takes_turns) {
-    add_speedups_without_turns(cases);
-    std::erase_if(cases, lacks_its_deviation);
-  }
-  witness_shared_gpus(all, takes_turns);
-  drop_baseless_speedups(cases);
-  for (OpenCase* one : cases) give_verdict(one->result, hosts[0].machine);
-  pass_decided_race(cases);
-
+  std::list<OpenCase> owned =
+      (members[0]->is_command() ? run_command_group : run_tensor_group)(members, hosts, settings);
   std::vector<Result> results;
   results.reserve(owned.size());
   const Mask mask(members[0]->secrets);

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "results/acceptance.hpp"
 #include "run/gpu_peaks.hpp"
 #include "run/peaks.hpp"
 #include "run/supervisor/gpu_sharing.hpp"
@@ -34,9 +35,13 @@ void describe_remote(Host& host, bool with_peaks) {
 
 bool may_use_cpu(const Case& one) { return !one.is_command() && !one.params.text("device").starts_with("cuda"); }
 
+bool has_ranks_for(const Params& params, std::string_view what) {
+  return params.is_text("ranks") && params.text("ranks") == what;
+}
+
 bool asks_about_gpus(const Case& one) {
   const Params& params = one.params;
-  if (params.is_text("ranks") || (params.has("require") && params.mapping("require").has("gpus"))) return true;
+  if (has_ranks_for(params, "gpus") || (params.has("require") && params.mapping("require").has("gpus"))) return true;
   // What a command uses is unknown, so the GPUs are described where there seem to be some.
   return one.is_command() ? std::filesystem::exists("/dev/nvidiactl") : params.text("device") != "cpu";
 }
@@ -85,10 +90,14 @@ void check_require(const Params& require, const Params& machine, const Host& hos
   check("cores", count("cores"), 1, "", "");
   check("memory", count("memory"), 1e9, "GB", "");
   check("gpus", gpu_count(machine), 1, "", why_no_gpu(machine));
-  if (!lacks.empty()) throw Error("`require` asks for {}", fmt::join(lacks, "; for "));
+  if (!lacks.empty()) throw Error("{} {}", kUnmetRequirement, fmt::join(lacks, "; for "));
 }
 
 }  // namespace
+
+int usable_cores_of(const Params& machine) {
+  return static_cast<int>(std::min(machine.integer("cores"), machine.integer("threads")));
+}
 
 Host meet_host(const std::string& name, std::span<const Case> cases, bool may_measure_peaks) {
   Host host{.name = name};
@@ -133,9 +142,10 @@ Params with_gpus(const Params& machine, const std::string& host,
 Slots slots_for(const Params& params, const Host& host) {
   if (host.unreachable) throw Error("host {} is unreachable: {}", host.name, *host.unreachable);
   const Params require = params.has("require") ? params.mapping("require") : Params();
-  const Params machine = machine_for(params, host, params.is_text("ranks") || require.has("gpus"));
+  const Params machine = machine_for(params, host, has_ranks_for(params, "gpus") || require.has("gpus"));
   check_require(require, machine, host);
   if (!params.is_text("ranks")) return {host.name, static_cast<int>(params.integer("ranks"))};
+  if (has_ranks_for(params, "cores")) return {host.name, usable_cores_of(machine)};
   if (gpu_count(machine) > 0) return {host.name, gpu_count(machine)};
   if (params.has("device") && params.text("device") == "auto") return {host.name, 1};
   throw Unsupported("`ranks: gpus` finds no GPU on {}{}", name_in_messages(host), why_no_gpu(machine));

@@ -19,6 +19,9 @@ struct Host {
   std::optional<std::string> unreachable;
 };
 
+/// Its physical cores, or fewer where affinity or a quota allows fewer threads.
+int usable_cores_of(const Params& machine);
+
 /// Describes a host, with the peaks and GPUs if `cases` have a use for them.
 Host meet_host(const std::string& name, std::span<const Case> cases, bool may_measure_peaks);
 

@@ -13,12 +13,13 @@ constexpr Seconds kCommandMargin{15};
 
 }  // namespace
 
-OpenCase::OpenCase(const Case& one, std::span<const Host> hosts, CaseSettings settings)
+OpenCase::OpenCase(const Case& one, std::span<const Host> hosts, CaseSettings settings,
+                   std::span<const Case* const> figures)
     : result(blank_result(one)), settings_(std::move(settings)) {
   try {
     const std::vector<Slots> job = job_for(one.params, hosts);
     if (one.is_command()) {
-      set_up_command(one, job);
+      set_up_command(one, job, figures);
     } else {
       prepare_tensors(one, job);
     }
@@ -26,6 +27,18 @@ OpenCase::OpenCase(const Case& one, std::span<const Host> hosts, CaseSettings se
     record_failure(result, failure);
     worker_.reset();
   }
+}
+
+OpenCase::OpenCase(const Case& one, const OpenCase& command, size_t figure) : result(blank_result(one)) {
+  result.status = command.result.status;
+  result.reason = command.result.reason;
+  result.warnings = command.result.warnings;
+  if (figure >= command.figures_.size()) return;
+  const Result& own = command.figures_[figure];
+  result.measurement = own.measurement;
+  result.execution = own.execution;
+  add_warnings(result, own.warnings);
+  if (own.reason) record_failure(result, Error("{}", *own.reason));
 }
 
 void OpenCase::prepare_tensors(const Case& one, const std::vector<Slots>& job) {
@@ -42,13 +55,18 @@ void OpenCase::prepare_tensors(const Case& one, const std::vector<Slots>& job) {
 }
 
 /// The worker is one process, on the case's host if there is only one, and has `mpiexec` start the command's ranks.
-void OpenCase::set_up_command(const Case& one, const std::vector<Slots>& job) {
+void OpenCase::set_up_command(const Case& one, const std::vector<Slots>& job, std::span<const Case* const> figures) {
   if (settings_.profile) {
     result.warnings.emplace_back("a command has no nodes, so --profile and --trace show nothing of it");
   }
   if (!settings_.tensor_folder.empty()) result.warnings.emplace_back("a command has no tensors for --save-tensors");
   const auto environment = environment_of(one.params);
-  CommandSettings command{.secrets = one.secrets, .echo = settings_.verbose};
+  Json metrics = Json::array();
+  for (const Case* figure : figures) {
+    if (figure->params.has("metric")) metrics.push_back(figure->params.json()["metric"]);
+  }
+  CommandSettings command{
+      .secrets = one.secrets, .echo = settings_.verbose, .figures = Params().with("metrics", std::move(metrics))};
   Slots place;
   if (job.size() == 1) {
     place.host = job[0].host;
@@ -101,10 +119,7 @@ bool OpenCase::finish() {
 /// The reply also holds the values of the runs that succeeded.
 void OpenCase::tear_down_command() {
   try {
-    Result ran = result_from_json(worker_->ask("tear_down", Json::object()));
-    result.measurement = std::move(ran.measurement);
-    result.execution = std::move(ran.execution);
-    add_warnings(result, ran.warnings);
+    for (const Json& figure : worker_->ask("tear_down", Json::object())) figures_.push_back(result_from_json(figure));
   } catch (const std::exception& failure) {
     if (!result.reason) record_failure(result, failure);
   }

@@ -29,8 +29,12 @@ struct CaseSettings {
 /// Whatever goes wrong becomes the result's status and reason, and closes the case. Only Interrupted is thrown.
 class OpenCase {
  public:
-  /// Several `hosts` make one job.
-  OpenCase(const Case& one, std::span<const Host> hosts, CaseSettings settings);
+  /// Several `hosts` make one job. `figures` are the cases that take their values from a command's runs, `one` first.
+  OpenCase(const Case& one, std::span<const Host> hosts, CaseSettings settings,
+           std::span<const Case* const> figures = {});
+  /// The closed case of one of those figures, once `command` is finished. It has a `reason` unless it is fit for a
+  /// verdict.
+  OpenCase(const Case& one, const OpenCase& command, size_t figure);
 
   bool is_open() const { return worker_ != nullptr; }
   /// Of a tensor case, on all its hosts.
@@ -48,12 +52,13 @@ class OpenCase {
 
  private:
   void prepare_tensors(const Case& one, const std::vector<Slots>& job);
-  void set_up_command(const Case& one, const std::vector<Slots>& job);
+  void set_up_command(const Case& one, const std::vector<Slots>& job, std::span<const Case* const> figures);
   void tear_down_command();
   void take_check(const std::optional<Json>& reply);
 
   CaseSettings settings_;
   int ranks_ = 1;
+  std::vector<Result> figures_;  ///< as the worker gave them
   std::unique_ptr<Worker> worker_;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "results/verdict.hpp"
+#include "results/verdict_limit.hpp"
 #include "stats/summary.hpp"
 
 namespace tbench {
@@ -41,15 +42,10 @@ std::vector<size_t> gate_slow_hosts(std::span<Result> results) {
 
 void name_slow_ranks(Result& result) {
   const std::vector<RankResult>& ranks = result.execution.ranks;
-  std::vector<double> paces;
-  for (const RankResult& rank : ranks) {
-    if (!rank.values.empty()) paces.push_back(mean(rank.values));
-  }
-  if (paces.size() < 2 || paces.size() != ranks.size() || !result.params.has("max_outlier")) return;
-  for (size_t rank = 0; rank < ranks.size(); ++rank) {
-    std::vector<double> others = paces;
-    others.erase(others.begin() + rank);
-    const double behind = shortfall(*result.better, paces[rank], median(std::move(others)));
+  if (!result.params.has("max_outlier")) return;
+  const std::vector<double> ratios = ranks_against_others(result);
+  for (size_t rank = 0; rank < ratios.size(); ++rank) {
+    const double behind = shortfall(*result.better, ratios[rank], 1);
     if (behind <= result.params.number("max_outlier")) continue;
     result.warnings.push_back(fmt::format("rank {} ({} on {}) is {:.1f}% slower than the others, and holds them back",
                                           rank, ranks[rank].device, ranks[rank].host, behind * 100));

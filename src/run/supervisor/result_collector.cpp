@@ -48,6 +48,15 @@ bool ResultCollector::has(Place place) const {
   return std::ranges::binary_search(places_, place);
 }
 
+std::optional<Result> ResultCollector::last_before(Place place,
+                                                   const std::function<bool(const Result&)>& is_wanted) const {
+  const std::lock_guard lock(mutex_);
+  for (auto index = std::ranges::lower_bound(places_, place) - places_.begin(); index-- > 0;) {
+    if (is_wanted(results_.cases[index])) return results_.cases[index];
+  }
+  return std::nullopt;
+}
+
 Results ResultCollector::close() {
   stop_saving();
   return std::move(results_);

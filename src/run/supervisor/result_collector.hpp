@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <filesystem>
+#include <functional>
 #include <mutex>
 #include <thread>
 #include <utility>
@@ -32,6 +33,8 @@ class ResultCollector {
   /// For a result that is on disk already.
   void restore(Place place, Result result);
   bool has(Place place) const;
+  /// Of the results that come before `place` in the suite.
+  std::optional<Result> last_before(Place place, const std::function<bool(const Result&)>& is_wanted) const;
 
   /// Ends the saving: the last word is the caller's.
   Results close();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "results/verdict_limit.hpp"
 #include "run/supervisor/at_once.hpp"
 #include "run/supervisor/group.hpp"
 #include "run/supervisor/input_files.hpp"
@@ -67,6 +68,16 @@ void blame_lost_hosts(std::span<Result> results, std::span<Host> hosts) {
   }
 }
 
+void hold_to_one_thread(Result& result, ResultCollector::Place place, std::span<const Host> hosts,
+                        const ResultCollector& collector) {
+  if (!has_scaling_limit(result)) return;
+  int64_t cores = 0;
+  for (const Host& host : hosts) cores += usable_cores_of(host.machine);
+  gate_scaling(result,
+               collector.last_before(place, [&](const Result& other) { return is_one_thread_of(other, result); }),
+               cores);
+}
+
 void run_everywhere(std::span<const Case> cases, const std::vector<size_t>& group, std::span<Host> hosts,
                     const CaseSettings& settings, ResultCollector& collector, const RunListener& listener) {
   const Case& first = cases[group[0]];
@@ -77,6 +88,7 @@ void run_everywhere(std::span<const Case> cases, const std::vector<size_t>& grou
     std::vector<Result> results = run_at_site(cases, group, used, settings);
     blame_lost_hosts(results, used);
     for (size_t member = 0; member < group.size(); ++member) {
+      hold_to_one_thread(results[member], {group[member], site}, used, collector);
       collector.enter({group[member], site}, results[member]);  // now, since another host may hang
       by_member[member][site] = std::move(results[member]);
     }
@@ -88,6 +100,29 @@ void run_everywhere(std::span<const Case> cases, const std::vector<size_t>& grou
     }
     if (listener.finished) listener.finished(by_member[member]);
   }
+}
+
+/// The members of a race belong together, and so do the figures of one command.
+std::vector<std::vector<size_t>> groups_of(std::span<const Case> cases) {
+  std::vector<size_t> earlier(cases.size());  // a member of the same group, or the case itself if it is the first
+  const auto first_of = [&](size_t number) {
+    while (earlier[number] != number) number = earlier[number];
+    return number;
+  };
+  std::map<std::string_view, size_t> by_control, by_runs;
+  for (size_t number = 0; number < cases.size(); ++number) {
+    earlier[number] = number;
+    const auto join = [&](std::map<std::string_view, size_t>& known, std::string_view key) {
+      const size_t own = first_of(number), other = first_of(known.try_emplace(key, number).first->second);
+      earlier[std::max(own, other)] = std::min(own, other);
+    };
+    if (cases[number].versus) join(by_control, cases[number].versus->control);
+    if (cases[number].figure) join(by_runs, cases[number].figure->runs);
+  }
+  std::vector<std::vector<size_t>> groups(cases.size());
+  for (size_t number = 0; number < cases.size(); ++number) groups[first_of(number)].push_back(number);
+  std::erase(groups, std::vector<size_t>());
+  return groups;
 }
 
 }  // namespace
@@ -114,15 +149,7 @@ void restore_results(std::vector<Result> earlier, std::span<const Case> cases, s
 
 std::vector<std::vector<size_t>> groups_to_run(std::span<const Case> cases, std::span<const Host> hosts,
                                                const ResultCollector& collector) {
-  std::vector<std::vector<size_t>> groups;
-  std::map<std::string_view, size_t> group_of_control;
-  for (size_t number = 0; number < cases.size(); ++number) {
-    const std::optional<Versus>& versus = cases[number].versus;
-    const size_t group =
-        versus ? group_of_control.try_emplace(versus->control, groups.size()).first->second : groups.size();
-    if (group == groups.size()) groups.emplace_back();
-    groups[group].push_back(number);
-  }
+  std::vector<std::vector<size_t>> groups = groups_of(cases);
   const auto is_done = [&](size_t number) {
     for (size_t site = 0; site < site_count(cases[number], hosts); ++site) {
       if (!collector.has({number, site})) return false;

@@ -37,16 +37,15 @@ Json answer_set_up(WorkerState& state, const Json& arguments) {
 }
 
 Json answer_run_command(WorkerState& state, const Json& /*arguments*/) {
-  state.command_case->run(state.command_result);
+  state.command_case->run();
   return {};
 }
 
 Json answer_tear_down(WorkerState& state, const Json& /*arguments*/) {
-  if (state.command_case) {
-    state.command_case->describe(state.command_result.measurement);
-    state.command_result.warnings = state.command_case->tear_down();
-  }
-  return result_json(state.command_result);
+  Json figures = Json::array();
+  for (const Result& figure : state.command_case ? state.command_case->finish() : std::vector<Result>())
+    figures.push_back(result_json(figure));
+  return figures;
 }
 
 struct Request {

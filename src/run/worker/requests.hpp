@@ -36,7 +36,6 @@ struct WorkerState {
 
   // From "set_up" to "tear_down".
   std::optional<CommandCase> command_case;
-  Result command_result;
 };
 
 /// Throws what the request throws.

@@ -8,6 +8,7 @@
 #include <map>
 #include <set>
 
+#include "suite/expand/figures.hpp"
 #include "suite/expand/short_labels.hpp"
 
 namespace tbench::suite {
@@ -111,6 +112,7 @@ void choose_name_parts(ExpandedCase& expanded, const std::set<std::string_view>&
     const bool is_swept = axis.values.size() > 1 || (setting->written != axis.written_key.written.value &&
                                                      axis.written_key.written.value->items.size() > 1);
     if (setting == expanded.stem || key == "versus" || !varying.contains(key) || (names_a_row && !is_swept)) continue;
+    if (!sweep.figure.empty() && is_key_of_figure(key) && !is_swept) continue;
     if (axis.by_entry) {
       add_entry_parts(expanded, *setting, entries);
     } else {
@@ -140,6 +142,16 @@ Params params_of(const ExpandedCase& expanded) {
     params["iterations"] = params["tokens"];
   if (table.kind == Kind::command) params["method"] = "plain";
   return Params(std::move(params));
+}
+
+Figure figure_of(const ExpandedCase& expanded) {
+  const Sweep& sweep = *expanded.sweep;
+  const Place& row = sweep.place;
+  std::string runs = fmt::format("{} {}:{}", expanded.entry, row.line, row.column);
+  for (const Setting* setting : expanded.settings) {
+    if (!is_key_of_figure(setting->key->name)) runs += fmt::format("\n{}: {}", setting->key->name, setting->yaml);
+  }
+  return {sweep.figure, std::move(runs)};
 }
 
 std::string origin_of(const Place& place) {
@@ -181,6 +193,7 @@ std::vector<ExpandedCase> expand_sweeps(std::span<const Sweep> sweeps, size_t en
     expanded.made.entry = entry;
     expanded.made.name = name_of(expanded);
     expanded.made.params = params_of(expanded);
+    if (!expanded.sweep->figure.empty()) expanded.made.figure = figure_of(expanded);
     expanded.made.origin = origin_of(expanded.sweep->place);
     expanded.made.reproduce = fmt::format("{{{}}}", fmt::join(assignments_of(expanded), ", "));
   }
@@ -198,7 +211,7 @@ std::string name_of(const ExpandedCase& expanded, std::span<const std::string> l
     if (expanded.stem || name != key) name += fmt::format("_{}", dotted ? dotted->entry : key);
     name += "_" + label;
   }
-  return name;
+  return expanded.sweep->figure.empty() ? name : fmt::format("{}.{}", name, expanded.sweep->figure);
 }
 
 std::vector<std::string> assignments_of(const ExpandedCase& expanded) {

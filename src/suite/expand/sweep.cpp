@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "suite/expand/figures.hpp"
 #include "suite/expand/mapping_entries.hpp"
 #include "suite/expand/written_case.hpp"
 #include "suite/keys/key_hints.hpp"
@@ -44,8 +45,10 @@ class SweepMaker {
       const WrittenKey& written_key = *written_case.winner(kind_key(*kind).name);
       const std::vector<const Setting*> subjects = read_values(written_key, kind_key(*kind));
       if (subjects.empty()) refuse_unknown_keys(written_case);
+      std::vector<WrittenFigure> figures{WrittenFigure{.written = written_case}};
+      if (kind == Kind::command) figures = figures_of(written_case, store_, mistakes_);
       for (size_t index = 0; index < subjects.size() && !is_past_the_limit(); ++index) {
-        add_sweep(written_case, *kind, *subjects[index], index);
+        for (const WrittenFigure& figure : figures) add_sweep(figure, *kind, *subjects[index], index);
       }
     }
     refuse_what_no_case_took();
@@ -111,9 +114,13 @@ class SweepMaker {
     return values;
   }
 
-  void add_sweep(const WrittenCase& written_case, Kind kind, const Setting& subject, int subject_index) {
+  void add_sweep(const WrittenFigure& figure, Kind kind, const Setting& subject, int subject_index) {
+    const WrittenCase& written_case = figure.written;
     const KeyTable& table = key_table(kind, kind == Kind::model ? subject.value.get<std::string>() : subject.label);
     Sweep sweep{&table, written_case.place, {}, std::vector<int>(written_case.keys.size())};
+    sweep.figure = figure.name;
+    // The figures of one point then sort as equals, and so stay together and in their order.
+    if (!figure.name.empty()) sweep.order.resize(figure.positions);
     bool can_be_built = true;
     for (size_t position = 0; position < written_case.keys.size(); ++position) {
       const WrittenKey& written_key = written_case.keys[position];

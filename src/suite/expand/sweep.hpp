@@ -30,6 +30,8 @@ struct Sweep {
   std::vector<int> order;
   /// The control's values, if there is a `versus`.
   std::vector<const Setting*> versus;
+  /// The entry of `metrics` that it is for, if any.
+  std::string figure;
 
   /// Null when no such key was given.
   const Axis* find(std::string_view key) const;

@@ -72,6 +72,7 @@ void check_workloads(std::span<const ExpandedCase> expanded_cases, Mistakes& mis
     try {
       check_limit(expanded.made.params);
       check_best(expanded.made.params);
+      check_count(expanded.made.params);
     } catch (const KeyError& error) {
       report(error, expanded, mistakes);
     }

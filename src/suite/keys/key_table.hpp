@@ -31,6 +31,11 @@ std::span<const RunKey> run_keys();
 
 /// The keys of one input of `data`.
 std::span<const Key> data_fields();
+/// The keys of a case that one entry of `metrics` may set for itself.
+constexpr std::string_view kFigureGates[] = {"limit",          "best",        "count",    "max_error",
+                                             "max_regression", "max_outlier", "max_drift"};
+/// Of one entry of `metrics`: those of a `metric`, and the ones above.
+std::span<const Key> figure_fields();
 /// Of one entry of `inputs`, in its long form.
 std::span<const Key> input_fields();
 /// The keys of a graph's node of this public op.

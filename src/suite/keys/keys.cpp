@@ -94,7 +94,7 @@ std::vector<RunKey> make_run_keys() {
     {all, id, optional_key("env", environment, "", "Variables added to the environment of the case's process", {},
         "off")},
     {all, graph, optional_key("ranks", count_or_choice, "1",
-        "Processes under MPI on each host; gpus is one for each GPU", {"gpus"})},
+        "Processes under MPI on each host; gpus is one for each GPU, and cores one for each core", {"gpus", "cores"})},
     {all, id, optional_key("scope", choice, "host", "With --hosts: a separate run on each host, or one job across all hosts",
         {"host", "cluster"})},
 
@@ -104,6 +104,8 @@ std::vector<RunKey> make_run_keys() {
     {commands, id, optional_key("cwd", path, "", "The folder to run in, in place of tbench's own")},
     {commands, id, mapping("metric", metric, "Takes the value from the output, in place of the wall time",
         metric_fields())},
+    {commands, measuring, optional_key("metrics", metric, "",
+        "Several figures from the same runs; each is a case CASE.NAME, and may have its own limit", {}, "off")},
     {commands, measuring, optional_key("log", path, "", "A file that keeps the output")},
 
     {all, measuring, optional_key("repeats", small_count, "3", "How often the case is measured; max_error needs at least 2")},
@@ -124,6 +126,8 @@ std::vector<RunKey> make_run_keys() {
     {all, measuring, optional_key("best", choice, "",
         "Marks the winner of the case's sweep; a row over its limit is then excluded, and does not fail",
         {"time", "throughput"}, "off")},
+    {all, measuring, optional_key("count", count, "",
+        "How often the case occurs in your real work; the cases that have it add up to a total", {}, "off")},
     {all, measuring, optional_key("versus", versus, "",
         "Races the cases that differ only in these keys against the one with these values", {}, "off")},
     {all, measuring, optional_key("max_regression", percentage, "off", "With versus: how much slower than the control a case may be",
@@ -132,6 +136,9 @@ std::vector<RunKey> make_run_keys() {
         "With versus: how far the outputs may be from the control's, as a share of their norm", {}, "off")},
     {all, measuring, optional_key("max_outlier", percentage, "10%",
         "With --hosts: how much slower than the median a host may be", {}, "off")},
+    {all, measuring, optional_key("max_drift", percentage, "10%",
+        "With --for: how much slower than at the start a case may become", {}, "off")},
+    {all, measuring, optional_key("accept", flag, "", "The case helps to decide whether its host is accepted or rejected")},
     {tensors, measuring, optional_key("check", flag, "true", "Compare the output with a float64 reference before timing")},
     {tensors, measuring, optional_key("tolerance", non_negative, "auto",
         "The check's tolerance; auto follows from the dtype", {}, "auto")},
@@ -185,6 +192,17 @@ std::span<const Key> data_fields() {
       optional_key("values", KeyType::numbers, "", "The numbers themselves, which are repeated to fill the input"),
       optional_key("layout", KeyType::choice, "nchw", "The order of an image's axes in the file", {"nchw", "nhwc"}),
   };
+  return fields;
+}
+
+std::span<const Key> figure_fields() {
+  static const std::vector<Key> fields = [] {
+    std::vector<Key> all = metric_fields();
+    for (const RunKey& each : run_keys()) {
+      if (std::ranges::count(kFigureGates, each.key.name) > 0) all.push_back(each.key);
+    }
+    return all;
+  }();
   return fields;
 }
 

@@ -11,7 +11,7 @@
 //   [max_regression]    fraction; only with `versus`
 //   [cpus]              list of CPU numbers
 //   [env]               {name: string}
-//   ranks               integer, or "gpus"
+//   ranks               integer, "gpus" or "cores"
 //   scope               "host" or "cluster"
 //   max_outlier         fraction, or null for `off`
 //   repeats             integer
@@ -20,6 +20,9 @@
 //   max_error           fraction, or null for `off`
 //   [limit]             {[min], [max]}: numbers
 //   [best]              "time" or "throughput"
+//   [count]             integer
+//   max_drift           fraction, or null for `off`
+//   [accept]            boolean
 //   timeout             seconds
 //
 // `op`, `expr`, `graph` and `model` (exactly one; workloads/workload.hpp gives their forms)
@@ -65,3 +68,4 @@
 //   [metric]            {"regex": valid for RE2, with a group; "unit": string, maybe empty; ["better"]: "higher" or
 //                       "lower", as written or as the unit tells; "pick": "last", "first", "median", "mean", "min",
 //                       "max" or an integer from 1; ["decimal"]: "point" or "comma"; "skip": integer from 0}
+//                       Each entry of `metrics` has become a case with a `metric`; see Case::figure

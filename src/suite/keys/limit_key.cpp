@@ -47,13 +47,18 @@ void check_bound(const Params& params, std::string_view side) {
 }  // namespace
 
 std::vector<Key> limit_fields() {
-  return {optional_key("min", KeyType::average_bound, "",
-                       "The lowest average that passes: in the case's unit, or a time such as 5ms"),
-          optional_key("max", KeyType::average_bound, "", "The highest average that passes, in the same units"),
-          optional_key("p50", KeyType::latency_bound, "", "The longest median of single iterations that passes"),
-          optional_key("p90", KeyType::latency_bound, "", "The same for their 90th percentile"),
-          optional_key("p99", KeyType::latency_bound, "", "The same for their 99th percentile"),
-          optional_key("roofline", KeyType::percentage, "", "The lowest share of the roofline that passes")};
+  return {
+      optional_key("min", KeyType::average_bound, "",
+                   "The lowest average that passes: in the case's unit, or a time such as 5ms"),
+      optional_key("max", KeyType::average_bound, "", "The highest average that passes, in the same units"),
+      optional_key("p50", KeyType::latency_bound, "", "The longest median of single iterations that passes"),
+      optional_key("p90", KeyType::latency_bound, "", "The same for their 90th percentile"),
+      optional_key("p99", KeyType::latency_bound, "", "The same for their 99th percentile"),
+      optional_key("roofline", KeyType::percentage, "", "The lowest share of the roofline that passes"),
+      optional_key("scaling", KeyType::percentage, "",
+                   "The lowest speed for each core, as a share of an earlier case's with the same op on one thread"),
+      optional_key("slowest_rank", KeyType::percentage, "",
+                   "The lowest speed of any rank, as a share of the median of the others")};
 }
 
 void check_best(const Params& params) {
@@ -69,6 +74,12 @@ void check_best(const Params& params) {
   }
 }
 
+void check_count(const Params& params) {
+  if (!params.has("count") || !params.has("metric") || is_unit_of_time(own_unit(params))) return;
+  throw KeyError("count",
+                 "only times add up to a total; give the metric the `unit` ns, us, ms or s, or remove `count`");
+}
+
 void check_limit(const Params& params) {
   if (!params.has("limit")) return;
   const Params limit = params.mapping("limit");
@@ -77,6 +88,10 @@ void check_limit(const Params& params) {
       check_bound(params, key);
     } else if (key == "roofline" && params.has("command")) {
       throw KeyError("limit/roofline", "a command has no roofline; bound its average with min or max");
+    } else if (key == "scaling" && (params.has("command") || params.text("device") != "cpu")) {
+      throw KeyError("limit/scaling", "it counts the work of each core, so it needs a tensor case on the CPU");
+    } else if (key == "slowest_rank" && params.has("command")) {
+      throw KeyError("limit/slowest_rank", "a command's ranks are not timed apart; bound its average with min or max");
     } else if (params.has("metric")) {
       throw KeyError("limit/" + key, "a metric has no latency, so no {}; bound its average with min or max", key);
     }

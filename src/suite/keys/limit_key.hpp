@@ -15,5 +15,7 @@ std::vector<Key> limit_fields();
 void check_limit(const Params& params);
 /// The same for a `best` that the case's unit cannot decide.
 void check_best(const Params& params);
+/// The same for a `count` of what is no time.
+void check_count(const Params& params);
 
 }  // namespace tbench::suite

@@ -111,6 +111,7 @@ Json definitions() {
   all["number"] = {{"type", Json::array({"number", "string"})}, {"pattern", "^[-+]?[0-9.]+[eE][-+]?[0-9]+$"}};
   all["shape"] = any_of(forms_of({"shape", KeyType::shape}));
   all["data"] = mapping_schema(data_fields());
+  all["figure"] = mapping_schema(figure_fields());
   all["input"] = mapping_schema(input_fields());
   all["node"] = node_schema();
   all["common_key"]["enum"] = {"each", "<<"};

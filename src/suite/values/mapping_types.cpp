@@ -39,6 +39,12 @@ Json read_metric(const Yaml& value, const Key& key, const Reading& reading) {
   return metric;
 }
 
+/// The expansion has made cases of any entries.
+Json read_metrics(const Yaml& value, const Key&, const Reading&) {
+  expect_mapping(value, "{speed: {regex: '([0-9.]+) tokens/s', unit: tokens/s}}");
+  return nullptr;
+}
+
 Json read_environment(const Yaml& value, const Key&, const Reading& reading) {
   expect_mapping(value, "{NAME: value}");
   Json variables = Json::object();
@@ -154,6 +160,9 @@ bool never_a_sweep(const Yaml&) { return false; }
 
 const ValueType kFields{"a mapping", "", read_own_fields};
 const ValueType kMetric{"a mapping", "", read_metric};
+const ValueType kMetrics{"a mapping of names to metrics",
+                         R"({"type": "object", "additionalProperties": {"$ref": "#/$defs/figure"}})", read_metrics,
+                         never_a_sweep};
 const ValueType kEnvironment{"a mapping of names to text",
                              R"({"type": "object", "additionalProperties": {
                                  "type": ["string", "number", "boolean", "array"], "minItems": 1,

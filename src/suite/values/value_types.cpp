@@ -39,7 +39,7 @@ const ValueType& type_of(const Key& key) {
     case KeyType::command: return kCommand;
     case KeyType::names: return kNames;
     case KeyType::fields: return kFields;
-    case KeyType::metric: return kMetric;
+    case KeyType::metric: return key.fields.empty() ? kMetrics : kMetric;
     case KeyType::environment: return kEnvironment;
     case KeyType::data: return kData;
     case KeyType::numbers: return kNumbers;

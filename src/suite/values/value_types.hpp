@@ -15,6 +15,7 @@ extern const ValueType kShape, kSizes, kWindow, kMargins, kLength, kMargin, kLin
     kCommand, kNames;
 
 // mapping_types.cpp
-extern const ValueType kFields, kMetric, kEnvironment, kData, kNumbers, kDims, kOptions, kVersus, kInputs, kNodes;
+extern const ValueType kFields, kMetric, kMetrics, kEnvironment, kData, kNumbers, kDims, kOptions, kVersus, kInputs,
+    kNodes;
 
 }  // namespace tbench::suite

@@ -1,0 +1,1 @@
+tbench_library(capture FOLDERS onednn pytorch LINKS tbench_suite tbench_results re2::re2)

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "cli/command.hpp"
+
+namespace tbench {
+
+Command import_command();
+
+}  // namespace tbench

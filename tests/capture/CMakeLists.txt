@@ -1,0 +1,1 @@
+tbench_tests(capture LINKS tbench_capture NEEDS product)
