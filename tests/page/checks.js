@@ -46,6 +46,8 @@ const checksOf = {
     expect(pointCount("#sweeps") === 3, "the sweep is a curve of three points");
     expect(pointCount("#roofline") >= 3 && find("#roofline .js-line"), "the roofline has cases and a roof");
     expect(findAll("#speedups .errorbar").length === 1, "the speed-up has an interval");
+    expect(pointCount("#laps") === 12, "each lap has a speed and a clock");
+    expect(find("#answer h2").textContent === "The whole work" && !find("#plain"), "the total is there, and no table twice");
 
     await type("MATMUL");
     expect(column(0).length === 3 && find("#speedups").hidden, "the filter reaches the table and the charts");

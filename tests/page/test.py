@@ -29,6 +29,8 @@ def write_pages(folder: Path) -> None:
     results = json.loads((folder / "real.json").read_text())
     first = results["cases"][0]
     first["samples"]["kept"][0] = False  # a quiet machine may have set nothing aside
+    first["laps"] = [{"at": 60 * lap, "average": 100 + lap, "status": "pass", "clock": 4} for lap in range(1, 7)]
+    first["params"]["count"] = 2
     tbench("report", write(folder / "run.json", results, results["cases"]), "--html", folder / "run.html")
 
     hostile = results | {"suite": HOSTILE_NAME, "label": HOSTILE_NAME, "machine": {"cpu": HOSTILE_NAME}}
