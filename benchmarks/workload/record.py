@@ -11,7 +11,7 @@ def main() -> None:
     parser.add_argument("model")
     parser.add_argument("trace")
     parser.add_argument("--batch", type=int, default=4)
-    parser.add_argument("--steps", type=int, default=5)
+    parser.add_argument("--steps", type=int, default=20)
     parser.add_argument("--log", action="store_true")
     flags = parser.parse_args()
 

@@ -4,6 +4,7 @@
 run.py torch --python PYTHON   a torchvision model's total against the profiler's time, imported both ways
 run.py shapes FOLDER           benchdnn's lists, in folders named conv, deconv, pool and matmul
 run.py large                   time and memory for a log of 2 GB
+run.py price                   the advice for two instruction sets with made-up prices
 run.py accept                  verdicts on this machine as it is, and held to SSE4.1
 """
 
@@ -50,25 +51,41 @@ def convolution_time(trace: Path) -> float:
     return float(sum(event["dur"] for event in events if event.get("name") == "aten::mkldnn_convolution"))
 
 
+def recorded_time(flags: argparse.Namespace, file: Path, suite: Path) -> tuple[float, str]:
+    """Records the model, and imports that. Gives the profiler's time for the imported ops, and the share covered."""
+    trace, is_log = suite.with_name("trace.json.gz"), file.suffix == ".log"
+    with suite.with_name("onednn.log").open("w") as output:
+        record = [flags.python, HERE / "record.py", flags.model, trace, *(["--log"] if is_log else [])]
+        subprocess.run(record, stdout=output, stderr=subprocess.DEVNULL, check=True)
+    summary = imported(file, suite)
+    covered = re.search(r"covering (\S+) of the recorded time \((\S+) (\w+) of", summary)
+    assert covered, summary
+    return convolution_time(trace) if is_log else float(covered[2]) * MICROSECONDS[covered[3]], covered[1]
+
+
 def torch_model(flags: argparse.Namespace, folder: Path) -> None:
-    trace, log, suite = folder / "trace.json.gz", folder / "onednn.log", folder / "suite.yaml"
+    """The model is recorded before and after the suite runs, since a shared machine's speed drifts."""
+    suite = folder / "suite.yaml"
     settings = ["impl=torch", f"python={flags.python}", "threads=1", "method=plain", "max_error=off"]
-    for way, file in (("profiler", trace), ("oneDNN's log", log)):
-        with log.open("w") as output:
-            record = [flags.python, HERE / "record.py", flags.model, trace, *(["--log"] if file == log else [])]
-            subprocess.run(record, stdout=output, check=True)
-        summary = imported(file, suite)
-        covered = re.search(r"covering (\S+) of the recorded time \((\S+) (\w+) of", summary)
-        assert covered, summary
-        recorded = convolution_time(trace) if file == log else float(covered[2]) * MICROSECONDS[covered[3]]
+    for file in (folder / "trace.json.gz", folder / "onednn.log"):
+        before, share = recorded_time(flags, file, suite)
         results = results_of("run", suite, *(f"--set={setting}" for setting in settings))
+        after, _ = recorded_time(flags, file, suite)
         total = results["total"]
-        ratio = f"{total / recorded:.2f}" if total else dict(Counter(case["status"] for case in results["cases"]))
+        assert total, Counter(case["status"] for case in results["cases"])
         print(
-            f"{flags.model}, {way}: {len(results['cases'])} cases cover {covered[1]}; "
-            f"total / the profiler's {recorded / 1e3:.0f} ms: {ratio}",
+            f"{flags.model}, {file.name}: {len(results['cases'])} cases cover {share}; total {total / 1e3:.0f} ms, "
+            f"profiler {before / 1e3:.0f} and {after / 1e3:.0f} ms: {2 * total / (before + after):.2f}",
             flush=True,
         )
+
+
+def price(_: argparse.Namespace, folder: Path) -> None:
+    for isa in ("avx2", "avx512"):
+        cases = ["quick", "--filter=matmul*", "--filter=conv*", "--set=count=100", f"--set=isa={isa}"]
+        results_of("run", *cases, "--json", folder / f"{isa}.json")
+    files = [folder / "avx2.json", folder / "avx512.json"]
+    subprocess.run([TBENCH, "compare", *files, "--ignore=isa", "--price=0.34,0.51", "--markdown=-"], check=True)
 
 
 def stated_output(problem: str, kind: str) -> list[int | None]:
@@ -128,7 +145,7 @@ def accept(flags: argparse.Namespace, _: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parts = {"torch": torch_model, "shapes": shapes, "large": large, "accept": accept}
+    parts = {"torch": torch_model, "shapes": shapes, "large": large, "price": price, "accept": accept}
     parser.add_argument("part", choices=parts)
     parser.add_argument("folder", type=Path, nargs="?", default=Path())
     parser.add_argument("--python", default="python3", help="one that has torchvision")

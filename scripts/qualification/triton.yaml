@@ -4,4 +4,4 @@ cases:
   - expr: silu(g) * u
     shape: 257x1023
     dtype: [f32, f16]
-    impl: [torch, torch.compile, ${EXAMPLES}/with_triton.py:swiglu]
+    impl: [torch, torch.compile, "${EXAMPLES}/with_triton.py:swiglu"]

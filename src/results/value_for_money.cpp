@@ -102,7 +102,9 @@ Recommendation recommendation_of(const Comparison& comparison) {
 
   // A machine that cannot do all of the work is no bargain, and sums of different cases do not compare.
   const auto partial = std::ranges::find_if(offers, &Offer::left_out);
-  const auto unmeasured = std::ranges::find_if(comparison.runs, [](const RunComparison& run) { return !run.geomean; });
+  const auto unmeasured = std::ranges::find_if(comparison.runs, [](const RunComparison& run) {
+    return !run.geomean || std::ranges::any_of(totals_of(run), [](const Total& total) { return !total.speedup; });
+  });
   if (partial != offers.end() || unmeasured != comparison.runs.end()) {
     result.text = fmt::format("{} and {} did not measure the same cases; run both again, or leave those cases out",
                               comparison.base_label, partial != offers.end() ? partial->label : unmeasured->label);

@@ -87,7 +87,7 @@ TEST_CASE("a comparison opens with the total, where the geometric mean would mis
 }
 
 TEST_CASE("prices give a recommendation only where one run is surely better value") {
-  const Results base = made_run({counted_case("a", 3600, 1000), counted_case("b", 3600, 1000)});
+  Results base = made_run({counted_case("a", 3600, 1000), counted_case("b", 3600, 1000)});
   Results other = made_run({counted_case("a", 1800, 1000), counted_case("b", 1800, 1000)});
   const auto advice = [&](double price) {
     Comparison comparison = made_comparison(base, other, {});
@@ -104,6 +104,10 @@ TEST_CASE("prices give a recommendation only where one run is surely better valu
   other.cases.pop_back();
   CHECK_FALSE(advice(0.1).best);
   CHECK_THAT(advice(0.1).text, ContainsSubstring("did not measure the same cases"));
+
+  base.cases.push_back(made_case("uncounted", 100));
+  other.cases = {base.cases.back()};
+  CHECK_FALSE(advice(0.1).best);
 }
 
 TEST_CASE("a rate is priced by the million") {

@@ -22,7 +22,7 @@ Shape integers_of(const Json& list) {
 }
 
 Shape shape_of_tensor(const Json& dims) {
-  const Shape shape = integers_of(dims);
+  Shape shape = integers_of(dims);
   if (shape.empty()) return {1};
   if (std::ranges::min(shape) < 1) throw Unsupported("a tensor is empty");
   element_count(shape);
