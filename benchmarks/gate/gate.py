@@ -33,13 +33,15 @@ from builds import (
     test_kernel,
 )
 
-MATMUL: Case = {"op": "matmul", "m": 256, "n": 256, "k": 256, "threads": 1}
-TWO_THREADS: Case = {"op": "matmul", "m": 512, "n": 512, "k": 512, "threads": 2}
+# oneDNN's kernels, so that an old build and the peers time the same work.
+MATMUL: Case = {"op": "matmul", "m": 256, "n": 256, "k": 256, "threads": 1, "impl": "onednn"}
+TWO_THREADS: Case = {"op": "matmul", "m": 512, "n": 512, "k": 512, "threads": 2, "impl": "onednn"}
+CONVOLUTION: Case = {"op": "conv2d", "shape": "1x64x56x56", "filters": 64, "kernel": 3, "padding": "same"}
 RELU: Case = {"op": "relu", "shape": 3_000_000, "threads": 1}
 SCRIPT: Case = {"command": "awk 'BEGIN { for (i = 0; i < 3e6; i++) sum += i }'"}
 UNCHANGED: Mapping[str, Case] = {
     "matmul 256³": MATMUL,
-    "conv 3x3": {"op": "conv2d", "shape": "1x64x56x56", "filters": 64, "kernel": 3, "padding": "same", "threads": 1},
+    "conv 3x3": {**CONVOLUTION, "threads": 1, "impl": "onednn"},
     "sigmoid in cache": {"op": "sigmoid", "shape": "128x128", "threads": 1},
     "matmul 256³, `plain`": {**MATMUL, "method": "plain"},
     "an awk loop": SCRIPT,

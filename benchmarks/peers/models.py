@@ -47,7 +47,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--without-openvino", action="store_true")
     options = parser.parse_args()
-    print("| Model | tbench | OpenVINO |\n|---|--:|--:|")
+    print("| Model | tbench |\n|---|--:|" if options.without_openvino else "| Model | tbench | OpenVINO |\n|---|--:|--:|")
     rows = []
     for file in options.files:
         rows.append(speedups(file.resolve(), options.threads, not options.without_openvino))

@@ -117,7 +117,7 @@ def upgrade(bench: Bench) -> Rows:
     """The new build against baselines of the one that --old names, with nothing else changed."""
     rows = [["Against the old build's baseline", *EXITS]]
     cases: Mapping[str, Case] = {
-        "matmul 256³": {"op": "matmul", "m": 256, "n": 256, "k": 256, "threads": 1},
+        "matmul 256³": {"op": "matmul", "m": 256, "n": 256, "k": 256, "threads": 1, "impl": "onednn"},
         "every 100th call 50 times as long": test_kernel(bench.folder, "relu_stalls"),
     }
     stall: Settings = {"STALL_EVERY": 100, "STALL_US": 5000}

@@ -108,6 +108,7 @@ TEST_CASE("Winograd's wider tolerance still finds an error of a thousandth, and 
 TEST_CASE("whatever follows a tiled kernel is part of it") {
   const std::string head =
       GENERATE(R"({"op": "conv2d", "filters": 40, "kernel": [1, 1], "bias": true})",
+               R"({"op": "conv2d", "filters": 40, "groups": 5, "kernel": [3, 3], "padding": [1, 1]})",
                R"({"op": "conv2d", "filters": 40, "kernel": [3, 3], "padding": [1, 1]})",
                R"({"op": "conv2d", "filters": 40, "groups": 40, "kernel": [3, 3], "padding": [1, 1]})");
   const std::string tail =

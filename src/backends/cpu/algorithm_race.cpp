@@ -14,6 +14,8 @@
 namespace tbench::cpu {
 namespace {
 
+constexpr double kMargin = 1.1;
+
 /// Raise the number when the kernels change enough to change the winners.
 std::string cache_name() { return "algorithms-1-onednn-" + onednn_version(); }
 
@@ -59,10 +61,14 @@ class Sample {
     executable = make_executable(no_graph_, std::move(part), {});
   }
 
-  double run(bool records) {
-    for (std::vector<double>& rounds : seconds) rounds.resize(rounds.size() + records);
+  /// Leaves out the nodes that are not `in_race`.
+  double run(const std::vector<bool>& in_race, bool records) {
+    for (size_t place = 0; records && place < seconds.size(); ++place) {
+      if (in_race[place]) seconds[place].push_back(0);
+    }
     double total = 0;
     for (size_t step = 0; step < owners_.size(); ++step) {
+      if (!in_race[owners_[step]]) continue;
       const double taken = executable->stepper()->run_step(step);
       if (records) seconds[owners_[step]].back() += taken;
       total += taken;
@@ -78,18 +84,28 @@ class Sample {
   std::vector<size_t> owners_;  ///< by step: the place of its node
 };
 
+bool has_lost(std::span<const double> first, std::span<const double> rival) {
+  int lost = 0;
+  for (size_t round = 0; round < first.size(); ++round) lost += rival[round] * kMargin > first[round];
+  return lost > 1;
+}
+
 /// False if there is no room for both.
 bool run_in_turns(Sample& first, Sample& rival) {
-  constexpr int kFewestRounds = 5, kMostRounds = 25;
-  constexpr double kEnoughSeconds = 0.05;
+  constexpr int kRounds = 5;
   constexpr double kFitsInCaches = 0.005;  // seconds; so short a sample would be timed with its caches warm
   const int64_t bytes = first.executable->plan().host_bytes + rival.executable->plan().host_bytes;
   if (bytes > available_memory().value_or(INT64_MAX) / 2) return false;
   for (Sample* side : {&first, &rival}) side->executable->allocate();
-  const bool warms_up = std::min(first.run(false), rival.run(false)) < kFitsInCaches;
-  double total = 0;
-  for (int round = 0; round < kFewestRounds || (round < kMostRounds && total < kEnoughSeconds); ++round) {
-    for (Sample* side : {&first, &rival}) total += (warms_up ? side->run(false) : 0) + side->run(true);
+  std::vector<bool> in_race(first.seconds.size(), true);
+  const bool warms_up = std::min(first.run(in_race, false), rival.run(in_race, false)) < kFitsInCaches;
+  for (int round = 0; round < kRounds; ++round) {
+    for (Sample* side : {&first, &rival}) {
+      if (warms_up) side->run(in_race, false);
+      side->run(in_race, true);
+    }
+    for (size_t place = 0; place < in_race.size(); ++place)
+      in_race[place] = !has_lost(first.seconds[place], rival.seconds[place]);
   }
   return true;
 }
@@ -122,11 +138,8 @@ bool is_worth_a_race(const Graph& graph, const Node& node, int threads) {
 const Algorithms& remembered_algorithms() { return known_algorithms(); }
 
 std::optional<double> sure_gain(std::span<const double> first, std::span<const double> rival) {
-  constexpr double kMargin = 1.1;
-  size_t lost = 0;
-  for (size_t round = 0; round < first.size(); ++round) lost += rival[round] * kMargin > first[round];
   const double share = std::ranges::min(rival) / std::ranges::min(first);
-  return lost <= first.size() / 5 && share * kMargin <= 1 ? std::optional(share) : std::nullopt;
+  return !has_lost(first, rival) && share * kMargin <= 1 ? std::optional(share) : std::nullopt;
 }
 
 bool race_algorithms(const Contests& contests, const LowerWith& lower) {

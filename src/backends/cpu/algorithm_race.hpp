@@ -22,7 +22,7 @@ struct Contest {
 using Contests = std::map<std::string, Contest>;
 using Algorithms = std::map<std::string, std::string>;
 
-/// Tells groups apart by all that their speed depends on, and by nothing else.
+/// Is the same for groups with the same ops and sizes, on the same instructions and threads.
 std::string problem_of(const Graph& graph, std::span<const NodeId> group, std::span<const std::string_view> algorithms,
                        int threads);
 

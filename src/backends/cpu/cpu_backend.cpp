@@ -91,7 +91,11 @@ Lowered lower_graph(const Graph& graph, const CompileOptions& options, const Alg
 
 std::unique_ptr<Executable> compile(const Graph& graph, const CompileOptions& options) {
   Lowered lowered = lower_graph(graph, options);
-  const auto with_trial = [&](const Algorithms& trial) { return lower_graph(graph, options, trial).schedule; };
+  const auto with_trial = [&](const Algorithms& trial) {
+    CompileOptions without_feeds = options;
+    without_feeds.copy_inputs = false;
+    return lower_graph(graph, without_feeds, trial).schedule;
+  };
   if (options.choosing == Choosing::by_race && !lowered.open_contests.empty() &&
       race_algorithms(lowered.open_contests, with_trial))
     lowered = lower_graph(graph, options);

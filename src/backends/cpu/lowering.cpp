@@ -62,13 +62,19 @@ std::string_view Lowering::choose(std::vector<std::string_view> algorithms) {
     return found != algorithms.end();
   };
   if (!adopts(options.algorithms, node().name) && options.choosing != Choosing::first && algorithms.size() > 1 &&
-      is_worth_a_race(graph, node(), options.threads)) {
+      !spares_reader_a_copy() && is_worth_a_race(graph, node(), options.threads)) {
     const std::string problem = problem_of(graph, group(), algorithms, options.threads);
     if (!adopts(trial_, problem) && !adopts(remembered_algorithms(), problem))
       open_contests.try_emplace(problem, Contest{group()[0], algorithms});
   }
   pending_.step.algorithm = chosen;
   return chosen;
+}
+
+bool Lowering::spares_reader_a_copy() const {
+  const auto permutes = [&](NodeId reader) { return graph.nodes[reader].is(OpKind::permute); };
+  if (node().is(OpKind::attention)) return options.fuse && std::ranges::any_of(readers_[result()], permutes);
+  return node().is(OpKind::convolution) && concat_that_takes(result()) != nullptr;
 }
 
 bool Lowering::is_fixed(TensorId id) const {

@@ -99,6 +99,8 @@ class Lowering {
   Buffer load_source(TensorId id, const Desc& layout);
   Buffer reordered(TensorId id, const Desc& layout);
   void emit_reorder(const Buffer& from, const Buffer& to);
+  /// Whether tbench's own kernel would, which a race of that kernel alone cannot see.
+  bool spares_reader_a_copy() const;
   const Node* concat_that_takes(TensorId id) const;
   void give_outputs_outer_layout();
   Binder feed(TensorId input, const Buffer& resident);

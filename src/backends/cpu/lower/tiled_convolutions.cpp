@@ -89,6 +89,7 @@ class ConvolutionLowering {
     const int64_t filters = window_.filters_per_group();
     ProductPlan plan{
         {pixels(), filters, window_.inputs_per_group() * window_.taps(), {}, {{nullptr, window_.output[1]}}}};
+    plan.product.c_stride = window_.output[1];
     plan.finish = finish();
     plan.a = padded(x, image_order(input.shape.size(), !channels_first));
     const Shape strides = plan.a.layout.get_strides();

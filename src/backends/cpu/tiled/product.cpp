@@ -94,7 +94,7 @@ class Multiplication {
         reads_in_place_(product.b.packed_depth == 0 && product.b.matrix.column_stride == 1 &&
                         columns.size() % math_.lanes == 0 &&
                         (rows.size() <= 2 * math_.rows || product.b.matrix.row_stride <= 2 * math_.panel_width)) {
-    constexpr int64_t kStreamsAtOnce = 16;
+    constexpr int64_t kStreamsAtOnce = 64;
     const bool streams_rows = reads_in_place_ && product.b.matrix.row_stride > 2 * math_.panel_width;
     const int64_t unit = product.a.runs.empty() ? 4 : run_length_;
     const int64_t most_depth = product.a.step != 1 ? kCopiedDepth : kMostDepth;
@@ -135,6 +135,7 @@ class Multiplication {
     tile_.run_length = a.runs.empty() ? depth_.size() : run_length_;
     tile_.accumulates = product_.accumulates || depth_.first > 0;
     tile_.c_stride = product_.c_stride;
+    tile_.finish = is_last_of_depth() ? product_.finish : Finish();
     tile_.a_step = 1;
     const int64_t bytes_for_step = parts_of(tile_rows_ * a.rows[0].stride * sizeof(float), depth_.size());
     step_over_next_rows_ = a.step == 1 && bytes_for_step <= 64 ? bytes_for_step : 0;
@@ -160,7 +161,7 @@ class Multiplication {
       for (int64_t column = width_.first; column < width_.end; column += math_.panel_width) {
         tile_.columns = std::min(math_.panel_width, width_.end - column);
         tile_.c = product_.c + row * product_.c_stride + column;
-        tile_.finish = is_last_of_depth() ? product_.finish.from(row, column) : Finish();
+        aim_at_finish(row, column);
         aim_at_panel(column);
         aim_ahead(column, cursor.peek());
         math_.multiply(tile_, count);
@@ -171,6 +172,12 @@ class Multiplication {
       }
       row += count;
     }
+  }
+
+  void aim_at_finish(int64_t row, int64_t column) {
+    const Finish& whole = product_.finish;
+    if (tile_.finish.bias != nullptr) tile_.finish.bias = whole.bias + column;
+    if (tile_.finish.addend != nullptr) tile_.finish.addend = whole.addend + row * whole.stride + column;
   }
 
   void aim_at_panel(int64_t column) {
