@@ -55,7 +55,7 @@ void divide_and_round(std::span<float> row, std::span<const float> scales, float
 
 void store_codes(std::span<const float> codes, bool has_nibbles, uint8_t* bytes) {
   with_widest_vectors([=](auto) {
-    if (has_nibbles) {
+    if (has_nibbles) {  // NOLINT(bugprone-branch-clone): it does not look into OpenMP's loops
 #pragma omp simd
       for (size_t i = 0; i < codes.size() / 2; ++i)
         bytes[i] = static_cast<int>(codes[2 * i] + 16 * codes[2 * i + 1] + 0x88);

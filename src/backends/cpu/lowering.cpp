@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <climits>
 #include <cstring>
+#include <set>
 
 #include "base/error.hpp"
 #include "graph/geometry.hpp"

@@ -10,6 +10,7 @@
 #include <hwy/highway.h>
 
 /// A loop that is unrolled in full, so that the arrays which it indexes stay in registers.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `index` is declared here
 #define EACH(index, count) _Pragma("GCC unroll 32") for (int index = 0; index < (count); ++index)
 
 HWY_BEFORE_NAMESPACE();

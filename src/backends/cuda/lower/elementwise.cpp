@@ -1,4 +1,6 @@
 // Elementwise nodes, alone or around another op.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "backends/cuda/kernels/integers.hpp"
