@@ -49,9 +49,14 @@ def main() -> None:
     print("| Threads | Phase | tbench | llama-bench | Ratio | Roofline |\n|---|---|--:|--:|--:|--:|")
     for threads in options.threads:
         for phase in PHASES:
-            turns = [(in_tbench(options, phase, threads), in_llama_bench(options, phase, threads)) for _ in range(options.turns)]
+            turns = [
+                (in_tbench(options, phase, threads), in_llama_bench(options, phase, threads))
+                for _ in range(options.turns)
+            ]
             (ours, share), theirs = max(turn[0] for turn in turns), max(turn[1] for turn in turns)
-            print(f"| {threads} | {phase} | {ours:.1f} | {theirs:.1f} | {ours / theirs:.2f} | {share:.0%} |", flush=True)
+            print(
+                f"| {threads} | {phase} | {ours:.1f} | {theirs:.1f} | {ours / theirs:.2f} | {share:.0%} |", flush=True
+            )
 
 
 if __name__ == "__main__":

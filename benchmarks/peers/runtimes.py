@@ -1,4 +1,4 @@
-"""ONNX Runtime and OpenVINO as functions for tbench to race, both in f32. The variables MODEL and THREADS set them up."""
+"""ONNX Runtime and OpenVINO, in f32, as functions for tbench to race. The variables MODEL and THREADS set them up."""
 
 import functools
 import os

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 import torch
+from torch import Tensor
 import torch.nn.functional as F
 
 CALLS = 20
-Tensor = torch.Tensor
 
 
 def repeat(call: Callable[[], Tensor]) -> Tensor:

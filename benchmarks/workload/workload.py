@@ -1,11 +1,11 @@
 #!/usr/bin/env python3
 """Measures the figures of docs/workloads.md and docs/acceptance.md.
 
-run.py torch --python PYTHON   a torchvision model's total against the profiler's time, imported both ways
-run.py shapes FOLDER           benchdnn's lists, in folders named conv, deconv, pool and matmul
-run.py large                   time and memory for a log of 2 GB
-run.py price                   the advice for two instruction sets with made-up prices
-run.py accept                  verdicts on this machine as it is, and held to SSE4.1
+workload.py torch --python PYTHON   a torchvision model's total against the profiler's time, imported both ways
+workload.py shapes FOLDER           benchdnn's lists, in folders named conv, deconv, pool and matmul
+workload.py large                   time and memory for a log of 2 GB
+workload.py price                   the advice for two instruction sets with made-up prices
+workload.py accept                  verdicts on this machine as it is, and held to SSE4.1
 """
 
 import argparse

@@ -36,7 +36,7 @@ def sizes_of(file: Path) -> dict[str, object]:
 def speedups(file: Path, threads: int, with_openvino: bool) -> list[float]:
     own = {"model": str(file), "impl": ["onnxruntime", "tbench"], "versus": {"impl": "onnxruntime"}, **sizes_of(file)}
     functions = [f"{RUNTIMES}:in_{name}" for name in ("onnxruntime", "openvino")]
-    peers = {"function": functions, "versus": {"function": functions[0]}, "inputs": {"unused": 1}}
+    peers: dict[str, object] = {"function": functions, "versus": {"function": functions[0]}, "inputs": {"unused": 1}}
     peers |= {"env": {"MODEL": str(file), "THREADS": threads}}
     return [speedup_in({**case, "threads": threads}) for case in [own, peers][: 1 + with_openvino]]
 
@@ -47,7 +47,9 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--without-openvino", action="store_true")
     options = parser.parse_args()
-    print("| Model | tbench |\n|---|--:|" if options.without_openvino else "| Model | tbench | OpenVINO |\n|---|--:|--:|")
+    print(
+        "| Model | tbench |\n|---|--:|" if options.without_openvino else "| Model | tbench | OpenVINO |\n|---|--:|--:|"
+    )
     rows = []
     for file in options.files:
         rows.append(speedups(file.resolve(), options.threads, not options.without_openvino))
