@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 import torch
-from torch import Tensor
 import torch.nn.functional as F
+from torch import Tensor
 
 CALLS = 20
 
