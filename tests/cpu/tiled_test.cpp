@@ -141,6 +141,32 @@ TEST_CASE("a large expansion is computed row by row for the depthwise convolutio
   }
 }
 
+TEST_CASE("an expansion before a part stays out of the timed kernel") {
+  test::Loaded loaded(test::case_params(R"({"part": "b", "data": {"x": {"values": [1]}}, "graph": {
+      "inputs": {"x": [1, 8, 64, 64]}, "nodes": [{"op": "conv2d", "filters": 40, "kernel": [1, 1]},
+      {"op": "conv2d", "filters": 40, "groups": 40, "kernel": [3, 3], "name": "b"}]}})"));
+  const std::vector<Step>& steps = loaded.executable->plan().steps;
+  CHECK(steps.back().timed);
+  CHECK(steps.back().nodes.size() == 1);
+}
+
+TEST_CASE("the gate of squeeze-and-excite scales the weights of the convolution that follows") {
+  const std::string rest = GENERATE(R"({"op": "conv2d", "filters": 21, "kernel": [1, 1], "bias": true})",
+                                    R"({"op": "conv2d", "filters": 70, "kernel": [1, 1]}, {"op": "batchnorm",
+                                        "name": "n"}, {"op": "add", "in": ["n", "image"]}, {"op": "relu"})");
+  const std::string keys = R"({"graph": {"inputs": {"x": [3, 70, 13, 11]}, "nodes": [
+      {"op": "conv2d", "filters": 70, "kernel": [1, 1], "in": ["x"], "name": "image"},
+      {"op": "global_avgpool"}, {"op": "reshape", "to": [3, 70, 1, 1]}, {"op": "sigmoid", "name": "gate"},
+      {"op": "mul", "in": ["image", "gate"]}, )" +
+                           rest + "]}}";
+  test::Loaded loaded(test::case_params(keys), {.threads = GENERATE(1, 2, 3)});
+  CHECK(loaded.graph.nodes[loaded.executable->plan().steps.back().nodes[0]].is(OpKind::broadcast));
+  for (const std::string_view kind : test::kDataKinds) {
+    INFO(rest << " on " << kind);
+    CHECK(check_on(loaded, kind).failure.value_or("") == "");
+  }
+}
+
 TEST_CASE("convolutions write their parts of a concat in place, and attention needs no permute") {
   test::Loaded joined(test::case_params(R"({"graph": {"inputs": {"x": [2, 32, 12, 12]}, "nodes": [
       {"op": "conv2d", "filters": 24, "kernel": [1, 1], "name": "a"},

@@ -36,16 +36,23 @@ void absorb_broadcasts(const Graph& graph, std::vector<Group>& groups) {
   std::erase(groups, Group{});
 }
 
-void absorb_expansions(const Graph& graph, std::vector<Group>& groups) {
+/// Moves each group whose result only one convolution reads to the front of that one's group, if `may_precede` agrees.
+void absorb_before_convolutions(const Graph& graph, std::vector<Group>& groups,
+                                bool (*may_precede)(const Graph&, const Group&, const Group&)) {
   const auto readers = graph.readers();
   const std::vector<size_t> group_of = places_of_nodes(graph, groups);
+  const auto has_one_head = [&](const Group& group) {
+    return std::ranges::none_of(group.begin() + 1, group.end(),
+                                [&](NodeId id) { return graph.nodes[id].is(OpKind::convolution); });
+  };
   for (Group& first : groups) {
-    const TensorId between = graph.nodes[first.back()].outputs[0];
+    const Node& last = graph.nodes[first.back()];
+    const TensorId between = last.outputs[0];
     if (readers[between].size() != 1 || graph.is_output(between)) continue;
     Group& second = groups[group_of[readers[between][0]]];
-    const auto convolves = [&](NodeId id) { return graph.nodes[id].is(OpKind::convolution); };
-    if (graph.nodes[second[0]].inputs[0] != between || std::ranges::count_if(first, convolves) > 1 ||
-        !expands_for_depthwise(graph, first, second))
+    const Node& head = graph.nodes[second[0]];
+    if (!head.is(OpKind::convolution) || head.inputs[0] != between || head.timed != last.timed ||
+        !has_one_head(first) || !has_one_head(second) || !may_precede(graph, first, second))
       continue;
     second.insert(second.begin(), first.begin(), first.end());
     first.clear();
@@ -69,7 +76,9 @@ std::vector<Group> choose_groups(const Graph& graph, const CompileOptions& optio
   }
   if (!options.fuse || onednn_only) return groups;
   absorb_broadcasts(graph, groups);
-  absorb_expansions(graph, groups);
+  if (graph.pass != Pass::forward) return groups;
+  absorb_before_convolutions(graph, groups, expands_for_depthwise);
+  absorb_before_convolutions(graph, groups, gates_pointwise);
   return groups;
 }
 

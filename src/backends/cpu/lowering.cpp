@@ -78,8 +78,8 @@ bool Lowering::spares_reader_a_copy() const {
   return node().is(OpKind::convolution) && concat_that_takes(result()) != nullptr;
 }
 
-bool Lowering::is_fixed(TensorId id) const {
-  const Role role = tensor(id).role;
+bool is_fixed(const Graph& graph, TensorId id) {
+  const Role role = graph.tensors[id].role;
   return role == Role::constant || (role == Role::weight && graph.pass != Pass::train);
 }
 

@@ -15,6 +15,9 @@ namespace tbench::cpu {
 /// The algorithm that leaves a group to the next candidate.
 constexpr std::string_view kByOnednn = "onednn";
 
+/// Whether a tensor stays the same from one iteration to the next, and may be packed.
+bool is_fixed(const Graph& graph, TensorId id);
+
 /// Builds a schedule, one group of nodes after the other. A lowering asks for its tensors in the layouts that it wants,
 /// and emits kernels; reorders, packing and work in place are settled here.
 class Lowering {
@@ -52,8 +55,7 @@ class Lowering {
   std::string_view choose(std::vector<std::string_view> algorithms);
   bool has_chosen() const { return !pending_.step.algorithm.empty(); }
 
-  /// Whether a tensor stays the same from one iteration to the next, and may be packed.
-  bool is_fixed(TensorId id) const;
+  bool is_fixed(TensorId id) const { return cpu::is_fixed(graph, id); }
   /// Reorders first if need be: once for a weight that stays the same, else in every iteration.
   Buffer read(TensorId id, const Desc& layout);
   Buffer read_row_major(TensorId id) { return read(id, row_major_layout(tensor(id))); }

@@ -64,14 +64,27 @@ std::vector<std::string_view> direct_algorithms(const Window& window, OpKind kin
 bool expands_for_depthwise(const Graph& graph, const Group& first, const Group& second) {
   constexpr int64_t kStaysInCache = 512 << 10;  // bytes
   const Node &pointwise = graph.nodes[first[0]], &depthwise = graph.nodes[second[0]];
-  if (graph.pass != Pass::forward || !pointwise.is(OpKind::convolution) || !depthwise.is(OpKind::convolution))
-    return false;
+  if (!pointwise.is(OpKind::convolution)) return false;
   const auto has_operand = [](const EpilogueStep& step) { return step.operand != kNone; };
   const Window window = window_of(graph, depthwise);
   return graph.input(depthwise, 0).bytes() > kStaysInCache && is_all_f32(graph, first) && is_all_f32(graph, second) &&
          is_pointwise(window_of(graph, pointwise)) && graph.input(pointwise, 0).shape[1] > kChannelsOfPhoto &&
          std::ranges::none_of(epilogue_of(graph, first), has_operand) && has_depthwise_kernel(window) &&
          window.dilation[0] == 1;
+}
+
+bool gates_pointwise(const Graph& graph, const Group& first, const Group& second) {
+  const Node &repeat = graph.nodes[first[0]], &product = graph.nodes[first.back()], &pointwise = graph.nodes[second[0]];
+  if (first.size() != 2 || !repeat.is(OpKind::broadcast) || !product.applies(Function::mul) ||
+      product.inputs.size() != 2 || product.inputs[0] == product.inputs[1])
+    return false;
+  const Window window = window_of(graph, pointwise);
+  Shape factor_for_channel(window.input.size(), 1);
+  std::copy_n(window.input.begin(), 2, factor_for_channel.begin());
+  const bool weights_are_fewer = 2 * window.output[1] <= plane_size(window.input);
+  return repeat.params.shape("from") == factor_for_channel && weights_are_fewer && is_pointwise(window) &&
+         window.input[1] > kChannelsOfPhoto && is_all_f32(graph, first) && is_all_f32(graph, second) &&
+         is_fixed(graph, pointwise.inputs[1]) && (graph.layout == Layout::nhwc || !is_lone_convolution(graph));
 }
 
 std::optional<Winograd> winograd_of(const Window& window, OpKind kind, std::string_view algorithm) {

@@ -18,6 +18,9 @@ bool joins_batchnorm(const Graph& graph, const Group& group, NodeId node);
 
 /// Whether a pointwise convolution, and the depthwise one that alone reads its result, are better done as one kernel.
 bool expands_for_depthwise(const Graph& graph, const Group& first, const Group& second);
+/// Whether `first` only scales each channel of each image, as squeeze-and-excite does, and that is less work when done
+/// to the weights of the pointwise convolution that alone reads it.
+bool gates_pointwise(const Graph& graph, const Group& first, const Group& second);
 /// Such a convolution is timed in the layout that was asked for.
 bool is_lone_convolution(const Graph& graph);
 

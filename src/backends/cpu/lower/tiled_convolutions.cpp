@@ -78,6 +78,25 @@ class ConvolutionLowering {
                    });
   }
 
+  /// A pointwise convolution of `image` times `gate`, with the gate applied to a copy of the weights for each image.
+  void gated(TensorId image, TensorId gate) {
+    const int64_t images = window_.input[0], channels = window_.input[1], filters = window_.output[1];
+    const int64_t rows = plane_size(window_.input), size = packed_size(channels, filters);
+    ProductPlan plan{{rows, filters, channels, LeftFactor::of({nullptr, channels}), {{nullptr, filters}}}};
+    plan.finish = finish();
+    plan.a = lowering_.read(image, channels_last_layout(graph_.tensors[image]));
+    plan.pack_b(lowering_, lowering_.result(), fixed_weight(), filters_last_layout(weight()));
+    const Buffer weights =
+        std::exchange(plan.b, lowering_.scratch(images * size * static_cast<int64_t>(sizeof(float))));
+    lowering_.emit("", [=, factors = lowering_.read_row_major(gate), scaled = plan.b](const Addresses& at) {
+      return scaled_panels_kernel(at[weights].floats(), channels, filters, at[factors].floats(), images,
+                                  at[scaled].floats());
+    });
+    std::tie(plan.c, plan.product.c_stride) = lowering_.write_pixels(lowering_.result());
+    plan.batch = {{images}, {rows * channels}, {size}, {rows * plan.product.c_stride}};
+    plan.emit(lowering_);
+  }
+
   /// Each place of the window is a row of a product. Its taps and channels are runs of neighbouring elements. The
   /// result has no memory yet.
   ProductPlan direct() {
@@ -259,6 +278,11 @@ void tiled_convolution(Lowering& lowering) {
   const auto second = std::find_if(all.begin() + 1, all.end(),
                                    [&](NodeId id) { return lowering.graph.nodes[id].is(OpKind::convolution); });
   if (second == all.end()) return ConvolutionLowering(lowering).run();
+  if (const Node& repeat = lowering.node(); repeat.is(OpKind::broadcast)) {
+    const std::vector<TensorId>& factors = lowering.node(1).inputs;
+    lowering.focus_on({second, all.end()});
+    return ConvolutionLowering(lowering).gated(factors[factors[0] == repeat.outputs[0] ? 1 : 0], repeat.inputs[0]);
+  }
   lowering.focus_on({all.begin(), second});
   const ProductPlan expansion = ConvolutionLowering(lowering).direct();
   lowering.focus_on({second, all.end()});

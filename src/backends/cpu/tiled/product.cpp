@@ -6,7 +6,7 @@
 #include <memory>
 #include <utility>
 
-#include "backends/cpu/kernels/array.hpp"
+#include "backends/cpu/kernels/row_math.hpp"
 #include "base/strided.hpp"
 
 namespace tbench::cpu {
@@ -287,6 +287,21 @@ void pack_panels(const StridedMatrix& matrix, int64_t depth, int64_t columns, fl
                 to + column * depth + row * math.padded(width));
     }
   }
+}
+
+Kernel scaled_panels_kernel(const float* panels, int64_t depth, int64_t columns, const float* factors, int64_t count,
+                            float* to) {
+  const int64_t size = packed_size(depth, columns);
+  const auto scale = [=, &math = tile_math(), &rows = row_math()](int /*part*/, int64_t first, int64_t end) {
+    for (int64_t copy = first; copy < end; ++copy) {
+      for (int64_t column = 0, at = 0; column < columns; column += math.panel_width) {
+        const int64_t width = math.padded(std::min(math.panel_width, columns - column));
+        for (int64_t step = 0; step < depth; ++step, at += width)
+          rows.scale(panels + at, factors[copy * depth + step], to + copy * size + at, width);
+      }
+    }
+  };
+  return std::bind_front(share_out, std::min<int64_t>(count, team_size()), count, std::function(scale));
 }
 
 void multiply(const TiledProduct& product) { Multiplication(product, {0, product.rows}, {0, product.columns}).run(); }

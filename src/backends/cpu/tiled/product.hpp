@@ -5,6 +5,7 @@
 #include <array>
 #include <span>
 
+#include "backends/cpu/kernels/array.hpp"
 #include "backends/cpu/tiled/tile_math.hpp"
 #include "base/shape.hpp"
 
@@ -55,6 +56,11 @@ inline int64_t packed_size(int64_t depth, int64_t columns) { return depth * tile
 
 /// Stores a matrix as panels of columns, one after the other, each with all of its rows.
 void pack_panels(const StridedMatrix& matrix, int64_t depth, int64_t columns, float* to);
+
+/// Makes a copy of such panels for each of the `count` rows of `factors`, which has a factor for each step of the
+/// depth.
+Kernel scaled_panels_kernel(const float* panels, int64_t depth, int64_t columns, const float* factors, int64_t count,
+                            float* to);
 
 /// In the calling thread.
 void multiply(const TiledProduct& product);
