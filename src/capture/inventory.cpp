@@ -155,7 +155,7 @@ std::string Inventory::suite_text(const std::string& name, const std::vector<std
   std::string text;
   for (const std::string& line : heading) text += fmt::format("# {}\n", plain_ascii(line));
   for (const std::string& line : summary()) text += fmt::format("# {}\n", line);
-  text += fmt::format("name: {}\ncases:\n", yaml_of(plain_ascii(name)));
+  text += fmt::format("name: {}\ncases:\n", yaml_of(name));
   std::map<std::string, int> uses;
   for (const Item* item : items_in_order(true)) {
     const int use = ++uses[item->name];

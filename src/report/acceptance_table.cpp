@@ -46,10 +46,11 @@ Row laps_row(const Result& result, const std::string& title) {
 
 }  // namespace
 
-Section acceptance_section(const Results& results) {
+Section acceptance_section(const Results& results, const Comparison* gate) {
   static constexpr Tone kTones[] = {Tone::good, Tone::doubtful, Tone::bad};
   Table table{.columns = {{"host"}, {"verdict"}, {"CPU"}, {"cores", true}, {"memory", true}, {"why"}}};
-  for (const Acceptance& host : acceptance_of(results)) {
+  for (const Acceptance& host :
+       gate ? acceptance_of(results, gate->base, gate->options.ignore) : acceptance_of(results)) {
     const auto decision = static_cast<size_t>(host.decision);
     table.rows.push_back({.cells = {{host.host},
                                     {std::string(enum_names(host.decision)[decision]), kTones[decision]},

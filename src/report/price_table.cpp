@@ -6,6 +6,7 @@
 #include "report/cells.hpp"
 #include "report/names.hpp"
 #include "report/sections.hpp"
+#include "results/total.hpp"
 #include "results/units.hpp"
 #include "results/value_for_money.hpp"
 
@@ -22,7 +23,7 @@ Cell offer_ratio_cell(const Speedup& ratio, Tone tone) {
 
 Section offers_section(const Comparison& comparison) {
   const Recommendation recommendation = recommendation_of(comparison);
-  const bool has_total = recommendation.offers.front().time.has_value();
+  const bool has_total = !totals_of(*comparison.base).empty();
   Table table{
       .columns = {
           {"run"},
@@ -34,12 +35,13 @@ Section offers_section(const Comparison& comparison) {
           {"work for the money", true}}};
   for (const Offer& offer : recommendation.offers) {
     const Tone tone = offer.label == recommendation.best ? Tone::good : Tone::plain;
+    const Cell other_work{"other work", Tone::doubtful};
     table.rows.push_back({{{offer.label, tone},
                            {fmt::format("{:g}", offer.price)},
                            offer.time ? Cell{value_text(*offer.time, "us")} : Cell{},
-                           offer_ratio_cell(offer.speedup, Tone::plain),
+                           offer.comparable ? offer_ratio_cell(offer.speedup, Tone::plain) : other_work,
                            offer.cost ? money_cell(*offer.cost * 1e6) : Cell{},
-                           offer_ratio_cell(offer.value, tone)}});
+                           offer.comparable ? offer_ratio_cell(offer.value, tone) : Cell{}}});
   }
   drop_empty_columns(table);
   Section section{Topic::answer, "For the money", std::move(table)};

@@ -51,7 +51,7 @@ Document document_of(const Report& report) {
   Document document{title_text(report), subtitle_text(report), {}, headline(report), summary_text(report)};
   std::vector<Section>& sections = document.sections;
   const bool has_prices = report.comparison && !report.comparison->prices.empty();
-  if (report.results) sections.push_back(acceptance_section(*report.results));
+  if (report.results) sections.push_back(acceptance_section(*report.results, report.comparison));
   if (has_prices) sections.push_back(offers_section(*report.comparison));
   if (report.results) append(sections, case_sections(report));
   if (report.comparison) sections.push_back(total_section(*report.comparison));

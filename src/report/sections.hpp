@@ -15,7 +15,7 @@ Section results_section(const Results& results);
 Section plan_section(const Results& plan);
 
 /// A row for each host, if cases have `accept`.
-Section acceptance_section(const Results& results);
+Section acceptance_section(const Results& results, const Comparison* gate);
 /// How each case moved over the laps of `run --for`.
 Section laps_section(const Results& results);
 

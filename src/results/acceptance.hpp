@@ -35,7 +35,9 @@ struct Acceptance {
   }
 };
 
-/// The rejected first. None if no case has `accept`.
-std::vector<Acceptance> acceptance_of(const Results& results);
+/// The rejected first. None if no case has `accept`. `standard` is the baseline, if any, and `ignore` as for a
+/// comparison.
+std::vector<Acceptance> acceptance_of(const Results& results, const Results* standard = nullptr,
+                                      std::span<const std::string> ignore = {});
 
 }  // namespace tbench

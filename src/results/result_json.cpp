@@ -117,7 +117,9 @@ Result result_from_text(std::string_view text) {
 
 std::string results_text(const Results& results, const Baseline* baseline) {
   Json json{{"format", kResultsFormat}, {"version", kResultsVersion}};
-  if (const auto hosts = acceptance_of(results); !hosts.empty()) json["acceptance"] = hosts;
+  const auto hosts =
+      baseline ? acceptance_of(results, &baseline->results, baseline->options.ignore) : acceptance_of(results);
+  if (!hosts.empty()) json["acceptance"] = hosts;
   if (const auto totals = totals_of(results); !totals.empty()) json["total"] = total_json(totals);
   Json run = run_json(results);
   for (auto& member : run.items()) json[member.key()] = std::move(member.value());

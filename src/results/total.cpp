@@ -144,7 +144,7 @@ std::vector<Total> totals_of(const RunComparison& run) {
     if (count_of(compared) == 0) continue;
     compared.after ? pairs.push_back(&compared) : missing.push_back(compared.before);
   }
-  // In the base's order, so that its sum is the same to the bit beside every run.
+  // In the base's order, so that its sum of the same work is the same to the bit beside every run.
   std::ranges::stable_sort(pairs, {}, &CaseComparison::before);
   for (const CaseComparison* compared : pairs) counted.push_back(compared->after);
   if (counted.empty() && missing.empty()) return {};
@@ -169,6 +169,7 @@ std::vector<Total> totals_of(const RunComparison& run) {
       if (is_here && (!lost->versus || lost->versus->label == total.variant || is_versus_control(*lost)))
         total.left_out.push_back(lost);
     }
+    if (!run.results->complete) total.time = total.base_time = std::nullopt;
     if (total.time) total.speedup = sums.speedup();
     std::ranges::stable_sort(total.portions, std::greater(),
                              [](const Portion& portion) { return std::abs(portion.time - portion.base_time); });

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
+#include <span>
 
 #include "results/total.hpp"
 #include "results/units.hpp"
@@ -14,21 +14,21 @@ namespace {
 
 constexpr double kSecondsInAnHour = 3600;
 
-std::optional<Offer> offer_by_geomean(const RunComparison& run) {
-  if (!run.geomean) return std::nullopt;
+/// Of the cases that are speeds, and not sizes or shares.
+Offer offer_by_geomean(const RunComparison& run) {
   Offer offer{.label = run.label};
-  std::vector<double> lows, highs;
+  std::vector<double> ratios, lows, highs;
   for (const CaseComparison& compared : run.cases) {
-    if (compared.verdict == Verdict::excluded) continue;
-    if (compared.speedup) {
-      lows.push_back(compared.speedup->low);
-      highs.push_back(compared.speedup->high);
-    } else if ((compared.before && was_measured(*compared.before)) ||
-               (compared.after && was_measured(*compared.after))) {
-      ++offer.left_out;
-    }
+    const bool is_speed = item_cost(compared.before, 1) || item_cost(compared.after, 1);
+    if (!is_speed || compared.verdict == Verdict::excluded) continue;
+    offer.comparable &= compared.speedup.has_value();
+    if (!compared.speedup) continue;
+    ratios.push_back(compared.speedup->ratio);
+    lows.push_back(compared.speedup->low);
+    highs.push_back(compared.speedup->high);
   }
-  offer.speedup = {*run.geomean, geometric_mean(lows), geometric_mean(highs)};
+  offer.comparable &= !ratios.empty();
+  if (!ratios.empty()) offer.speedup = {geometric_mean(ratios), geometric_mean(lows), geometric_mean(highs)};
   return offer;
 }
 
@@ -38,43 +38,59 @@ std::string titled(const std::string& label, const Total& total) {
 
 /// Each speed-up is over the base's first total, so that any two offers compare.
 std::vector<Offer> offers_by_total(const Comparison& comparison) {
-  std::vector<Offer> offers;
-  const auto add = [&](const std::string& label, double price, double time, const Speedup& own, size_t left_out) {
-    const double ratio = offers.empty() ? 1 : *offers.front().time / time;
-    offers.push_back({.label = label,
-                      .price = price,
-                      .speedup = {ratio, ratio * own.low / own.ratio, ratio * own.high / own.ratio},
-                      .time = time,
-                      .cost = time * 1e-6 / kSecondsInAnHour * price,
-                      .left_out = left_out});
-  };
   const bool base_has_several = totals_of(*comparison.base).size() > 1;
-  std::set<double> base_times;
+  std::vector<Offer> of_base, offers;
   for (size_t run = 0; run < comparison.runs.size(); ++run) {
-    for (const Total& total : totals_of(comparison.runs[run])) {
-      if (!total.speedup) continue;
-      if (base_times.insert(*total.base_time).second) {
-        add(base_has_several ? titled(comparison.base_label, total) : comparison.base_label, comparison.prices[0],
-            *total.base_time, {}, 0);
+    const std::vector<Total> totals = totals_of(comparison.runs[run]);
+    if (totals.empty()) offers.push_back({.label = comparison.runs[run].label, .comparable = false, .file = run + 1});
+    for (const Total& total : totals) {
+      Offer& offer = offers.emplace_back(
+          Offer{.label = titled(comparison.runs[run].label, total), .comparable = false, .file = run + 1});
+      if (!total.speedup || !total.left_out.empty()) continue;
+      const std::string label = base_has_several ? titled(comparison.base_label, total) : comparison.base_label;
+      auto base = std::ranges::find(of_base, label, &Offer::label);
+      if (base == of_base.end()) {
+        const double ratio = of_base.empty() ? 1 : *of_base.front().time / *total.base_time;
+        base = of_base.insert(base, {.label = label, .speedup = {ratio, ratio, ratio}, .time = total.base_time});
       }
-      add(titled(comparison.runs[run].label, total), comparison.prices[run + 1], *total.time, *total.speedup,
-          total.left_out.size());
+      if (base->time != total.base_time) continue;  // it has other counts than an earlier run
+      const double ratio = base->speedup.ratio;
+      offer.speedup = {ratio * total.speedup->ratio, ratio * total.speedup->low, ratio * total.speedup->high};
+      offer.time = total.time;
+      offer.comparable = true;
     }
   }
+  if (of_base.empty()) of_base.push_back({.label = comparison.base_label});
+  offers.insert(offers.begin(), of_base.begin(), of_base.end());
   return offers;
 }
 
 std::vector<Offer> offers_of(const Comparison& comparison) {
-  std::vector<Offer> offers = offers_by_total(comparison);
-  if (!offers.empty()) return offers;
-  offers.push_back({.label = comparison.base_label, .price = comparison.prices[0]});
-  for (size_t run = 0; run < comparison.runs.size(); ++run) {
-    if (std::optional<Offer> offer = offer_by_geomean(comparison.runs[run])) {
-      offer->price = comparison.prices[run + 1];
-      offers.push_back(std::move(*offer));
-    }
+  if (std::ranges::any_of(comparison.runs, [](const RunComparison& run) { return !totals_of(run).empty(); }))
+    return offers_by_total(comparison);
+  std::vector<Offer> offers{{.label = comparison.base_label}};
+  for (const RunComparison& run : comparison.runs) {
+    Offer offer = offer_by_geomean(run);
+    offer.file = offers.size();
+    offers.push_back(std::move(offer));
   }
   return offers;
+}
+
+const Results& results_of(const Comparison& comparison, const Offer& offer) {
+  return offer.file == 0 ? *comparison.base : *comparison.runs[offer.file - 1].results;
+}
+
+/// A machine that cannot do all of the work is no bargain, and sums of different cases do not compare.
+std::optional<std::string> why_no_advice(const Comparison& comparison, std::span<const Offer> offers) {
+  for (const Offer& offer : offers) {
+    if (!results_of(comparison, offer).complete)
+      return fmt::format("{} is from a run that was stopped; finish it with --resume", offer.label);
+  }
+  if (offers.back().comparable) return std::nullopt;
+  return fmt::format(
+      "{} did not measure the same cases, with the same counts, as the others; run it again, or leave those cases out",
+      offers.back().label);
 }
 
 std::string advice(const Offer& first, const Offer& second, bool is_sure) {
@@ -95,25 +111,27 @@ Recommendation recommendation_of(const Comparison& comparison) {
   Recommendation result{offers_of(comparison)};
   std::vector<Offer>& offers = result.offers;
   for (Offer& offer : offers) {
+    offer.price = comparison.prices[offer.file];
+    if (offer.time) offer.cost = *offer.time * 1e-6 / kSecondsInAnHour * offer.price;
     const double cheaper = comparison.prices[0] / offer.price;
     offer.value = {offer.speedup.ratio * cheaper, offer.speedup.low * cheaper, offer.speedup.high * cheaper};
   }
-  std::ranges::stable_sort(offers, std::greater(), [](const Offer& offer) { return offer.value.ratio; });
-
-  // A machine that cannot do all of the work is no bargain, and sums of different cases do not compare.
-  const auto partial = std::ranges::find_if(offers, &Offer::left_out);
-  const auto unmeasured = std::ranges::find_if(comparison.runs, [](const RunComparison& run) {
-    return !run.geomean || std::ranges::any_of(totals_of(run), [](const Total& total) { return !total.speedup; });
-  });
-  if (partial != offers.end() || unmeasured != comparison.runs.end()) {
-    result.text = fmt::format("{} and {} did not measure the same cases; run both again, or leave those cases out",
-                              comparison.base_label, partial != offers.end() ? partial->label : unmeasured->label);
+  std::ranges::stable_sort(offers, std::greater(),
+                           [](const Offer& offer) { return std::pair(offer.comparable, offer.value.ratio); });
+  if (const std::optional<std::string> why = why_no_advice(comparison, offers)) {
+    result.text = *why;
     return result;
   }
-  const auto rival = std::ranges::find_if(offers.begin() + 1, offers.end(),
-                                          [&](const Offer& offer) { return offer.value.high >= offers[0].value.low; });
-  if (rival == offers.end()) result.best = offers[0].label;
-  result.text = advice(offers[0], result.best ? offers[1] : *rival, result.best.has_value());
+  const Offer& first = offers.front();
+  const auto is_rival = [&](const Offer& offer) { return offer.file != first.file; };
+  const auto close_rival = std::ranges::find_if(
+      offers, [&](const Offer& offer) { return is_rival(offer) && offer.value.high >= first.value.low; });
+  if (close_rival == offers.end()) result.best = first.label;
+  result.text =
+      advice(first, result.best ? *std::ranges::find_if(offers, is_rival) : *close_rival, result.best.has_value());
+  const auto is_broken = [](const Result& one) { return one.status == Status::wrong || one.status == Status::error; };
+  if (const auto broken = std::ranges::count_if(results_of(comparison, first).cases, is_broken); broken > 0)
+    result.text += fmt::format(". Outside this work, it has {} wrong or in error", count_text(broken, "case"));
   return result;
 }
 

@@ -19,8 +19,9 @@ struct Offer {
   Speedup value;
   /// Of one pass through the counted cases: microseconds, and money. Without a `count` there are none.
   std::optional<double> time, cost;
-  /// How many of the cases that matter it has no time for.
-  size_t left_out = 0;
+  /// Whether it did all of the base's work, and no other. Otherwise its figures compare with no other offer's.
+  bool comparable = true;
+  size_t file = 0;  ///< the base is 0
 
   static void fields(auto& self, auto&& field) {
     field("label", self.label);
@@ -29,14 +30,14 @@ struct Offer {
     field("value", self.value);
     field("time", self.time);
     field("cost", self.cost);
-    field("left_out", self.left_out);
+    field("comparable", self.comparable);
   }
 };
 
 struct Recommendation {
   /// The best value first.
   std::vector<Offer> offers;
-  /// The label of the first, if it is surely ahead of all the others.
+  /// The label of the first, if it is surely ahead of every offer from another file.
   std::optional<std::string> best;
   std::string text;
 
@@ -47,7 +48,7 @@ struct Recommendation {
   }
 };
 
-/// For a comparison with prices. It goes by the total, or without one by the geometric mean.
+/// For a comparison with prices. It goes by the total, or without one by the geometric mean of the times and rates.
 Recommendation recommendation_of(const Comparison& comparison);
 
 /// What a million of a case's items cost: the tokens or images of a rate, or else iterations.

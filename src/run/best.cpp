@@ -1,6 +1,7 @@
 #include "run/best.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <tuple>
 
@@ -38,16 +39,26 @@ double merit_of(const Result& row, Amount amount) {
   return (amount != nullptr ? amount(row.work) * std::max<size_t>(row.execution.ranks.size(), 1) : 1) / *seconds;
 }
 
-void choose_among(const Rows& rows) {
+/// For each result, those with values from the same runs, itself included.
+using Figures = std::function<const Rows&(const Result*)>;
+
+void choose_among(const Rows& rows, const Figures& figures_of) {
+  const auto is_within = [](const Result* figure) { return was_measured(*figure) && is_within_limit(*figure); };
   Rows fit;
-  std::ranges::copy_if(rows, std::back_inserter(fit),
-                       [](const Result* row) { return was_measured(*row) && is_within_limit(*row); });
+  std::ranges::copy_if(rows, std::back_inserter(fit), [&](const Result* row) {
+    return std::ranges::all_of(figures_of(row), [&](const Result* figure) {
+      return is_within(figure) || (figure != row && !figure->params.has("limit"));
+    });
+  });
   const bool has_hope = !fit.empty() || std::ranges::count(rows, Status::noisy, &Result::status) > 0;
   for (Result* row : rows) {
     row->best = false;
-    // A resumed run may add rows to a sweep whose others had all failed.
-    const bool is_over = row->status == Status::excluded || (row->status == Status::fail && row->gate == Gate::limit);
-    if (is_over) row->status = has_hope ? Status::excluded : Status::fail;
+    for (Result* figure : figures_of(row)) {
+      // A resumed run may add rows to a sweep whose others had all failed.
+      const bool is_over =
+          figure->status == Status::excluded || (figure->status == Status::fail && figure->gate == Gate::limit);
+      if (is_over) figure->status = has_hope ? Status::excluded : Status::fail;
+    }
   }
   std::erase_if(fit, [](const Result* row) { return row->gate == Gate::deviation; });
   if (fit.empty()) return;
@@ -59,14 +70,24 @@ void choose_among(const Rows& rows) {
 
 void choose_best(std::span<Result> results, std::span<const Case> cases) {
   using Entry = std::pair<size_t, std::string>;  // with the name of a command's figure
-  std::map<std::string_view, Entry> entries;
-  for (const Case& one : cases) entries[one.id] = {one.entry, one.figure ? one.figure->name : ""};
+  std::map<std::string_view, const Case*> by_id;
+  for (const Case& one : cases) by_id[one.id] = &one;
+  const auto runs_of = [&](const Result* result) {
+    const Case& one = *by_id.at(result->id);
+    return std::tuple(one.entry, one.figure ? one.figure->runs : one.id, result->execution.host);
+  };
+  std::map<decltype(runs_of(nullptr)), Rows> figures;
   std::map<std::tuple<Entry, std::string, std::optional<std::string>>, Rows> sweeps;
   for (Result& result : results) {
+    if (!by_id.contains(result.id)) continue;
+    figures[runs_of(&result)].push_back(&result);
     if (!result.params.has("best")) continue;
-    sweeps[{entries.at(result.id), result.params.text("best"), result.execution.host}].push_back(&result);
+    const Case& one = *by_id.at(result.id);
+    const Entry entry{one.entry, one.figure ? one.figure->name : ""};
+    sweeps[{entry, result.params.text("best"), result.execution.host}].push_back(&result);
   }
-  for (const auto& [which, rows] : sweeps) choose_among(rows);
+  for (const auto& [which, rows] : sweeps)
+    choose_among(rows, [&](const Result* row) -> const Rows& { return figures.at(runs_of(row)); });
 }
 
 }  // namespace tbench

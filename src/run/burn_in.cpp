@@ -27,11 +27,18 @@ void LapRecord::add(Result lap, double at) {
 }
 
 Result LapRecord::summary() const {
-  if (broken_) {
-    Result result = *broken_;
-    result.laps = laps_;
-    return result;
+  if (!broken_) return summary_of_laps();
+  Result result = *broken_;
+  result.laps = laps_;
+  if (laps_.empty() || result.status != Status::error) return result;
+  if (const Result before = summary_of_laps(); before.status == Status::fail) {
+    result.gate = before.gate;
+    result.reason = fmt::format("{}; also, {}", before.reason.value_or(""), result.reason.value_or(""));
   }
+  return result;
+}
+
+Result LapRecord::summary_of_laps() const {
   const auto count = [&](Status status) { return std::ranges::count(laps_, status, &Lap::status); };
   const auto usual = std::ranges::max_element(
       latest_, {}, [&](const auto& entry) { return std::pair(count(entry.first), entry.first == Status::fail); });

@@ -23,6 +23,8 @@ class LapRecord {
   bool is_worth_repeating() const { return !laps_.empty() && !broken_; }
 
  private:
+  Result summary_of_laps() const;
+
   std::vector<Lap> laps_;
   std::map<Status, Result> latest_;
   std::optional<Result> broken_;

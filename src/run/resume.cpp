@@ -122,6 +122,8 @@ Resumed run_to_resume(const std::string& file, std::span<const Case> cases, Resu
   if (is_plan(earlier)) throw UsageError("--resume: {} is a plan, and has no measurements. {}", file, kRemedy);
   if (std::ranges::any_of(earlier.cases, [](const Result& result) { return result.against.has_value(); }))
     throw UsageError("--resume: {} is from a run with --against, which cannot be resumed. {}", file, kRemedy);
+  if (std::ranges::any_of(earlier.cases, [](const Result& result) { return !result.laps.empty(); }))
+    throw UsageError("--resume: {} is from a run with --for, which cannot be resumed. {}", file, kRemedy);
   if (const std::optional<std::string> why = other_suite(earlier, cases, heading)) {
     throw UsageError("--resume: {} holds results of another suite: {}. {}", file, *why, kRemedy);
   }

@@ -146,6 +146,13 @@ TEST_CASE("of a trace's nested operators, the outermost that has a case counts")
              ContainsSubstring("(850.0 us of 1.000 ms)") && ContainsSubstring("outer operators (15.0% in 2 calls)"));
 }
 
+TEST_CASE("under autocast the call in the lower precision counts") {
+  const Imported trace(replaced(sample("trace.json"), "\"traceEvents\": [", R"("traceEvents": [
+      {"ph": "X", "cat": "cpu_op", "name": "aten::bmm", "pid": 1, "tid": 1, "ts": 705, "dur": 90, "args": {
+       "Concrete Inputs": ["", ""], "Input type": ["float", "float"], "Input Dims": [[3, 4, 8], [3, 8, 5]]}},)"));
+  CHECK(trace.counts == Imported(sample("trace.json")).counts);
+}
+
 TEST_CASE("a trace of a GPU is weighed by its kernels") {
   const Imported trace(replaced(sample("trace.json"), "\"traceEvents\": [", R"("traceEvents": [
       {"ph": "X", "cat": "kernel", "name": "a", "ts": 9000, "dur": 30, "args": {"External id": 4}},

@@ -61,6 +61,21 @@ TEST_CASE("a failed run is the error of every metric, and each has its own best"
   CHECK((swept.result(0)["best"] == true && swept.result(1)["best"] == false && swept.result(3)["best"] == true));
 }
 
+TEST_CASE("the best rate is one whose other figures keep their limits") {
+  const CliRun run = run_suite_text(R"yaml(
+cases:
+  - name: serve
+    command: echo "$((BATCH * 10)) tokens/s, $((BATCH * 20)) ms"
+    env: {BATCH: [1, 4, 16]}
+    metrics:
+      rate: {regex: '(\d+) tokens', unit: tokens/s, best: throughput}
+      wait: {regex: '(\d+) ms', unit: ms, limit: {max: 200}})yaml");
+  INFO(run.text());
+  CHECK(run.code == 0);
+  CHECK((run.result(2)["best"] == true && run.result(4)["best"] == false));
+  CHECK(run.result(5)["status"] == "excluded");
+}
+
 TEST_CASE("a swept value reaches a command as a variable, and is never run") {
   const ScratchFolder folder;
   const CliRun run = run_suite_text(R"yaml(
@@ -104,10 +119,13 @@ TEST_CASE("a burn-in repeats the suite until its time is up or every case is bro
   CHECK(broken.code == 3);
   CHECK(broken.result()["laps"].size() == 7);
   CHECK_THAT(broken.out,
-             ContainsSubstring("Over time") && ContainsSubstring("+800.0%") && ContainsSubstring("undecided"));
+             ContainsSubstring("Over time") && ContainsSubstring("+800.0%") && ContainsSubstring("rejected"));
   const CliRun once = burn_in("echo 5", "1ns");
   CHECK(once.json["acceptance"][0]["verdict"] == "accepted");
   CHECK_THAT(once.result()["warnings"].dump(), ContainsSubstring("it takes 6 laps"));
+  const CliRun resumed = tbench_cli({"run", "--case", once.result()["reproduce"], "--resume", "--json",
+                                     folder.write("burn-in.json", once.json.dump())});
+  CHECK_THAT(resumed.err, ContainsSubstring("is from a run with --for"));
 }
 
 TEST_CASE("a known good host's results are the standard for another") {
@@ -117,6 +135,10 @@ TEST_CASE("a known good host's results are the standard for another") {
   const CliRun slow = run_suite_text(suite, {"--baseline", good}, {.environment = {{"MS", "1000"}}});
   CHECK(slow.json["acceptance"][0]["verdict"] == "rejected");
   CHECK_THAT(slow.json["acceptance"][0]["reason"].dump(), ContainsSubstring("slower than the baseline"));
+  const std::string more = suite.substr(0, suite.size() - 1) + ", {command: 'true', accept: true, max_error: off}]";
+  const CliRun partial =
+      run_suite_text(suite, {"--baseline", folder.write("more.json", run_suite_text(more).json.dump())});
+  CHECK(partial.json["acceptance"][0]["verdict"] == "undecided");
 }
 
 TEST_CASE("scaling is held against an earlier case on one thread") {

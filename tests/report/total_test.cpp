@@ -110,6 +110,47 @@ TEST_CASE("prices give a recommendation only where one run is surely better valu
   CHECK_FALSE(advice(0.1).best);
 }
 
+Recommendation advice_for(const Results& base, std::span<const Results> others, std::vector<double> prices) {
+  Comparison comparison{"base", &base, {}, {}, std::move(prices)};
+  for (const Results& other : others) {
+    comparison.runs.push_back(compare_runs(base, other, {}));
+    comparison.runs.back().label = "run" + std::to_string(comparison.runs.size());
+  }
+  return recommendation_of(comparison);
+}
+
+TEST_CASE("no price is put on a part of the work, or on other work") {
+  Results base = made_run({counted_case("a", 100, 1), counted_case("b", 100, 1)});
+  std::vector<Results> others{made_run({counted_case("a", 50, 1), counted_case("b", 50, 1)}), base};
+  CHECK(advice_for(base, others, {1, 3, 0.5}).best == "run2");
+
+  others[1].cases[1] = counted_case("b", 100, 99);
+  const Recommendation recounted = advice_for(base, others, {1, 3, 0.5});
+  CHECK_FALSE(recounted.best);
+  REQUIRE(recounted.offers.size() == 3);
+  CHECK((recounted.offers.back().label == "run2" && !recounted.offers.back().comparable));
+
+  others.pop_back();
+  base.complete = others[0].complete = false;
+  CHECK_THAT(advice_for(base, others, {1, 1}).text, ContainsSubstring("was stopped"));
+  CHECK_FALSE(totals_of(compare_runs(base, others[0], {}))[0].time);
+}
+
+TEST_CASE("a machine's variants are no rivals of each other, and a size is no speed") {
+  const auto raced = [](double average) {
+    return made_run({as_variant(counted_case("a", average, 1), "a", "v=a", 1),
+                     as_variant(counted_case("a2", average, 1), "a", "v=b", 1)});
+  };
+  const Recommendation variants = advice_for(raced(100), std::vector{raced(50)}, {1, 1});
+  CHECK(variants.best == "run1 (v=a)");
+  CHECK(variants.offers.size() == 4);
+
+  Result size = made_case("memory", 10);
+  size.unit = "MB";
+  const Results base = made_run({made_case("a", 100), size});
+  CHECK(advice_for(base, std::vector{made_run({made_case("a", 50), size})}, {1, 1.5}).best == "run1");
+}
+
 TEST_CASE("a rate is priced by the million") {
   Result decode = made_case("decode", 100);
   decode.unit = "tokens/sec";

@@ -173,8 +173,11 @@ VerboseLog::Call VerboseLog::described_call(const std::array<std::string_view, k
   if (described.is_backward && (described.kind == "conv" || described.kind == "deconv" || described.kind == "ip"))
     described.call = fields[propagation] == "backward_data" ? CallKind::data_gradient : CallKind::weights_gradient;
   static const RE2 kPostOps(R"(post[-_]ops:('[^']*'|\S*))");
+  static const RE2 kRoundsFactors("fpmath:(bf16|f16|tf32|any)");
   RE2::PartialMatch(fields[attributes], kPostOps, &described.post_ops);
   try {
+    if (RE2::PartialMatch(fields[attributes], kRoundsFactors))
+      throw Unsupported("its fpmath mode lets oneDNN round the factors, which no case does");
     call.tags = read_descriptors(fields[descriptors], described);
     read_auxiliary(fields[auxiliary], described);
     if (described.kind == "reorder") call.elements = {element_count(shapes_in(described.problem).front())};

@@ -133,7 +133,6 @@ Json unary_case(const Arguments& arguments, std::string_view op) {
     if (const auto most = arguments.number(2)) layer.keys["max"] = *most;
   }
   if (op == "leaky_relu") layer.keys["negative_slope"] = arguments.number(1).value_or(0.01);
-  if (op == "gelu" && arguments.text(1) == "tanh") layer.keys["op"] = "gelu_tanh";
   if (op == "softmax") layer.keys["axis"] = arguments.integer(1);
   return typed_case(layer, arguments);
 }
@@ -146,7 +145,9 @@ Json binary_case(const Arguments& arguments, std::string_view op) {
     if (!exponent) throw Unsupported("its exponent was not recorded");
     return typed_case({{{"expr", exponent == 2 ? "x * x" : fmt::format("pow(x, {})", *exponent)}}, {x}}, arguments);
   }
-  return typed_case(binary_layer(op, x, arguments.shape(1)), arguments);
+  // A scalar takes the dtype of the tensor beside it.
+  const size_t typed = !arguments.is_tensor(0) && arguments.is_tensor(1) ? 1 : 0;
+  return typed_case(binary_layer(op, x, arguments.shape(1)), arguments, typed);
 }
 
 Json reduction_case(const Arguments& arguments, std::string_view op) {

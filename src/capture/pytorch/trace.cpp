@@ -16,11 +16,20 @@ namespace {
 
 constexpr int kDeepestValue = 32;
 
+/// What is known of all calls of an operator with the same arguments.
+struct Call {
+  Inventory::Slot slot = 0;
+  std::string op, dtype;  ///< of its case
+};
+
 struct Event {
   double start = 0;  ///< microseconds
   double duration = 0;
   int64_t id = -1;  ///< by which a GPU's kernels name the operator that launched them
-  Inventory::Slot slot = 0;
+  const Call* call = nullptr;
+
+  /// Goes by the middle of the later event, since the ends are rounded.
+  bool holds(const Event& later) const { return later.start + later.duration / 2 < start + duration; }
 };
 
 /// 0 unless it is a sane time or id.
@@ -49,7 +58,7 @@ class Trace {
     has_shapes_ |= arguments.contains("Input Dims");
     threads_[text_at(event, "pid") + " " + text_at(event, "tid")].push_back(
         {number_at(event, "ts"), number_at(event, "dur"), id > 0 ? id : -1,
-         slot_of(text_at(event, "name"), arguments)});
+         &call_of(text_at(event, "name"), arguments)});
   }
 
   void finish() {
@@ -64,17 +73,31 @@ class Trace {
   }
 
  private:
-  Inventory::Slot slot_of(const std::string& name, const Json& arguments) {
+  const Call& call_of(const std::string& name, const Json& arguments) {
     std::string key = name;
     for (const std::string_view list : kRecordedLists) key += text_at(arguments, list);
-    if (const auto known = slots_.find(key); known != slots_.end()) return known->second;
+    if (const auto known = calls_.find(key); known != calls_.end()) return known->second;
     Json keys;
     try {
       keys = case_of_operator(name, arguments);
     } catch (const Error& error) {
-      return slots_[key] = inventory_.slot_for_omission(name, error.what());
+      return calls_[key] = {inventory_.slot_for_omission(name, error.what())};
     }
-    return slots_[key] = inventory_.slot_for(keys, name);
+    if (name == "aten::cat") inventory_.remark("The profiler records no dtype for `cat`, so its cases are in f32.");
+    if (name == "aten::gelu") inventory_.remark("The profiler does not record whether a `gelu` is the one with tanh.");
+    return calls_[key] = {inventory_.slot_for(keys, name), keys.value("op", name), keys.value("dtype", "f32")};
+  }
+
+  /// Under autocast an operator casts its arguments and calls itself again, and only that call shows the real dtype.
+  void pass_over_casting_operators(std::vector<Event>& events) {
+    constexpr size_t kMostEventsOfCasts = 200;
+    for (size_t outer = 0; outer < events.size(); ++outer) {
+      const Call& call = *events[outer].call;
+      const size_t end = call.op.empty() ? 0 : std::min(events.size(), outer + kMostEventsOfCasts);
+      for (size_t inner = outer + 1; inner < end && events[outer].holds(events[inner]); ++inner) {
+        if (events[inner].call->op == call.op && events[inner].call->dtype != call.dtype) events[outer].call = &outer_;
+      }
+    }
   }
 
   /// An operator that has not ended yet. One with a case takes the time of all inside it, and any other only its own.
@@ -86,14 +109,13 @@ class Trace {
 
   void add_thread(std::vector<Event>& events) {
     std::ranges::stable_sort(events, {}, [](const Event& event) { return std::pair(event.start, -event.duration); });
+    pass_over_casting_operators(events);
     std::vector<OpenEvent> open;
     for (const Event& event : events) {
-      // By its middle, since the ends are rounded.
-      const double middle = event.start + event.duration / 2;
-      while (!open.empty() && middle >= open.back().event->start + open.back().event->duration) close_last(open);
+      while (!open.empty() && !open.back().event->holds(event)) close_last(open);
       const auto kernels = kernel_times_.extract(event.id);
       const double on_device = kernels ? kernels.mapped() : 0;
-      if (!open.empty() && inventory_.is_case(open.back().event->slot)) {
+      if (!open.empty() && inventory_.is_case(open.back().event->call->slot)) {
         open.back().time += on_device;
         continue;
       }
@@ -106,17 +128,15 @@ class Trace {
   void close_last(std::vector<OpenEvent>& open) {
     const OpenEvent last = open.back();
     open.pop_back();
-    const bool is_case = inventory_.is_case(last.event->slot);
+    const bool is_case = inventory_.is_case(last.event->call->slot);
     if (!open.empty()) open.back().holds_a_case |= is_case || last.holds_a_case;
     if (!is_case && last.time <= 0) return;
-    const Inventory::Slot slot =
-        last.holds_a_case ? inventory_.slot_for_omission("outer operators", "their time around the calls that count")
-                          : last.event->slot;
-    inventory_.add(slot, 1, last.time);
+    inventory_.add(last.holds_a_case ? outer_.slot : last.event->call->slot, 1, last.time);
   }
 
   Inventory& inventory_;
-  std::unordered_map<std::string, Inventory::Slot> slots_;
+  const Call outer_{inventory_.slot_for_omission("outer operators", "their time around the calls that count")};
+  std::unordered_map<std::string, Call> calls_;
   std::map<std::string, std::vector<Event>> threads_;
   std::map<int64_t, double> kernel_times_;
   bool has_shapes_ = false;

@@ -82,7 +82,7 @@ bool gates_pointwise(const Graph& graph, const Group& first, const Group& second
   Shape factor_for_channel(window.input.size(), 1);
   std::copy_n(window.input.begin(), 2, factor_for_channel.begin());
   const bool weights_are_fewer = 2 * window.output[1] <= plane_size(window.input);
-  return repeat.params.shape("from") == factor_for_channel && weights_are_fewer && is_pointwise(window) &&
+  return repeat.params.integers("from") == factor_for_channel && weights_are_fewer && is_pointwise(window) &&
          window.input[1] > kChannelsOfPhoto && is_all_f32(graph, first) && is_all_f32(graph, second) &&
          is_fixed(graph, pointwise.inputs[1]) && (graph.layout == Layout::nhwc || !is_lone_convolution(graph));
 }
