@@ -20,6 +20,8 @@ struct Expectation {
   double tolerance = 0;
   /// Why there is nothing to compare with; or else, if not empty, why a difference need not be a fault.
   std::string doubt;
+  /// For each output, or for none: an error that is allowed however small the values are.
+  std::vector<double> floors;
 };
 
 /// For an Expectation of many ops that compute in `dtype`.

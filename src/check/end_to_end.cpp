@@ -24,7 +24,7 @@ class OutputJudge {
         integers_are_exact_(!tolerance) {}
 
   /// How the two differ, if by too much.
-  std::optional<std::string> difference(const NamedTensor& output, const HostTensor& expected) {
+  std::optional<std::string> difference(const NamedTensor& output, const HostTensor& expected, double floor) {
     const HostTensor& values = output.values;
     if (values.shape() != expected.shape()) {
       return fmt::format("{} has the shape {}, and `{}` gives {}", output.name, shape_text(values.shape()), against_,
@@ -35,8 +35,10 @@ class OutputJudge {
     Distance distance;
     distance.add(values, expected);
     const double allowed = kElementSlack * tolerance_;
-    if (auto element = worst_element(output, expected, allowed, allowed * distance.typical_size())) return element;
-    if (within(distance.relative(), tolerance_)) return std::nullopt;
+    if (auto element = worst_element(output, expected, allowed, allowed * distance.typical_size() + floor))
+      return element;
+    if (within(distance.relative(), tolerance_ + (floor > 0 ? floor / distance.typical_size() : 0)))
+      return std::nullopt;
     return fmt::format("{} is {:.3g} of its norm away from what `{}` gives, and {:.3g} is allowed", output.name,
                        distance.relative(), against_, tolerance_);
   }
@@ -88,12 +90,10 @@ std::optional<std::string> weakness_of(const NamedTensor& output) {
   const HostTensor& values = output.values;
   if (!is_float(values.dtype())) return std::nullopt;
   bool all_zeros = values.elements() >= kTooManyToBeZeroByChance;
-  for (int64_t index = 0; index < values.elements(); ++index) {
-    if (!std::isfinite(values[index]))
-      return fmt::format("{} holds NaN or infinity for these inputs; ordinary numbers may take a different time",
-                         output.name);
-    all_zeros &= values[index] == 0;
-  }
+  if (!is_all_finite(values))
+    return fmt::format("{} holds NaN or infinity for these inputs; ordinary numbers may take a different time",
+                       output.name);
+  for (int64_t index = 0; index < values.elements(); ++index) all_zeros &= values[index] == 0;
   if (!all_zeros) return std::nullopt;
   return fmt::format("{} is all zeros for these inputs, so the check proves little", output.name);
 }
@@ -120,6 +120,13 @@ double Distance::relative() const {
 
 double Distance::typical_size() const { return count_ == 0 ? 0 : std::sqrt(length_ / count_); }
 
+bool is_all_finite(const HostTensor& values) {
+  for (int64_t index = 0; index < values.elements(); ++index) {
+    if (!std::isfinite(values[index])) return false;
+  }
+  return true;
+}
+
 double relative_distance(const HostTensor& values, const HostTensor& expected) {
   Distance distance;
   distance.add(values, expected);
@@ -140,7 +147,8 @@ CheckOutcome check_outputs(const NamedTensors& outputs, const Expectation& expec
   }
   OutputJudge judge(expectation, tolerance);
   for (size_t index = 0; index < outputs.size() && !outcome.failure; ++index)
-    outcome.failure = judge.difference(outputs[index], expectation.outputs[index].values);
+    outcome.failure = judge.difference(outputs[index], expectation.outputs[index].values,
+                                       expectation.floors.empty() ? 0 : expectation.floors[index]);
   outcome.worst = judge.worst();
   bool has_lost_an_output = false;
   for (size_t index = 0; index < outputs.size(); ++index)

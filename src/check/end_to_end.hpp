@@ -27,6 +27,7 @@ class Distance {
   int64_t count_ = 0;
 };
 
+bool is_all_finite(const HostTensor& values);
 double relative_distance(const HostTensor& values, const HostTensor& expected);
 
 /// Floats must lie within the tolerance as a whole, and each element within a multiple of it. Shapes, integers and

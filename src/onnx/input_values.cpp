@@ -44,6 +44,8 @@ class Wiring {
       if (!is_one_of(node.op_type(), "Identity Cast DequantizeLinear") || node.input().empty()) return;
       if (const auto known = shapes_.find(node.input(0)); known != shapes_.end())
         shapes_[node.output(0)] = known->second;
+      if (const auto known = constants_.find(node.input(0)); known != constants_.end())
+        constants_[node.output(0)] = known->second;
     });
   }
 
@@ -63,6 +65,18 @@ class Wiring {
     follow(input, [&](const Use& use, const Path& /*path*/) {
       found |=
           use.place == 0 ? is_one_of(use.node->op_type(), "Log Sqrt Reciprocal Pow") : use.node->op_type() == "Div";
+    });
+    return found;
+  }
+
+  /// As PyTorch's padding masks do, where other masks keep what is set.
+  bool hides_where_set(const std::string& input) const {
+    constexpr double kHidingScore = -1e4;
+    bool found = false;
+    follow(input, [&](const Use& use, const Path& /*path*/) {
+      if (use.place != 0 || use.node->op_type() != "Where" || use.node->input_size() != 3) return;
+      const std::optional<HostTensor> chosen = constant_called(use.node->input(1));
+      found |= chosen && (*chosen)[0] <= kHidingScore;
     });
     return found;
   }
@@ -87,12 +101,19 @@ class Wiring {
     for (const auto& tensor : graph.initializer()) add_constant(tensor.name(), tensor);
   }
 
+  /// Nothing for an empty one.
+  std::optional<HostTensor> constant_called(const std::string& name) const {
+    const auto found = constants_.find(name);
+    if (found == constants_.end() || !dtype_of(found->second->data_type())) return std::nullopt;
+    HostTensor values = file_.values(*found->second);
+    return values.elements() > 0 ? std::optional(std::move(values)) : std::nullopt;
+  }
+
   /// Nothing unless it is a constant of integers.
   std::optional<int64_t> largest_of(const std::string& name) const {
-    const auto found = constants_.find(name);
-    const std::optional<DType> dtype = found == constants_.end() ? std::nullopt : dtype_of(found->second->data_type());
-    if (!dtype || !is_integer(*dtype) || element_count(shapes_.at(name)) == 0) return std::nullopt;
-    const HostTensor values = file_.values(*found->second);
+    const std::optional<HostTensor> constant = constant_called(name);
+    if (!constant || !is_integer(constant->dtype())) return std::nullopt;
+    const HostTensor& values = *constant;
     double largest = 0;
     for (int64_t index = 0; index < values.elements(); ++index) largest = std::max(largest, values[index]);
     return std::min<double>(largest, INT32_MAX);
@@ -102,7 +123,7 @@ class Wiring {
     const ::onnx::NodeProto& node = *use.node;
     const std::string& op = node.op_type();
     if (is_one_of(op, kMoveAll) && (use.place == 0 || op == "Concat")) return path;
-    if ((is_one_of(op, kMoveSome) && use.place == 0) || (op == "Where" && use.place > 0))
+    if ((is_one_of(op, kMoveSome) && use.place == 0) || (op == "Where" && use.place > 0) || op == "Or")
       return Path{false, path.added};
     if (op != "Add" || node.input_size() != 2) return std::nullopt;
     const std::optional<int64_t> added = largest_of(node.input(1 - use.place));
@@ -206,8 +227,9 @@ void choose_valid_values(const ModelFile& file, std::vector<Tensor>& inputs) {
   const double length = sequence_length(inputs);
   for (Tensor& input : inputs) {
     input.fill = {1, 1};  // valid as a mask, a count, a factor and a flag
-    if (input.dtype == DType::boolean || is_called(input, {"mask"})) continue;
-    if (is_integer(input.dtype)) {
+    if (input.dtype == DType::boolean || is_called(input, {"mask"})) {
+      if (wiring.hides_where_set(input.name)) input.fill = {0, 0};
+    } else if (is_integer(input.dtype)) {
       choose_for_integers(input, wiring.tables_of(input.name), length);
     } else if (input.shape.size() > 1 || !is_called(input, {"scale", "speed", "temperature", "rate"})) {
       input.fill = wiring.must_be_positive(input.name) ? Range{0.5, 1.5} : Range{-1, 1};

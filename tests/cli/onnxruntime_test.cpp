@@ -81,6 +81,18 @@ TEST_CASE("scalars, doubles and shapes that depend on the data pass through") {
   CHECK(folder.saved("0/out3") == std::vector{2.5});
 }
 
+TEST_CASE("the runtime is not blamed for tiny probabilities, or for how it passes NaN on") {
+  const auto [nodes, conclusive] = GENERATE(table<const char*, bool>({
+      {"low = Sub(x, twelve)\n y = Sigmoid(low)", true},
+      {"logs = Log(x)\n y = ReduceMax<axes = [1]>(logs)", false},
+  }));
+  const Served folder(fmt::format("g (float[2, 3] x) => (float[2, n] y) <float twelve = {{12}}> {{ {} }}", nodes));
+  const CliRun run = folder.run("data: {x: {values: [[3, 2, -1], [2, -1, 3]]}}");
+  INFO(run.text());
+  CHECK(run.code == 0);
+  CHECK(run.result()["check"]["conclusive"] == conclusive);
+}
+
 TEST_CASE("a race with a quantised model shows its deviation") {
   const Served folder(kEncoder);
   write_onnx(folder.path() / "int8.onnx", kQuantisedEncoder);

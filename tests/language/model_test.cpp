@@ -80,6 +80,24 @@ TEST_CASE("decoding, a context and prefill all end in the same logits") {
   CHECK_THAT(run.out, ContainsSubstring("its weights are seeded"));
 }
 
+TEST_CASE("the deviation of a decoding loop is that of its last token") {
+  const CliRun run =
+      TinyModel().run("{model: model, tokens: 11, phase: [prefill, decode], versus: {phase: prefill}, repeats: 2}");
+  INFO(run.text());
+  REQUIRE(run.result(1)["deviation"].is_number());
+  CHECK(run.result(1)["deviation"] < 1e-5);
+}
+
+TEST_CASE("a tied model may store its head only as a copy of the embedding") {
+  TinyModel model;
+  write_tiny_config(model, "tied", R"({"tie_word_embeddings": true})");
+  model.write("tied/model.safetensors", safetensors_of(model.weights));
+  CHECK_THAT(model.run("{model: tied, tokens: 2}").err, ContainsSubstring("set tie_word_embeddings to false"));
+  model.weights["lm_head.weight"] = model.weights["model.embed_tokens.weight"];
+  model.write("tied/model.safetensors", safetensors_of(model.weights));
+  CHECK(model.run("{model: tied, tokens: 2}").code == 0);
+}
+
 TEST_CASE("weights are read from one file, from shards, and from the Hugging Face cache") {
   TinyModel model;
   constexpr std::string_view kKeys = "tokens: 3, data: {input_ids: {values: [3, 1, 4]}}";
@@ -170,6 +188,8 @@ TEST_CASE("rotary scalings slow the long waves, and leave the short ones") {
       Approx(Floats{1, 0.01304226, 0.00125, 0.000125}));
   const language::Config yarn = config_with(R"({"rope_type": "yarn", "factor": 4})");
   CHECK_THAT(yarn.frequencies, Approx(Floats{1, 0.0625, 0.0025, 0.00025}));
+  CHECK(config_with(R"({"rope_type": "yarn", "factor": 4}, "original_max_position_embeddings": 4096)").frequencies ==
+        config_with(R"({"rope_type": "yarn", "factor": 4, "original_max_position_embeddings": 4096})").frequencies);
   CHECK_THAT(yarn.rotary_factor, Catch::Matchers::WithinRel(1.138629, 1e-6));
 }
 

@@ -108,6 +108,17 @@ TEST_CASE("seeded inputs are valid for the nodes that read them") {
   CHECK(inputs.at("longer").shape() == Shape{1, 201});
 }
 
+TEST_CASE("a seeded mask hides nothing, whichever way it is meant") {
+  const auto inputs = ModelFolder(R"(
+    g (float[2, 4] x, bool[2, 4] keeps, bool[2, 4] hides) => (float[2, 4] y) <float lowest = {-3e38}> {
+      kept = Where(keeps, x, lowest)
+      y = Where(hides, lowest, kept)
+    })")
+                          .inputs("threads: 1");
+  CHECK(values_in(inputs.at("keeps")) == std::set<float>{1});
+  CHECK(values_in(inputs.at("hides")) == std::set<float>{0});
+}
+
 TEST_CASE("a file on the command line is the case that names it") {
   const ModelFolder folder(kEncoder);
   const std::string path = folder.path() / "model.onnx";

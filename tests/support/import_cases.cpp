@@ -104,6 +104,21 @@ constexpr ImportCase kImportCases[] = {
     })",
      "permute lt permute where attention"},
 
+    {R"(twice_hidden (float[1,2,3,4] q, float[1,2,4,3] k, float[1,2,3,4] v) => (float[1,2,3,4] y)
+        <float lowest = {-3.4028235e38}, bool[3,3] future = {0, 1, 1, 0, 0, 1, 0, 0, 0}, bool[3] padded = {1, 0, 0}> {
+      scores = MatMul(q, k)
+      past = Where(future, lowest, scores)
+      masked = Where(padded, lowest, past)
+      weights = Softmax(masked)
+      y = MatMul(weights, v)
+    })",
+     "", 18, false},
+
+    {R"(nearest_at_a_tie (float[1,1,2,28] x) => (float[1,1,2,64] y) <int64[4] sizes = {1, 1, 2, 64}> {
+      y = Resize<nearest_mode = "floor", coordinate_transformation_mode = "asymmetric">(x, "", "", sizes)
+    })",
+     "", 18, false},
+
     {R"(causal_attention (float[6,5,4] q, float[6,5,4] k, float[6,5,4] v) => (float[6,5,4] y)
         <float root = {0.7}, float zero = {0}, int64 above = {1}, int64[2] square = {5, 5}> {
       turned = Transpose<perm = [0, 2, 1]>(k)

@@ -41,7 +41,9 @@ int64_t estimated_bytes(const Graph& graph) {
                   *available / 1e9);
     }
   }
-  const std::string_view remedy = !multiplies_natively(x.dtype)       ? "use `dtype: f32`"
+  const bool is_stored_half = is_half(x.dtype) && lowering.graph.dtype == DType::f32;
+  const std::string_view remedy = !multiplies_natively(x.dtype)
+                                      ? (is_stored_half ? "make that tensor f32" : "use `dtype: f32`")
                                   : lowering.options.impl == "onednn" ? "try `impl: auto` or other sizes"
                                                                       : "try other sizes";
   throw Unsupported(

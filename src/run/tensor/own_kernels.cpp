@@ -4,11 +4,29 @@
 
 #include "backends/onnxruntime/onnxruntime_backend.hpp"
 #include "check/check.hpp"
+#include "graph/op.hpp"
 #include "run/tensor/case_sources.hpp"
 #include "run/tensor/choose_backend.hpp"
 #include "workloads/onnx_model.hpp"
 
 namespace tbench {
+namespace {
+
+/// Runtimes work a sigmoid out as a half plus a fraction, so its error does not shrink with a small probability.
+double floor_of(const Graph& graph, TensorId output) {
+  constexpr double kErrorOfSigmoid = 0x1p-22;
+  while (!graph.tensors[output].is_source()) {
+    const Node& node = graph.nodes[graph.tensors[output].producer];
+    if (node.applies(Function::sigmoid)) return kErrorOfSigmoid;
+    if (!node.is(OpKind::reshape, OpKind::permute, OpKind::slice, OpKind::concat, OpKind::amax) &&
+        !node.applies(Function::copy))
+      break;
+    output = node.inputs[0];
+  }
+  return 0;
+}
+
+}  // namespace
 
 std::optional<OwnKernels> OwnKernels::beside(const Params& params) try {
   if (!runs_in_onnxruntime(params)) return std::nullopt;
@@ -38,7 +56,10 @@ std::optional<Expectation> OwnKernels::expectation(const TensorCaseOptions& opti
   const CheckOutcome outcome = check_executable(graph, *executable, sources.of(graph));
   if (outcome.failure || !outcome.conclusive) return std::nullopt;
   Expectation expected = onnxruntime::expectation_of_model(params_, "tbench");
-  for (const TensorId id : graph.outputs) expected.outputs.push_back({graph.tensors[id].name, executable->output(id)});
+  for (const TensorId id : graph.outputs) {
+    expected.outputs.push_back({graph.tensors[id].name, executable->output(id)});
+    expected.floors.push_back(floor_of(graph, id));
+  }
   return expected;
 } catch (const Error&) {
   return std::nullopt;

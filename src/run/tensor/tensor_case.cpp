@@ -102,10 +102,23 @@ struct TensorCase::State {
     return outcome->failure;
   }
 
+  /// Implementations differ on where NaN arises, and on whether a maximum or a mask passes it on.
+  bool may_differ_by_nan() {
+    const auto is_finite = [](const NamedTensor& one) { return is_all_finite(one.values); };
+    const NamedTensors given = opaque->outputs();
+    if (!own_kernels || expectation->against != "tbench" ||
+        (std::ranges::all_of(given, is_finite) && std::ranges::all_of(expectation->outputs, is_finite)))
+      return false;
+    const Expectation unoptimised = opaque->expectation(sources.of(graph));
+    return !unoptimised.against.empty() && !check_outputs(given, unoptimised).failure;
+  }
+
   std::optional<std::string> run_check() {
     if (opaque != nullptr) {
       if (!expectation) expectation = opaque->expectation(sources.of(graph));
       run_first_iteration();
+      if (!check_opaque_outputs() || !may_differ_by_nan()) return outcome->failure;
+      expectation->doubt = "these inputs lead to NaN or infinity, and the unoptimised session gives the same";
       return check_opaque_outputs();
     }
     executable->load(sources.of(graph));
@@ -227,6 +240,8 @@ void TensorCase::save_tensors(const std::filesystem::path& folder) {
 
 FirstIteration TensorCase::first_iteration() const {
   FirstIteration first{.outputs = state_->outputs()};
+  // The first token has met no cache yet.
+  if (state_->workload.loop) first.outputs[0].values = last_logits(state_->workload, *state_->executable);
   for (const Tensor& tensor : state_->graph.tensors) {
     if (tensor.role == Role::input && tensor.elements() > 0)
       first.inputs.push_back({tensor.name, sample_of(state_->sources.values(tensor))});

@@ -42,9 +42,12 @@ class Resizer {
     if (is_old_ && axis.scale < 1 && mode == "nearest") throw UsageError("before opset 11, shrinking is not defined");
     std::vector<Blend> all;
     for (int64_t position = 0; position < axis.outputs; ++position) {
-      const double centre = centre_of(axis, static_cast<double>(position));
-      all.push_back(mode == "nearest" ? Blend{{std::clamp<int64_t>(nearest(centre), 0, axis.inputs - 1), 1}}
-                                      : around(axis, centre));
+      if (mode == "nearest") {
+        // Runtimes work in f32, whose rounding decides ties.
+        all.push_back({{std::clamp<int64_t>(nearest(centre_of<float>(axis, position)), 0, axis.inputs - 1), 1}});
+      } else {
+        all.push_back(around(axis, centre_of<double>(axis, position)));
+      }
     }
     return all;
   }
@@ -52,13 +55,15 @@ class Resizer {
   const std::string mode, coordinates;
 
  private:
-  double centre_of(const ResizedAxis& axis, double position) const {
+  template <class Real>
+  double centre_of(const ResizedAxis& axis, int64_t output) const {
+    const auto position = static_cast<Real>(output), scale = static_cast<Real>(axis.scale);
     const double width = axis.scale * axis.inputs;
-    const double halfway = (position + 0.5) / axis.scale - 0.5;
+    const Real halfway = (position + Real{0.5}) / scale - Real{0.5};
     if (coordinates == "half_pixel") return halfway;
     if (coordinates == "pytorch_half_pixel") return axis.outputs > 1 ? halfway : 0;
     if (coordinates == "half_pixel_symmetric") return halfway + axis.inputs / 2.0 * (1 - axis.outputs / width);
-    if (coordinates == "asymmetric") return position / axis.scale;
+    if (coordinates == "asymmetric") return position / scale;
     if (coordinates == "tf_half_pixel_for_nn") return halfway + 0.5;
     if (coordinates != "align_corners") throw UsageError("tbench does not take the coordinates '{}'", coordinates);
     if (std::fabs(width - axis.outputs) > 1e-4)
@@ -67,7 +72,7 @@ class Resizer {
   }
 
   int64_t nearest(double centre) const {
-    const double rounded = static_cast<float>(centre);  // as runtimes have it, which decides ties
+    const double rounded = static_cast<float>(centre);
     if (rounding_ == "floor") return std::llround(std::floor(rounded));
     if (rounding_ == "ceil") return std::llround(std::ceil(rounded));
     return std::llround(rounding_ == "round_prefer_ceil" ? std::floor(rounded + 0.5) : std::ceil(rounded - 0.5));

@@ -86,7 +86,10 @@ TermList convert_convolution(Call& call) {
 Json pool_keys(Call& call, Sliding& window) {
   window.pad_to_same();
   Json keys = window.keys();
-  keys["ceil_mode"] = call.integer("ceil_mode", 0) != 0 && window.auto_pad == "NOTSET";
+  const bool rounds_up = call.integer("ceil_mode", 0) != 0;
+  if (rounds_up && window.auto_pad == "VALID")
+    throw UsageError("runtimes differ on `ceil_mode` with the padding VALID");
+  keys["ceil_mode"] = rounds_up && !window.is_same();
   return keys;
 }
 

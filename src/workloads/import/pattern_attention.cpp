@@ -23,11 +23,18 @@ bool regroups_batches(const Term* term) {
   return term->op == "reshape" && matrix_of(term) == matrix_of(term->inputs[0]);
 }
 
+struct Mask {
+  Term* addend;
+  Shape added_to;
+  /// Whether it takes the place of the scores, and so of earlier masks, wherever it is not 0.
+  bool replaces;
+};
+
 struct Scores {
   Term* product = nullptr;
   double scale = 1;
-  /// Each is added after the scale, to scores of that shape.
-  std::vector<std::pair<Term*, Shape>> masks;
+  /// Each is added after the scale.
+  std::vector<Mask> masks;
 };
 
 std::optional<Scores> scores_in(Term* term, Scores found, int steps = 0) {
@@ -49,7 +56,8 @@ std::optional<Scores> scores_in(Term* term, Scores found, int steps = 0) {
     std::optional<Scores> scores = scores_in(inner, found, steps + 1);
     if (!scores) continue;
     if (selects) mask = compute(side == 0 ? "where(a, 0, b)" : "where(a, b, 0)", {term->inputs[0], mask});
-    scores->masks.emplace_back(found.scale == 1 ? mask : compute(Function::mul, {mask, found.scale}), term->shape);
+    scores->masks.push_back(
+        {found.scale == 1 ? mask : compute(Function::mul, {mask, found.scale}), term->shape, selects});
     return scores;
   }
   return std::nullopt;
@@ -91,9 +99,9 @@ Shape with_four_axes(const Shape& shape) {
 /// Null where there is none.
 Term* joint_mask(const Scores& scores, const Shape& shape) {
   Term* sum = nullptr;
-  for (auto [mask, added_to] : scores.masks) {
+  for (auto [mask, added_to, replaces] : scores.masks) {
     if (added_to.size() > 4 || with_four_axes(added_to) != shape) mask = reshape(broadcast(mask, added_to), shape);
-    sum = sum == nullptr ? mask : compute(Function::add, {sum, mask});
+    sum = sum == nullptr ? mask : compute(replaces ? "where(b != 0, b, a)" : "a + b", {sum, mask});
   }
   return sum != nullptr && sum->op == "broadcast" ? sum->inputs[0] : sum;
 }
@@ -123,7 +131,7 @@ Term* as_attention(Term* term) {
   Term* const k = unscaled(transposed(unscaled(scores->product->inputs[1], scores->scale)), scores->scale);
   Term* const v = term->inputs[1];
 
-  const Shape shape = with_four_axes(scores->masks.empty() ? softmax->shape : scores->masks[0].second);
+  const Shape shape = with_four_axes(scores->masks.empty() ? softmax->shape : scores->masks[0].added_to);
   const Shape queries{shape[0], shape[1], shape[2], q->shape.back()};
   const Shape keys{shape[0], shape[1], shape[3], q->shape.back()};
   const bool fits = q->elements() == element_count(queries) && k->elements() == element_count(keys) &&

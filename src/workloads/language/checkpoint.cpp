@@ -1,5 +1,6 @@
 #include "workloads/language/checkpoint.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <nlohmann/json.hpp>
 
@@ -97,6 +98,17 @@ void Checkpoint::require_all_taken() const {
     const bool is_derived = name == "lm_head.weight" || name.ends_with("rotary_emb.inv_freq");
     if (!is_derived && !taken_.contains(name))
       throw UsageError("{} holds {:.200}, for which config.json has no place", stored.path.string(), name);
+  }
+  const auto head = tensors_.find("lm_head.weight");
+  if (head == tensors_.end() || taken_.contains(head->first)) return;
+  const Stored& embedding = tensors_.at("embed_tokens.weight");
+  const bool is_copy = std::ranges::equal(head->second.tensor.bytes, embedding.tensor.bytes);
+  head->second.file.release_pages();
+  embedding.file.release_pages();
+  if (!is_copy) {
+    throw UsageError(
+        "{} holds an lm_head.weight that is not the embedding; set tie_word_embeddings to false in config.json",
+        head->second.path.string());
   }
 }
 

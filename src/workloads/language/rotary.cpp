@@ -61,6 +61,7 @@ void read_rotary_positions(const ConfigFields& file, double usual_theta, int64_t
   const double theta = rope.number("rope_theta", file.number("rope_theta", usual_theta));
   const auto original = [&] {
     const char* own = "original_max_position_embeddings";
+    if (file.has(own)) return file.number(own);
     return rope.has(own) ? rope.number(own) : file.number("max_position_embeddings");
   };
   const bool is_plain = type == "default" || (type == "dynamic" && length <= file.number("max_position_embeddings"));
