@@ -2,6 +2,7 @@
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_all.hpp>
+#include <nlohmann/json.hpp>
 
 #include "report/made_results.hpp"
 #include "results/verdict_limit.hpp"

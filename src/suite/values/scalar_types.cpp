@@ -144,7 +144,7 @@ Json read_program(const Yaml& value, const Key&, const Reading& reading) {
 }
 
 Json read_model(const Yaml& value, const Key& key, const Reading& reading) {
-  const std::string text = parse_text(text_of(value));
+  std::string text = parse_text(text_of(value));
   if (is_onnx_path(text)) return resolved_path(text, value, reading);
   if (const auto choice = find_choice(text, key.choices)) return *choice;
   if (text.starts_with(kHubPrefix)) return text;
