@@ -1,13 +1,10 @@
 #include "measure/host_session.hpp"
 
 #include <fmt/format.h>
-#include <omp.h>
 
 #include <algorithm>
-#include <chrono>
-#include <ctime>
-#include <thread>
 
+#include "machine/idle_threads.hpp"
 #include "machine/machine_cache.hpp"
 
 namespace tbench {
@@ -17,17 +14,6 @@ namespace {
 TimingOptions options_for(TimingOptions options, const Team& team) {
   if (team.threads > team.cpus.size()) options.patience = 0;
   return options;
-}
-
-/// OpenMP's threads spin for some milliseconds after their last work, and would take the CPUs of the next variant.
-void let_threads_fall_asleep() {
-  constexpr std::chrono::microseconds kNap(1000);
-  for (int naps = 0; naps < 40; ++naps) {
-    const std::clock_t before = std::clock();
-    std::this_thread::sleep_for(kNap);
-    if ((std::clock() - before) * 1e6 / CLOCKS_PER_SEC < kNap.count() / 4.0) return;
-  }
-  omp_pause_resource_all(omp_pause_soft);  // under OMP_WAIT_POLICY=active they spin until they are ended
 }
 
 }  // namespace
@@ -52,11 +38,18 @@ Timing HostSession::take_repeats() {
 Round HostSession::take_round(int64_t planned, std::optional<int> cpu) {
   witness_.settle(cpu);
   const Round round = session_.take_round(planned);
-  if (threads_ > 1) let_threads_fall_asleep();
+  if (threads_ > 1 && !never_sleeps_) never_sleeps_ = !let_threads_fall_asleep();
   return round;
 }
 
-Timing HostSession::end_rounds(std::span<const size_t> counted) { return close(session_.end_rounds(counted)); }
+Timing HostSession::end_rounds(std::span<const size_t> counted) {
+  Timing timing = session_.end_rounds(counted);
+  if (never_sleeps_) {
+    timing.warnings.emplace_back(
+        "a thread of this case never went to sleep, so it slowed the other variants' turns; run them apart");
+  }
+  return close(std::move(timing));
+}
 
 Timing HostSession::close(Timing timing) {
   if (timing.measurement.method == "quiet") write_cached(history_name_, Json(history_));

@@ -29,6 +29,7 @@ class HostSession {
 
   int threads_;
   bool shares_machine_;  ///< with the job's other ranks, or with a GPU's driver
+  bool never_sleeps_ = false;
   std::string history_name_;
   MachineHistory history_;
   HostWitness witness_;

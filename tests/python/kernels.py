@@ -168,5 +168,26 @@ idle.start()
 idle_id = idle.native_id or 0
 
 
+spins_until = 0.0
+
+
+def spin_after_last_call() -> None:
+    while time.monotonic() < spins_until:
+        pass
+    os.remove("spinning")
+
+
+def leaves_a_thread_spinning() -> None:
+    global spins_until
+    spins_until = time.monotonic() + 0.1
+    if not os.path.exists("spinning"):
+        os.close(os.open("spinning", os.O_CREAT))
+        threading.Thread(target=spin_after_last_call).start()
+
+
+def needs_idle_rival() -> None:
+    assert not os.path.exists("spinning")
+
+
 def padded_linear(x: Array, weight: Array, bias: Array) -> Array:
     return np.pad(x @ weight.T + bias, [(0, 0), (1, 0)])

@@ -180,6 +180,14 @@ TEST_CASE("a race has short labels, and measures the deviation of unchecked func
   CHECK_THAT(run.out, ContainsSubstring("function=doubled"));
 }
 
+TEST_CASE("a variant's turn starts only when its rival's threads have stopped spinning") {
+  const CliRun run =
+      Project().run({{"function: ['k.py:needs_idle_rival', 'k.py:leaves_a_thread_spinning'], threads: 2, "
+                      "versus: {function: 'k.py:needs_idle_rival'}, check: false",
+                      "pass"}});
+  CHECK(run.result(1)["speedup"].is_object());
+}
+
 TEST_CASE("`threads` and `cpus` reach the interpreter, and the collector stays on") {
   const Project project;
   const std::string describes = "function: 'k.py:describes_process'";

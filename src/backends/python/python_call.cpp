@@ -11,6 +11,7 @@
 #include "base/user_code.hpp"
 #include "graph/opaque.hpp"
 #include "machine/cache_flush.hpp"
+#include "machine/idle_threads.hpp"
 
 namespace tbench::python {
 namespace {
@@ -103,8 +104,10 @@ void PythonCall::warm_up(const SourceValues& values) {
   }
   store_inputs(values);
   refresh();
-  for (std::string& warning : Params(ask("warm_up", {})).texts("warnings"))
-    plan_.warnings.push_back(std::move(warning));
+  still_team_unless_used_by([&] {
+    for (std::string& warning : Params(ask("warm_up", {})).texts("warnings"))
+      plan_.warnings.push_back(std::move(warning));
+  });
   tensors_.check_guards(label_);
   if (is_users_) tensors_.check_inputs(label_);
 }

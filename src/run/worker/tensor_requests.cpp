@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/json.hpp"
+#include "machine/idle_threads.hpp"
 #include "machine/system_files.hpp"
 #include "measure/measure.hpp"
 #include "results/result_json.hpp"
@@ -118,6 +119,7 @@ Json answer_prepare(WorkerState& state, const Json& arguments) {
     const bool is_allreduce = state.params.has("op") && state.params.text("op") == "allreduce";
     state.runnable = &state.lockstep.emplace(*state.runnable, *state.ranks, is_allreduce);
   }
+  if (state.team.threads > 1) let_threads_fall_asleep();  // a rival may be next, and race its algorithms
   Result result = result_of(tensor_case, why_wrong);
   add_warnings(result, state.team.warnings);
   add_warnings(result, missing_library_folders(state.params));
