@@ -51,6 +51,7 @@ TEST_CASE("tiled products, convolutions and attention are right in each pass, on
   const std::string keys = GENERATE(
       R"({"op": "matmul", "m": 107, "n": 150, "k": 1100, "batch": 1})",
       R"({"op": "matmul", "m": 3, "n": 320, "k": 70, "batch": 1})",
+      R"({"op": "matmul", "m": 1, "n": 1040, "k": 347, "batch": 2})",
       R"({"op": "matmul", "m": 101, "n": 37, "k": 300, "batch": 3, "transpose_a": true})",
       R"({"op": "matmul", "m": 15, "n": 83, "k": 45, "batch": 13, "transpose_b": true})",
       R"({"op": "matmul", "m": 1, "n": 1, "k": 1, "batch": 2, "transpose_a": true, "transpose_b": true})",

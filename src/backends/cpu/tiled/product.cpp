@@ -251,6 +251,21 @@ class Multiplication {
   Tile tile_{};
 };
 
+/// One row times a wide matrix only streams that matrix, which is fastest row by row. Leaves the last steps of the
+/// depth, and the finish, to the tiles.
+void start_lone_row(TiledProduct& product, Interval columns) {
+  constexpr int64_t kSteps = TileMath::kRowsAtOnce, kFewestColumns = 256;
+  const TileMath& math = tile_math();
+  const bool streams = product.b.packed_depth == 0 && product.b.matrix.column_stride == 1 &&
+                       columns.size() >= kFewestColumns && columns.size() % math.lanes == 0;
+  if (product.rows != 1 || product.a.step != 1 || !product.a.runs.empty() || !streams) return;
+  for (; product.depth > kSteps; product.depth -= kSteps, product.a.first += kSteps) {
+    math.add_rows(product.a.first, product.b.matrix.from(0, columns.first), columns.size(),
+                  std::exchange(product.accumulates, true), product.c + columns.first);
+    product.b.matrix = product.b.matrix.from(kSteps, 0);
+  }
+}
+
 /// Into how many rows of rectangles to cut a result, so that the largest takes the least time.
 int64_t best_row_parts(int64_t tiles, int64_t panels, int64_t parts) {
   constexpr int64_t kFetchCost = 8;  // of an element of a factor, in multiply-adds of each step
@@ -332,8 +347,11 @@ void multiply_together(const TiledProduct& product, const ProductBatch& batch) {
     const Interval rows = piece(place / column_parts, row_parts, tiles, math.rows, product.rows);
     const Interval columns = piece(place % column_parts, column_parts, panels, math.panel_width, product.columns);
     const Interval own = splits_batch ? piece(part, parts, members, 1, members) : Interval{0, members};
-    for (int64_t index = own.first; index < own.end && rows.size() > 0 && columns.size() > 0; ++index)
-      Multiplication(member_of(product, batch, index), rows, columns).run();
+    for (int64_t index = own.first; index < own.end && rows.size() > 0 && columns.size() > 0; ++index) {
+      TiledProduct member = member_of(product, batch, index);
+      start_lone_row(member, columns);
+      Multiplication(member, rows, columns).run();
+    }
   };
   share_out(static_cast<int>(parts), parts, [&share](int part, int64_t, int64_t) { share(part); });
 }

@@ -161,8 +161,21 @@ void pack(const StridedMatrix& matrix, int64_t rows, int64_t columns, float* to)
   }
 }
 
+void add_rows(const float* factors, const StridedMatrix& rows, int64_t columns, bool accumulates, float* c) {
+  constexpr int kCount = TileMath::kRowsAtOnce;
+  Floats left[kCount];
+  EACH(row, kCount) left[row] = splat(factors[row]);
+  const float* const first = rows.first;
+  const int64_t stride = rows.row_stride;
+  for (int64_t column = 0; column < columns; column += kWidth) {
+    Floats sum = accumulates ? load(c + column) : splat(0);
+    EACH(row, kCount) sum = hn::MulAdd(left[row], load(first + row * stride + column), sum);
+    store(sum, c + column);
+  }
+}
+
 const TileMath* tile_table() {
-  static constexpr TileMath kTable{kWidth, kPanelVectors * kWidth, kRows, Tile::kMostRows, multiply<>, pack};
+  static constexpr TileMath kTable{kWidth, kPanelVectors * kWidth, kRows, Tile::kMostRows, multiply<>, pack, add_rows};
   return &kTable;
 }
 

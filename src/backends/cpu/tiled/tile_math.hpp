@@ -42,6 +42,8 @@ struct StridedMatrix {
 };
 
 struct TileMath {
+  static constexpr int kRowsAtOnce = 8;
+
   int64_t lanes, panel_width;
   /// The most rows of a tile that is as wide as a panel, and of any narrower one.
   int rows, rows_if_narrow;
@@ -49,6 +51,8 @@ struct TileMath {
   void (*multiply)(const Tile& tile, int rows);
   /// Copies a matrix, one of whose strides is 1, into rows that are padded with zeros to whole vectors.
   void (*pack)(const StridedMatrix& from, int64_t rows, int64_t columns, float* to);
+  /// c [+]= the sum of `kRowsAtOnce` rows, each times its factor. `columns` is a multiple of `lanes`.
+  void (*add_rows)(const float* factors, const StridedMatrix& rows, int64_t columns, bool accumulates, float* c);
 
   int64_t padded(int64_t columns) const { return (columns + lanes - 1) & -lanes; }
 };
