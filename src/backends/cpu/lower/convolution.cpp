@@ -33,9 +33,11 @@ std::vector<Layouts> layouts_to_try(const Lowering& lowering, Sides sides) {
   std::vector<Layouts> all;
   if (is_lone_convolution(lowering.graph))
     all.push_back({lowering.outer_layout(sides.x), lowering.outer_layout(sides.y)});
-  // On AVX2, oneDNN would choose NHWC, where its kernels are slower than on blocks of 8 channels. But as the
-  // tiled kernels' rival it has their layout.
-  if (simd::current_isa() == "avx2" && !lowering.has_chosen() && !is_half(x.dtype) && y.shape[1] % 8 == 0) {
+  // As the tiled kernels' rival it has their layout, since a race cannot see the reorders that another costs its
+  // readers.
+  if (lowering.has_chosen()) all.push_back({channels_last_layout(x), channels_last_layout(y)});
+  // On AVX2, oneDNN would choose NHWC, where its kernels are slower than on blocks of 8 channels.
+  if (simd::current_isa() == "avx2" && !is_half(x.dtype) && y.shape[1] % 8 == 0) {
     if (x.shape[1] % 8 == 0) all.push_back({blocked_layout(x, 8), blocked_layout(y, 8)});
     if (x.shape[1] < 8) all.push_back({row_major_layout(x), blocked_layout(y, 8)});
   }
