@@ -58,12 +58,15 @@ bool other_thread_runs() {
   return false;
 }
 
+/// A busy thread also sleeps now and then, as on a lock, so one look is not enough.
 bool fall_asleep_within(int milliseconds) {
-  for (int waited = 0; other_thread_runs(); ++waited) {
-    if (waited == milliseconds) return false;
+  constexpr int kQuietLooks = 3;
+  for (int waited = 0, quiet = 0; waited <= milliseconds; ++waited) {
+    quiet = other_thread_runs() ? 0 : quiet + 1;
+    if (quiet == kQuietLooks) return true;
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
-  return true;
+  return false;
 }
 
 }  // namespace

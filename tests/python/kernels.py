@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import hashlib
 import os
 import sys
 import threading
@@ -172,8 +173,9 @@ spins_until = 0.0
 
 
 def spin_after_last_call() -> None:
+    block = bytes(1 << 20)
     while time.monotonic() < spins_until:
-        pass
+        hashlib.sha256(block)  # without the interpreter's lock, like a native pool
     os.remove("spinning")
 
 
