@@ -13,8 +13,6 @@
 namespace tbench {
 namespace {
 
-/// A tensor that is 5% off must be found, whichever way its own roundings fall.
-constexpr double kFarOff = 0.04;
 /// After so many wrong elements, the screen's word is taken for the rest.
 constexpr int64_t kMostConfirmed = 4096;
 

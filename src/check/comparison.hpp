@@ -12,6 +12,9 @@
 
 namespace tbench {
 
+/// A tensor that is 5% off must be found, whichever way its own roundings fall.
+constexpr double kFarOff = 0.04;
+
 struct TensorVerdict {
   std::optional<std::string> failure;
   /// Why the check could not tell whether a difference is a fault.

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "check/comparison.hpp"
+
 namespace tbench {
 namespace {
 
@@ -37,13 +39,17 @@ class OutputJudge {
     const double allowed = kElementSlack * tolerance_;
     if (auto element = worst_element(output, expected, allowed, allowed * distance.typical_size() + floor))
       return element;
-    if (within(distance.relative(), tolerance_ + (floor > 0 ? floor / distance.typical_size() : 0)))
+    if (within(distance.relative(), tolerance_ + (floor > 0 ? floor / distance.typical_size() : 0))) {
+      if (distance.relative() > std::max(tolerance_, kFarOff)) too_small_.push_back(output.name);
       return std::nullopt;
+    }
     return fmt::format("{} is {:.3g} of its norm away from what `{}` gives, and {:.3g} is allowed", output.name,
                        distance.relative(), against_, tolerance_);
   }
 
   double worst() const { return worst_; }
+  /// The outputs that are far off, and yet within their floors.
+  const std::vector<std::string>& too_small() const { return too_small_; }
 
  private:
   bool within(double error, double allowed) {
@@ -74,6 +80,7 @@ class OutputJudge {
   double tolerance_;
   bool integers_are_exact_;
   double worst_ = 0;
+  std::vector<std::string> too_small_;
 };
 
 /// Whether it has floats, and none of them is a number other than 0. No rounding and no tie leads to that.
@@ -157,6 +164,12 @@ CheckOutcome check_outputs(const NamedTensors& outputs, const Expectation& expec
     outcome.warnings.push_back(fmt::format("{}. That need not be a fault: {}", *outcome.failure, expectation.doubt));
     outcome.conclusive = false;
     outcome.failure.reset();
+  }
+  if (!outcome.failure && !judge.too_small().empty()) {
+    outcome.warnings.push_back(
+        fmt::format("{} differs from what `{}` gives, but for these inputs it is so near 0 that rounding may explain it",
+                    judge.too_small().front(), expectation.against));
+    outcome.conclusive = false;
   }
   for (size_t index = 0; index < outputs.size() && !outcome.failure && outcome.warnings.empty(); ++index) {
     if (auto weakness = weakness_of(outputs[index])) outcome.warnings.push_back(std::move(*weakness));

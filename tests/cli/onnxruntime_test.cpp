@@ -84,6 +84,7 @@ TEST_CASE("scalars, doubles and shapes that depend on the data pass through") {
 TEST_CASE("the runtime is not blamed for tiny probabilities, or for how it passes NaN on") {
   const auto [nodes, conclusive] = GENERATE(table<const char*, bool>({
       {"low = Sub(x, twelve)\n y = Sigmoid(low)", true},
+      {"low = Sub(x, twelve)\n p = Sigmoid(low)\n none = Sub(x, x)\n y = Concat<axis = 1>(none, p)", true},
       {"logs = Log(x)\n y = ReduceMax<axes = [1]>(logs)", false},
   }));
   const Served folder(fmt::format("g (float[2, 3] x) => (float[2, n] y) <float twelve = {{12}}> {{ {} }}", nodes));

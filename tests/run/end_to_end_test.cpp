@@ -50,6 +50,18 @@ TEST_CASE("a difference that is in doubt is neither a fault nor a pass") {
     CHECK(held_to(wave(nothing), wave(), "ties may fall either way").failure);
 }
 
+TEST_CASE("a floor excuses the rounding of small outputs, and never vouches for one that is far off") {
+  const auto above_floor = [](const HostTensor& values, const HostTensor& expected) {
+    return check_outputs({{"y", values}}, {"other", {{"y", expected}}, 1e-4, "", {1e-7}});
+  };
+  const CheckOutcome rounded = above_floor(wave(1.01e-6), wave(1e-6));
+  CHECK((!rounded.failure && rounded.conclusive));
+  const CheckOutcome doubled = above_floor(wave(2e-9), wave(1e-9));
+  CHECK((!doubled.failure && !doubled.conclusive));
+  CHECK_THAT(doubled.warnings.at(0), ContainsSubstring("so near 0"));
+  CHECK(above_floor(wave(2e-6), wave(1e-6)).failure);
+}
+
 TEST_CASE("a tolerance of the user's also holds for integers") {
   HostTensor codes = wave(100, DType::i8);
   codes.set(7, codes[7] + 1);

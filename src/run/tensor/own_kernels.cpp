@@ -1,5 +1,6 @@
 #include "run/tensor/own_kernels.hpp"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "backends/onnxruntime/onnxruntime_backend.hpp"
@@ -13,17 +14,17 @@ namespace tbench {
 namespace {
 
 /// Runtimes work a sigmoid out as a half plus a fraction, so its error does not shrink with a small probability.
-double floor_of(const Graph& graph, TensorId output) {
+std::vector<double> floors_of_tensors(const Graph& graph) {
   constexpr double kErrorOfSigmoid = 0x1p-22;
-  while (!graph.tensors[output].is_source()) {
-    const Node& node = graph.nodes[graph.tensors[output].producer];
-    if (node.applies(Function::sigmoid)) return kErrorOfSigmoid;
+  std::vector<double> floors(graph.tensors.size());
+  for (const Node& node : graph.nodes) {
+    if (node.applies(Function::sigmoid)) floors[node.outputs[0]] = kErrorOfSigmoid;
     if (!node.is(OpKind::reshape, OpKind::permute, OpKind::slice, OpKind::concat, OpKind::amax) &&
         !node.applies(Function::copy))
-      break;
-    output = node.inputs[0];
+      continue;
+    for (const TensorId input : node.inputs) floors[node.outputs[0]] = std::max(floors[node.outputs[0]], floors[input]);
   }
-  return 0;
+  return floors;
 }
 
 }  // namespace
@@ -56,9 +57,10 @@ std::optional<Expectation> OwnKernels::expectation(const TensorCaseOptions& opti
   const CheckOutcome outcome = check_executable(graph, *executable, sources.of(graph));
   if (outcome.failure || !outcome.conclusive) return std::nullopt;
   Expectation expected = onnxruntime::expectation_of_model(params_, "tbench");
+  const std::vector<double> floors = floors_of_tensors(graph);
   for (const TensorId id : graph.outputs) {
     expected.outputs.push_back({graph.tensors[id].name, executable->output(id)});
-    expected.floors.push_back(floor_of(graph, id));
+    expected.floors.push_back(floors[id]);
   }
   return expected;
 } catch (const Error&) {
