@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "machine/idle_threads.hpp"
 #include "machine/machine_cache.hpp"
 
 namespace tbench {
@@ -19,8 +18,7 @@ TimingOptions options_for(TimingOptions options, const Team& team) {
 }  // namespace
 
 HostSession::HostSession(Runnable& runnable, const TimingOptions& options, const Team& team)
-    : threads_(team.threads),
-      shares_machine_(options.lockstep || !runnable.runs_on_host()),
+    : shares_machine_(options.lockstep || !runnable.runs_on_host()),
       history_name_(history_name(team.threads, team.cpus.front())),
       history_(read_history(history_name_)),
       witness_(team, runnable, options.cold),
@@ -37,19 +35,10 @@ Timing HostSession::take_repeats() {
 
 Round HostSession::take_round(int64_t planned, std::optional<int> cpu) {
   witness_.settle(cpu);
-  const Round round = session_.take_round(planned);
-  if (threads_ > 1 && !never_sleeps_) never_sleeps_ = !let_threads_fall_asleep();
-  return round;
+  return session_.take_round(planned);
 }
 
-Timing HostSession::end_rounds(std::span<const size_t> counted) {
-  Timing timing = session_.end_rounds(counted);
-  if (never_sleeps_) {
-    timing.warnings.emplace_back(
-        "a thread of this case never went to sleep, so it slowed the other variants' turns; run them apart");
-  }
-  return close(std::move(timing));
-}
+Timing HostSession::end_rounds(std::span<const size_t> counted) { return close(session_.end_rounds(counted)); }
 
 Timing HostSession::close(Timing timing) {
   if (timing.measurement.method == "quiet") write_cached(history_name_, Json(history_));

@@ -16,7 +16,7 @@ class HostSession {
 
   Timing take_repeats();
 
-  /// See Session. It runs on `cpu` if it may, so that variants meet the same core, and leaves its threads asleep.
+  /// See Session. It runs on `cpu` if it may, so that variants meet the same core.
   Round take_round(int64_t planned, std::optional<int> cpu);
   /// Where the last round ended.
   int cpu() const { return witness_.cpu(); }
@@ -27,9 +27,7 @@ class HostSession {
  private:
   Timing close(Timing timing);
 
-  int threads_;
   bool shares_machine_;  ///< with the job's other ranks, or with a GPU's driver
-  bool never_sleeps_ = false;
   std::string history_name_;
   MachineHistory history_;
   HostWitness witness_;

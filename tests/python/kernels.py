@@ -1,6 +1,7 @@
 """NumPy functions for python_test.cpp: right ones, and one for each fault."""
 
 import ctypes
+import functools
 import gc
 import hashlib
 import os
@@ -169,26 +170,28 @@ idle.start()
 idle_id = idle.native_id or 0
 
 
-spins_until = 0.0
+@functools.cache
+def shared_count() -> Array:
+    return np.memmap("count", np.int64, "r+")
 
 
-def spin_after_last_call() -> None:
-    block = bytes(1 << 20)
-    while time.monotonic() < spins_until:
-        hashlib.sha256(block)  # without the interpreter's lock, like a native pool
-    os.remove("spinning")
+def count_for_ever() -> None:
+    while True:
+        hashlib.sha256(bytes(1 << 16))  # without the interpreter's lock, like a native pool
+        shared_count()[0] += 1
 
 
+@functools.cache
 def leaves_a_thread_spinning() -> None:
-    global spins_until
-    spins_until = time.monotonic() + 0.1
-    if not os.path.exists("spinning"):
-        os.close(os.open("spinning", os.O_CREAT))
-        threading.Thread(target=spin_after_last_call).start()
+    threading.Thread(target=count_for_ever, daemon=True).start()
+    while shared_count()[0] == 0:
+        time.sleep(0.001)
 
 
 def needs_idle_rival() -> None:
-    assert not os.path.exists("spinning")
+    before = shared_count()[0]
+    time.sleep(0.005)
+    assert shared_count()[0] == before
 
 
 def padded_linear(x: Array, weight: Array, bias: Array) -> Array:

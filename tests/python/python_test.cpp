@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <filesystem>
 
@@ -180,11 +181,14 @@ TEST_CASE("a race has short labels, and measures the deviation of unchecked func
   CHECK_THAT(run.out, ContainsSubstring("function=doubled"));
 }
 
-TEST_CASE("a variant's turn starts only when its rival's threads have stopped spinning") {
-  const CliRun run =
-      Project().run({{"function: ['k.py:needs_idle_rival', 'k.py:leaves_a_thread_spinning'], threads: 2, "
-                      "versus: {function: 'k.py:needs_idle_rival'}, check: false",
-                      "pass"}});
+TEST_CASE("a thread that never sleeps does not run in a rival's turn") {
+  const Project project;
+  project.write("count", std::string(8, '\0'));
+  const CliRun run = project.run(
+      {{fmt::format("function: ['k.py:needs_idle_rival', 'k.py:leaves_a_thread_spinning'], threads: {}, "
+                    "versus: {{function: 'k.py:needs_idle_rival'}}, check: false",
+                    GENERATE(1, 2)),
+        "pass"}});
   CHECK(run.result(1)["speedup"].is_object());
 }
 

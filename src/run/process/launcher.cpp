@@ -43,6 +43,8 @@ int total_ranks(const std::vector<Slots>& job) {
   return total;
 }
 
+bool is_launched(const std::vector<Slots>& job) { return !job.at(0).host.empty() || total_ranks(job) > 1; }
+
 std::map<std::string, std::string> environment_of(const Params& params) {
   std::map<std::string, std::string> environment;
   if (!params.has("env")) return environment;
@@ -53,8 +55,7 @@ std::map<std::string, std::string> environment_of(const Params& params) {
 
 std::vector<std::string> launcher_for(const std::vector<Slots>& job,
                                       const std::map<std::string, std::string>& environment) {
-  const bool here = job.at(0).host.empty();
-  if (here && job[0].count == 1) return {};
+  if (!is_launched(job)) return {};
 
   // Workers divide a host's CPUs among themselves, as `threads` and `cpus` ask.
   std::vector<std::string> arguments = {find_mpiexec(), "-n", std::to_string(total_ranks(job)), "--bind-to", "none"};
@@ -62,7 +63,7 @@ std::vector<std::string> launcher_for(const std::vector<Slots>& job,
   // takes it to be running for ever.
   arguments.insert(arguments.end(), {"--mca", "odls_base_max_threads", "0"});
   if (geteuid() == 0) arguments.emplace_back("--allow-run-as-root");
-  if (here) {
+  if (job[0].host.empty()) {
     // All on one node, even where an allocation offers more.
     arguments.insert(arguments.end(), {"--map-by", fmt::format("ppr:{}:node:OVERSUBSCRIBE", job[0].count)});
   } else {

@@ -17,6 +17,8 @@ struct Slots {
 };
 
 int total_ranks(const std::vector<Slots>& job);
+/// Whether it needs `mpiexec`: anything but one process on this machine.
+bool is_launched(const std::vector<Slots>& job);
 
 /// A case's `env`.
 std::map<std::string, std::string> environment_of(const Params& params);

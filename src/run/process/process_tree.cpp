@@ -16,6 +16,8 @@ namespace {
 
 constexpr size_t kTailBytes = 8192;
 
+void give(Order order, int reaper) { send(reaper, &order, sizeof order, MSG_NOSIGNAL); }
+
 }  // namespace
 
 ProcessTree::ProcessTree(ProcessSpec spec, Seconds grace, Listeners listeners) : program_(spec.arguments.at(0)) {
@@ -76,6 +78,17 @@ bool ProcessTree::background_ends_by(Moment deadline) {
   }
   return true;
 }
+
+void ProcessTree::freeze() {
+  give(Order::freeze, control_.get());
+  wait_for_any({control_.get()}, Moment::max());
+  // If the program has ended instead, that is left for `report`.
+  ExitReport next;
+  recv(control_.get(), &next, sizeof next, MSG_PEEK);
+  if (next.answers_freeze) recv(control_.get(), &next, sizeof next, 0);
+}
+
+void ProcessTree::thaw() { give(Order::thaw, control_.get()); }
 
 void ProcessTree::stop() {
   if (!reader_.joinable()) return;

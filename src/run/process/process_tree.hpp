@@ -39,6 +39,10 @@ class ProcessTree {
   /// process group, does not count.
   bool background_ends_by(Moment deadline);
 
+  /// Stops every thread of the program's process group until `thaw`, and waits for the program's own.
+  void freeze();
+  void thaw();
+
   /// Ends the program and its descendants, and waits for that.
   void stop();
 

@@ -29,6 +29,8 @@ namespace {
 /// A process that is stuck in a driver, or belongs to another user, cannot be killed.
 constexpr double kSecondsToGiveUp = 10;
 constexpr int kPauseMicroseconds = 1000;
+/// Nor does it stop, and a debugger may hide that it did.
+constexpr double kSecondsToFreeze = 1;
 
 double now() {
   timespec time{};
@@ -100,10 +102,34 @@ void kill_children() {
   closedir(processes);
 }
 
+void signal_group(const Program& program, int signal) {
+  if (program.has_group) kill(-program.id, signal);
+}
+
+/// Answers once the program's last thread has stopped.
+void freeze(const Program& program) {
+  signal_group(program, SIGSTOP);
+  for (const double asked = now(); now() < asked + kSecondsToFreeze; usleep(20)) {
+    siginfo_t change{};
+    if (waitid(P_PID, program.id, &change, WSTOPPED | WEXITED | WNOHANG | WNOWAIT) != 0 || change.si_pid != 0) break;
+  }
+  send_report({.answers_freeze = true});
+}
+
+/// False if the socket is closed.
+bool follow_order(const Program& program) {
+  Order order{};
+  if (read(kReaperDescriptor, &order, sizeof order) <= 0) return false;
+  if (order == Order::freeze) freeze(program);
+  if (order == Order::thaw) signal_group(program, SIGCONT);
+  return true;
+}
+
 void end_all(Program& program, double grace) {
   if (!reap(program)) return;
   const double asked = now();
-  if (program.has_group) kill(-program.id, SIGTERM);
+  signal_group(program, SIGTERM);
+  signal_group(program, SIGCONT);
   while (reap(program) && program.has_group && now() < asked + grace) usleep(kPauseMicroseconds);
   while (reap(program) && now() < asked + grace + kSecondsToGiveUp) {
     kill_children();
@@ -116,7 +142,8 @@ void watch(Program& program, int signals) {
   while (true) {
     pollfd ready[] = {{kReaperDescriptor, POLLIN, 0}, {signals, POLLIN, 0}};
     if (poll(ready, 2, -1) <= 0) continue;
-    if (ready[0].revents != 0) return;
+    if (ready[0].revents != 0 && !follow_order(program)) return;
+    if (ready[1].revents == 0) continue;
     signalfd_siginfo received{};
     if (read(signals, &received, sizeof received) > 0 && received.ssi_signo != SIGCHLD) return;
     reap(program);

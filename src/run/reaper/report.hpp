@@ -4,10 +4,14 @@
 
 namespace tbench {
 
-/// The reaper's socket. It sends one ReaperReport there when its program ends.
+/// The reaper's socket. It takes Orders there, and sends one ExitReport when its program ends.
 constexpr int kReaperDescriptor = 3;
 
+/// For the program's process group.
+enum class Order : uint8_t { freeze, thaw };
+
 struct ExitReport {
+  bool answers_freeze = false;  ///< and so tells of no exit
   int start_error = 0;  ///< errno, if the program could not be started
   int wait_status = 0;
   int process_group = 0;

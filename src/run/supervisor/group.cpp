@@ -62,7 +62,9 @@ std::list<OpenCase> run_tensor_group(std::span<const Case* const> members, std::
   std::vector<OpenCase*> all, fit;
   const bool takes_turns = members.size() > 1 && !must_take_gpu_alone(members, hosts);
   for (size_t i = 0; i < members.size(); ++i) {
-    OpenCase* one = all.emplace_back(&owned.emplace_back(*members[i], hosts, settings[i]));
+    CaseSettings own = settings[i];
+    own.has_rivals = takes_turns;
+    OpenCase* one = all.emplace_back(&owned.emplace_back(*members[i], hosts, std::move(own)));
     if (takes_turns) continue;
     one->take_timing("measure", Json::object());
     if (one->finish()) fit.push_back(one);

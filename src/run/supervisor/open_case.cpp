@@ -48,10 +48,13 @@ void OpenCase::prepare_tensors(const Case& one, const std::vector<Slots>& job) {
                                                 .secrets = one.secrets,
                                                 .timeout = Seconds(result.params.number("timeout")),
                                                 .fixed_addresses = true,
+                                                .frozen_when_idle = settings_.has_rivals && !is_launched(job),
                                                 .echo = settings_.verbose});
+  awaits_idle_threads_ = settings_.has_rivals && is_launched(job);
   take_check(ask("prepare", {{"params", one.params.json()},
                              {"tensor_folder", settings_.tensor_folder.string()},
                              {"algorithms", settings_.algorithms}}));
+  rest();  // a rival may be next, and race its algorithms
 }
 
 /// The worker is one process, on the case's host if there is only one, and has `mpiexec` start the command's ranks.
@@ -94,6 +97,13 @@ std::optional<Json> OpenCase::ask(std::string_view request, const Json& argument
   if (result.params.has("command")) tear_down_command();
   worker_.reset();
   return std::nullopt;
+}
+
+void OpenCase::rest() {
+  if (!awaits_idle_threads_ || ask("rest", Json::object()).value_or(true).get<bool>()) return;
+  awaits_idle_threads_ = false;
+  result.warnings.emplace_back(
+      "a thread of this case never went to sleep, so it slowed the other variants' turns; run them apart");
 }
 
 void OpenCase::take_timing(std::string_view request, const Json& arguments) {

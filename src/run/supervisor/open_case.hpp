@@ -23,6 +23,8 @@ struct CaseSettings {
   const Results* baseline = nullptr;
   /// Those of one case, by node.
   std::map<std::string, std::string> algorithms;
+  /// Other variants are open at the same time.
+  bool has_rivals = false;
 };
 
 /// A case whose worker has built and checked it, and sleeps until it is asked to time it.
@@ -42,6 +44,9 @@ class OpenCase {
   /// See Worker::ask. Nothing if the case is closed, or if this closed it.
   std::optional<Json> ask(std::string_view request, const Json& arguments);
 
+  /// After a turn: makes sure that none of the case's threads runs on, or else warns of it.
+  void rest();
+
   /// Sends "measure" or "end_rounds", and keeps the measurement of the reply.
   void take_timing(std::string_view request, const Json& arguments);
   /// Checks a tensor case again, or tears a command down, and closes the case. False unless it is fit for a verdict.
@@ -58,6 +63,7 @@ class OpenCase {
 
   CaseSettings settings_;
   int ranks_ = 1;
+  bool awaits_idle_threads_ = false;  ///< since its worker cannot be frozen
   std::vector<Result> figures_;  ///< as the worker gave them
   std::unique_ptr<Worker> worker_;
 };

@@ -103,6 +103,7 @@ class Race {
         if (!reply) continue;
         runner.rounds.push_back(json_as<Round>(reply->at("round")));
         cpu_ = reply->at("cpu");
+        runner.open->rest();
       }
       drop_closed();
     }

@@ -55,8 +55,8 @@ Worker::Worker(WorkerSpec spec) : spec_(std::move(spec)), time_left_(spec_.timeo
   ProcessTree::Listeners listeners{.mask = Mask(spec_.secrets)};
   if (spec_.echo) listeners.masked = [](std::string_view output) { write_all(STDERR_FILENO, output); };
   std::optional<FixedAddresses> fixed_addresses;
-  if (spec_.fixed_addresses && !is_launched()) fixed_addresses.emplace();
-  process_.emplace(process_spec(spec_, channel.theirs.get()), kSignalGrace + (is_launched() ? Seconds(0) : spec_.grace),
+  if (spec_.fixed_addresses && !is_launched(spec_.job)) fixed_addresses.emplace();
+  process_.emplace(process_spec(spec_, channel.theirs.get()), kSignalGrace + (is_launched(spec_.job) ? Seconds(0) : spec_.grace),
                    std::move(listeners));
   channel.theirs.close();
   socket_ = std::move(channel.ours);
@@ -69,8 +69,6 @@ void Worker::allow(Seconds timeout) {
   spec_.timeout = timeout;
   time_left_ = timeout + spec_.grace;
 }
-
-bool Worker::is_launched() const { return !spec_.job[0].host.empty() || total_ranks(spec_.job) > 1; }
 
 void Worker::greet() {
   const std::optional<Json> version = receive(now() + kStartTimeout);
@@ -89,9 +87,11 @@ Json Worker::ask(std::string_view request, Json arguments) {
   if (!alive()) throw Error("the worker has ended");
   const Moment deadline = now() + time_left_;
   busy_ = true;
+  if (spec_.frozen_when_idle) process_->thaw();
   send_request(socket_.get(), {{"request", request}, {"arguments", std::move(arguments)}});
   std::optional<Json> reply = receive(deadline);
   time_left_ = deadline - now();
+  if (reply && spec_.frozen_when_idle) process_->freeze();
   if (reply) return std::move(*reply);
   end(Seconds(0));
   throw Error("timed out after the `timeout` of {:g} s{}", spec_.timeout.count(), process_->last_lines());
@@ -117,7 +117,7 @@ std::optional<Json> Worker::receive(Moment deadline) {
 void Worker::explain_death() {
   end(kExitTimeout);
   const Exit exit = Exit::from_wait_status(process_->report().wait_status);
-  if (!is_launched()) {
+  if (!is_launched(spec_.job)) {
     throw Error("the worker {}{}{}", exit.text(), exit.signal == SIGKILL ? ", as happens when memory runs out" : "",
                 process_->last_lines());
   }
@@ -128,6 +128,7 @@ void Worker::explain_death() {
 
 void Worker::end(Seconds patience) {
   if (!alive()) return;
+  if (spec_.frozen_when_idle) process_->thaw();
   shutdown(socket_.get(), SHUT_WR);
   wait_for_any({process_->end_descriptor()}, now() + patience);
   process_->stop();

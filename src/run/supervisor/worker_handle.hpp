@@ -26,6 +26,8 @@ struct WorkerSpec {
   /// Starts it without address randomisation, if it is one process on this machine and the system allows that. A few
   /// layouts in a hundred slow a kernel by several percent for the life of the process.
   bool fixed_addresses = false;
+  /// Freezes it between requests, so that none of its threads can slow a rival. Not for one that `is_launched`.
+  bool frozen_when_idle = false;
   /// Copies what it prints to stderr.
   bool echo = false;
 };
@@ -46,7 +48,6 @@ class Worker {
   bool alive() const { return socket_.is_open(); }
 
  private:
-  bool is_launched() const;
   void greet();
   /// Nothing at the deadline.
   std::optional<Json> receive(Moment deadline);

@@ -64,6 +64,7 @@ constexpr Request kRequests[] = {
     {"deviation", answer_deviation},
     {"measure", answer_measure},
     {"round", answer_round},
+    {"rest", answer_rest},
     {"end_rounds", answer_end_rounds},
     {"finish", answer_finish},
     // A command.

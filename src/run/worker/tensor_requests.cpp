@@ -119,7 +119,6 @@ Json answer_prepare(WorkerState& state, const Json& arguments) {
     const bool is_allreduce = state.params.has("op") && state.params.text("op") == "allreduce";
     state.runnable = &state.lockstep.emplace(*state.runnable, *state.ranks, is_allreduce);
   }
-  if (state.team.threads > 1) let_threads_fall_asleep();  // a rival may be next, and race its algorithms
   Result result = result_of(tensor_case, why_wrong);
   add_warnings(result, state.team.warnings);
   add_warnings(result, missing_library_folders(state.params));
@@ -151,6 +150,12 @@ Json answer_round(WorkerState& state, const Json& arguments) {
   const Round round =
       state.rounds->take_round(arguments.at("planned"), json_as<std::optional<int>>(arguments.at("cpu")));
   return {{"round", Json(round)}, {"cpu", state.rounds->cpu()}};
+}
+
+Json answer_rest(WorkerState& state, const Json& /*arguments*/) {
+  const bool is_asleep = let_threads_fall_asleep();
+  if (state.job == nullptr) return is_asleep;
+  return std::ranges::all_of(gather_texts(*state.job, is_asleep ? "" : "awake"), &std::string::empty);
 }
 
 Json answer_end_rounds(WorkerState& state, const Json& arguments) {

@@ -17,6 +17,8 @@ Json answer_measure(WorkerState& state, const Json& arguments);
 /// For `versus`, in place of "measure". {"planned", "cpu" or null} gives {"time", "cpu"}. The first round also warms
 /// up.
 Json answer_round(WorkerState& state, const Json& arguments);
+/// Whether the other threads of every rank went to sleep.
+Json answer_rest(WorkerState& state, const Json& arguments);
 /// Gives what "measure" gives.
 Json answer_end_rounds(WorkerState& state, const Json& arguments);
 /// {"profile"}: checks again, gives the peak memory and the ranks, and frees the case.
