@@ -166,9 +166,9 @@ CheckOutcome check_outputs(const NamedTensors& outputs, const Expectation& expec
     outcome.failure.reset();
   }
   if (!outcome.failure && !judge.too_small().empty()) {
-    outcome.warnings.push_back(
-        fmt::format("{} differs from what `{}` gives, but for these inputs it is so near 0 that rounding may explain it",
-                    judge.too_small().front(), expectation.against));
+    outcome.warnings.push_back(fmt::format(
+        "{} differs from what `{}` gives, but for these inputs it is so near 0 that rounding may explain it",
+        judge.too_small().front(), expectation.against));
     outcome.conclusive = false;
   }
   for (size_t index = 0; index < outputs.size() && !outcome.failure && outcome.warnings.empty(); ++index) {

@@ -184,11 +184,11 @@ TEST_CASE("a race has short labels, and measures the deviation of unchecked func
 TEST_CASE("a thread that never sleeps does not run in a rival's turn") {
   const Project project;
   project.write("count", std::string(8, '\0'));
-  const CliRun run = project.run(
-      {{fmt::format("function: ['k.py:needs_idle_rival', 'k.py:leaves_a_thread_spinning'], threads: {}, "
-                    "versus: {{function: 'k.py:needs_idle_rival'}}, check: false",
-                    GENERATE(1, 2)),
-        "pass"}});
+  const CliRun run =
+      project.run({{fmt::format("function: ['k.py:needs_idle_rival', 'k.py:leaves_a_thread_spinning'], threads: {}, "
+                                "versus: {{function: 'k.py:needs_idle_rival'}}, check: false",
+                                GENERATE(1, 2)),
+                    "pass"}});
   CHECK(run.result(1)["speedup"].is_object());
 }
 

@@ -12,7 +12,7 @@ enum class Order : uint8_t { freeze, thaw };
 
 struct ExitReport {
   bool answers_freeze = false;  ///< and so tells of no exit
-  int start_error = 0;  ///< errno, if the program could not be started
+  int start_error = 0;          ///< errno, if the program could not be started
   int wait_status = 0;
   int process_group = 0;
   double seconds = 0;

@@ -64,7 +64,7 @@ class OpenCase {
   CaseSettings settings_;
   int ranks_ = 1;
   bool awaits_idle_threads_ = false;  ///< since its worker cannot be frozen
-  std::vector<Result> figures_;  ///< as the worker gave them
+  std::vector<Result> figures_;       ///< as the worker gave them
   std::unique_ptr<Worker> worker_;
 };
 

@@ -56,8 +56,8 @@ Worker::Worker(WorkerSpec spec) : spec_(std::move(spec)), time_left_(spec_.timeo
   if (spec_.echo) listeners.masked = [](std::string_view output) { write_all(STDERR_FILENO, output); };
   std::optional<FixedAddresses> fixed_addresses;
   if (spec_.fixed_addresses && !is_launched(spec_.job)) fixed_addresses.emplace();
-  process_.emplace(process_spec(spec_, channel.theirs.get()), kSignalGrace + (is_launched(spec_.job) ? Seconds(0) : spec_.grace),
-                   std::move(listeners));
+  process_.emplace(process_spec(spec_, channel.theirs.get()),
+                   kSignalGrace + (is_launched(spec_.job) ? Seconds(0) : spec_.grace), std::move(listeners));
   channel.theirs.close();
   socket_ = std::move(channel.ours);
   greet();
