@@ -84,6 +84,21 @@ TEST_CASE("bf16 is right, and takes no reference kernel, where oneDNN's first ch
   for (const Step& step : loaded.executable->plan().steps) CHECK(!step.kernel.starts_with("ref"));
 }
 
+TEST_CASE("the gradients of a convolution in f16 are right, and take no reference kernel") {
+  if (!test::trains_in("f16")) SKIP("oneDNN has no f16 kernels for this CPU");
+  const std::string keys = GENERATE(
+      R"({"op": "conv2d", "shape": [2, 19, 9, 9], "filters": 21, "kernel": [3, 3], "bias": true, "pass": "backward"})",
+      R"({"op": "conv2d", "shape": [2, 16, 14, 14], "filters": 16, "kernel": [3, 3], "stride": [2, 2], "groups": 4,
+          "pass": "backward"})",
+      R"({"op": "conv_transpose2d", "shape": [2, 8, 7, 7], "filters": 6, "kernel": [4, 4], "stride": [2, 2],
+          "groups": 2, "pass": "train"})",
+      R"({"model": "resnet18", "batch": 2, "image": 32, "classes": 10, "pass": "train"})");
+  INFO(keys);
+  Loaded loaded(case_params(keys, R"({"dtype": "f16"})"));
+  CHECK(loaded.check() == "ok");
+  CHECK(loaded.executable->plan().warnings.empty());
+}
+
 #ifdef __x86_64__
 TEST_CASE("half types are moved by generated code, even where the CPU lacks them") {
   const std::string dtype = GENERATE("bf16", "f16");

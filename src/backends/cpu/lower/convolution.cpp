@@ -26,13 +26,21 @@ Sides sides_of(const Node& forward) {
   return forward.is(OpKind::convolution) ? sides : Sides{sides.y, sides.x};
 }
 
+enum class Operands { as_stored, in_f32 };
+
+Tensor operand(const Graph& graph, TensorId id, Operands operands) {
+  Tensor tensor = graph.tensors[id];
+  if (operands == Operands::in_f32) tensor.dtype = DType::f32;
+  return tensor;
+}
+
 /// The layouts of a convolution's images, the best first.
-std::vector<Layouts> layouts_to_try(const Lowering& lowering, Sides sides) {
-  const Tensor& x = lowering.tensor(sides.x);
-  const Tensor& y = lowering.tensor(sides.y);
+std::vector<Layouts> layouts_to_try(const Lowering& lowering, Sides sides, Operands operands) {
+  const Graph& graph = lowering.graph;
+  const Tensor x = operand(graph, sides.x, operands), y = operand(graph, sides.y, operands);
   std::vector<Layouts> all;
-  if (is_lone_convolution(lowering.graph))
-    all.push_back({lowering.outer_layout(sides.x), lowering.outer_layout(sides.y)});
+  if (is_lone_convolution(graph))
+    all.push_back({strided_layout(x, graph.strides(sides.x)), strided_layout(y, graph.strides(sides.y))});
   // As the tiled kernels' rival it has their layout, since a race cannot see the reorders that another costs its
   // readers.
   if (lowering.has_chosen()) all.push_back({channels_last_layout(x), channels_last_layout(y)});
@@ -49,23 +57,23 @@ std::vector<Layouts> layouts_to_try(const Lowering& lowering, Sides sides) {
 
 /// The current node's convolution as oneDNN takes it.
 struct Convolution {
-  explicit Convolution(const Lowering& lowering) {
+  explicit Convolution(const Lowering& lowering, Operands operands = Operands::as_stored) {
     const Graph& graph = lowering.graph;
     const Node& node = defining_node(graph, lowering.node());
     const Window window = window_of(graph, node);
-    choices = layouts_to_try(lowering, sides_of(node));
+    choices = layouts_to_try(lowering, sides_of(node), operands);
     stride = window.stride;
     gaps = window.dilation;
     for (int64_t& gap : gaps) --gap;
     before = window.pad_before;
     after = window.pad_after;
 
-    weight = graph.input(node, 1);
+    weight = operand(graph, node.inputs[1], operands);
     if (window.groups > 1) {
       weight.shape[0] /= window.groups;
       weight.shape.insert(weight.shape.begin(), window.groups);
     }
-    if (node.inputs.size() > 2) bias = row_major_layout(graph.input(node, 2));
+    if (node.inputs.size() > 2) bias = row_major_layout(operand(graph, node.inputs[2], operands));
   }
 
   dnnl::convolution_forward::primitive_desc forward(const Layouts& images,
@@ -99,6 +107,55 @@ bool is_faulty(const Convolution& convolution, const dnnl::convolution_backward_
   const bool grouped = convolution.weight.shape.size() > 2 + convolution.gaps.size();
   return grouped && std::any_of(convolution.gaps.begin(), convolution.gaps.end() - 1, std::identity()) &&
          !is_blocked(primitive.src_desc()) && std::string_view(primitive.impl_info_str()).starts_with("jit_bf16:");
+}
+
+/// oneDNN has only reference kernels for many gradients in f16. Copies in f32 are hundreds of times as fast, and its
+/// other kernels for that type multiply in f32 too.
+template <class Describe>
+auto best_gradient(const Lowering& lowering, Describe describe) {
+  const auto best_with = [&](Operands operands) {
+    const Convolution convolution(lowering, operands);
+    return convolution.best([&](const Layouts& images) { return describe(convolution, images); });
+  };
+  auto stored = best_with(Operands::as_stored);
+  const bool widens =
+      is_reference(stored.impl_info_str()) && lowering.graph.input(lowering.node(), 0).dtype == DType::f16;
+  return widens ? best_with(Operands::in_f32) : stored;
+}
+
+/// The roles are those of the node's inputs and outputs, in their order. A tensor that the primitive takes in another
+/// type is copied in each iteration.
+void emit_on_node(Lowering& lowering, const dnnl::primitive_desc_base& primitive, const std::vector<int>& input_roles,
+                  const std::vector<int>& output_roles) {
+  const Node& node = lowering.node();
+  Arguments arguments;
+  const auto layout_for = [&](int role) { return primitive.query_md(dnnl::query::exec_arg_md, role); };
+  const auto is_copied = [&](int role, TensorId id) {
+    const Desc layout = layout_for(role);
+    if (layout.get_data_type() == data_type(lowering.tensor(id).dtype)) return false;
+    arguments[role] = lowering.scratch(layout.get_size()).seen_as(layout);
+    return true;
+  };
+  for (size_t place = 0; place < input_roles.size(); ++place) {
+    const auto [role, id] = std::pair(input_roles[place], node.inputs[place]);
+    if (is_copied(role, id)) {
+      lowering.emit_copy(lowering.read(id, lowering.layout_of(id)), arguments[role]);
+    } else {
+      arguments[role] = lowering.read(id, layout_for(role));
+    }
+  }
+  std::map<int, TensorId> copied_back;
+  for (size_t place = 0; place < node.outputs.size(); ++place) {
+    const auto [role, id] = std::pair(output_roles[place], node.outputs[place]);
+    if (is_copied(role, id)) {
+      copied_back[role] = id;
+    } else {
+      arguments[role] = lowering.write(id, layout_for(role));
+    }
+  }
+  lowering.emit(primitive, arguments);
+  for (const auto [role, id] : copied_back)
+    lowering.emit_copy(arguments[role], lowering.write(id, lowering.outer_layout(id)));
 }
 
 }  // namespace
@@ -136,33 +193,23 @@ void onednn_convolution(Lowering& lowering) {
 }
 
 void onednn_convolution_data(Lowering& lowering) {
-  const Node& node = lowering.node();
-  const Convolution c(lowering);
-  const auto primitive = c.best([&](const Layouts& images) {
+  const auto primitive = best_gradient(lowering, [](const Convolution& c, const Layouts& images) {
     return dnnl::convolution_backward_data::primitive_desc(engine(), kDirect, images.x, any_layout(c.weight), images.y,
                                                            c.stride, c.gaps, c.before, c.after, c.forward(images),
                                                            arena_attributes());
   });
-  lowering.emit(primitive, {{DNNL_ARG_DIFF_DST, lowering.read(node.inputs[0], primitive.diff_dst_desc())},
-                            {DNNL_ARG_WEIGHTS, lowering.read(node.inputs[1], primitive.weights_desc())},
-                            {DNNL_ARG_DIFF_SRC, lowering.write(node.outputs[0], primitive.diff_src_desc())}});
+  emit_on_node(lowering, primitive, {DNNL_ARG_DIFF_DST, DNNL_ARG_WEIGHTS}, {DNNL_ARG_DIFF_SRC});
 }
 
 void onednn_convolution_weights(Lowering& lowering) {
-  const Node& node = lowering.node();
-  const Convolution c(lowering);
-  const auto primitive = c.best([&](const Layouts& images) {
+  const auto primitive = best_gradient(lowering, [](const Convolution& c, const Layouts& images) {
     dnnl::convolution_backward_weights::primitive_desc found(engine(), kDirect, images.x, any_layout(c.weight), c.bias,
                                                              images.y, c.stride, c.gaps, c.before, c.after,
                                                              c.forward(images), arena_attributes());
     if (is_faulty(c, found)) throw dnnl::error(dnnl_unimplemented, "its only kernel gives wrong results");
     return found;
   });
-  Arguments arguments{{DNNL_ARG_SRC, lowering.read(node.inputs[0], primitive.src_desc())},
-                      {DNNL_ARG_DIFF_DST, lowering.read(node.inputs[1], primitive.diff_dst_desc())},
-                      {DNNL_ARG_DIFF_WEIGHTS, lowering.write(node.outputs[0], primitive.diff_weights_desc())}};
-  if (node.outputs.size() > 1) arguments[DNNL_ARG_DIFF_BIAS] = lowering.write(node.outputs[1], c.bias);
-  lowering.emit(primitive, arguments);
+  emit_on_node(lowering, primitive, {DNNL_ARG_SRC, DNNL_ARG_DIFF_DST}, {DNNL_ARG_DIFF_WEIGHTS, DNNL_ARG_DIFF_BIAS});
 }
 
 }  // namespace tbench::cpu
