@@ -91,6 +91,8 @@ class ComputedOperand : public Operand {
     return {.doubles = whole_.get()};
   }
 
+  const float* all_errors() const override { return errors_.get(); }
+
   /// Of the tensor as a whole.
   double relative_error() {
     if (!whole_) compute_all();
@@ -122,6 +124,7 @@ class ComputedOperand : public Operand {
 
   void compute_all() {
     whole_ = untouched_array<double>(elements_);
+    errors_ = untouched_array<float>(elements_);
     in_parallel(elements_, elements_, [&](int64_t first, int64_t end) {
       const auto [of_values, of_errors] = compute_some(first, end);
 #pragma omp critical(squares_of_operand)
@@ -146,6 +149,7 @@ class ComputedOperand : public Operand {
         for (int64_t i = 0; i < stretch.count; ++i) {
           of_values += std::fabs(stretch.values[i]) < INFINITY ? stretch.values[i] * stretch.values[i] : 0;
           of_errors += errors[i] * errors[i];
+          errors_[first + i] = static_cast<float>(errors[i]);
         }
         squares.first += of_values;
         squares.second += of_errors;
@@ -161,6 +165,7 @@ class ComputedOperand : public Operand {
   bool settled_;  ///< whether the evaluator has seen to underflow and to what is no number
   std::optional<PerThread<Remembered>> remembered_;
   std::shared_ptr<double[]> whole_;
+  std::shared_ptr<float[]> errors_;
   double squared_values_ = 0;
   double squared_errors_ = 0;
 };

@@ -287,6 +287,25 @@ TEST_CASE("NaN that a library treats in its own way is laid to the data, and exc
   CHECK(check(R"({"op": "relu", "shape": [9]})", [](Floats& y) { y[0] = 0; }).failure);  // not a library's
 }
 
+TEST_CASE("a right kernel passes where a few of its values are far less exact than the others") {
+  const auto check = [](const char* keys, std::array<double, 2> first_values) {
+    test::Loaded loaded(test::case_params(keys));
+    const SourceValues values = [&](TensorId source) {
+      HostTensor tensor = loaded.values(source);
+      tensor.set(0, first_values.at(loaded.graph.tensors[source].name == "y"));
+      return tensor;
+    };
+    loaded.executable->load(values);
+    Spoilt whole(loaded.graph, *loaded.executable, each_read(times(1)));
+    whole.hide_steps();
+    return check_executable(loaded.graph, whole, values).failure.value_or("ok");
+  };
+  CHECK(check(R"json({"expr": "pow(x, y)", "shape": [8]})json", {0x1p-10, 107.25}) == "ok");  // subnormal in float64
+  CHECK(check(R"({"graph": {"inputs": {"x": [50000, 2], "y": [50000, 2]},
+                  "nodes": [{"expr": "x + y - y"}, {"op": "sum", "axes": [1]}]}})",
+              {0.3, 1e4}) == "ok");
+}
+
 TEST_CASE("the label -100 leaves its row out of the loss and of the gradient") {
   const auto output_in = [](const char* pass) {
     test::Loaded loaded(test::case_params(R"({"op": "cross_entropy", "shape": [3, 2]})").with("pass", pass));

@@ -87,6 +87,13 @@ double carried_error(Function function, Estimate a, Estimate b, double value, co
   return by_a + by_b > 0 ? shift * std::hypot(by_a, by_b) / (by_a + by_b) : shift;
 }
 
+/// An exact zero stays exact: relu's gradient tests its output for that. A value may be so small that its relative
+/// error is 0 even in float64.
+Estimate with_underflow(double value, double error, const Precision& precision) {
+  const bool is_inexact = error > 0 || (value != 0 && std::fabs(value) < precision.underflow);
+  return {value, error + (is_inexact ? precision.underflow : 0)};
+}
+
 Estimate apply_function(Function function, Estimate a, Estimate b, const Precision& precision) {
   const double value = info_of(function).reference(a.value, b.value, 0);
   const double carried = a.error + b.error > 0 ? carried_error(function, a, b, value, precision) : 0;
@@ -95,8 +102,7 @@ Estimate apply_function(Function function, Estimate a, Estimate b, const Precisi
   const double rounding = precision.rounding * std::fabs(value);
   double error = precision.typical ? std::hypot(carried, rounding) : carried + rounding;
   if (std::isfinite(a.value + b.value)) error += approximation_error(function, a.value, b.value, value, precision);
-  // An exact zero stays exact: relu's gradient tests its output for that.
-  return {value, error + (error > 0 ? precision.underflow : 0)};
+  return with_underflow(value, error, precision);
 }
 
 Estimate apply_function(Function function, Estimate a, Estimate b, Estimate c, const Precision& precision) {
@@ -134,7 +140,7 @@ bool apply_in_vectors(const Stretch& a, const Stretch& b, const Stretch& y, cons
     for (int64_t i = 0; i < y.count; ++i) {
       const double value = f(a.values[i], b.values[i], 0);
       const double error = shift_of(f, kInfo.arity, a[i], b[i], value) + precision.rounding * std::fabs(value);
-      y.set(i, {value, error + (error > 0 ? precision.underflow : 0)});
+      y.set(i, with_underflow(value, error, precision));
       const double size =
           std::fabs(a.values[i]) + a.errors[i] + std::fabs(b.values[i]) + b.errors[i] + std::fabs(value);
       extreme += !(size < precision.largest / 4);

@@ -79,6 +79,8 @@ class Operand {
   virtual void read(const Stretch& stretch) = 0;
   /// Only while a reference is being made, since it uses the team itself.
   virtual Values all() = 0;
+  /// The errors of those, after `all`; null where they are exact.
+  virtual const float* all_errors() const { return nullptr; }
 
   Estimate at(int64_t index) {
     Estimate estimate;
