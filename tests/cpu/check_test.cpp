@@ -306,6 +306,18 @@ TEST_CASE("a right kernel passes where a few of its values are far less exact th
               {0.3, 1e4}) == "ok");
 }
 
+TEST_CASE("a gradient that is no number may reach the scores that a causal mask hides") {
+  test::Loaded loaded(test::case_params(R"({"op": "attention", "batch": 1, "heads": 2, "kv_heads": 1, "seq": 124,
+      "kv_seq": 353, "head_dim": 8, "causal": true, "mask": "bias", "mask_shape": [2, 124, 353], "pass": "backward"})"));
+  const SourceValues values = [&](TensorId source) {
+    HostTensor tensor = loaded.values(source);
+    if (loaded.graph.tensors[source].name == "attention.grad") tensor.set(70 * 8, -INFINITY);
+    return tensor;
+  };
+  loaded.executable->load(values);
+  CHECK(check_executable(loaded.graph, *loaded.executable, values).failure.value_or("ok") == "ok");
+}
+
 TEST_CASE("the label -100 leaves its row out of the loss and of the gradient") {
   const auto output_in = [](const char* pass) {
     test::Loaded loaded(test::case_params(R"({"op": "cross_entropy", "shape": [3, 2]})").with("pass", pass));

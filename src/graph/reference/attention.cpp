@@ -206,6 +206,8 @@ class HeadGradients {
   /// `dscores` may be null.
   void compute(Estimate* dq, Estimate* dk, Estimate* dv, Estimate* dscores) {
     const int64_t queries = head_.q.sizes.size();
+    // No block writes those of the keys that all of its queries are too early for.
+    if (dscores != nullptr) std::fill_n(dscores, queries * sizes_.kv_seq, Estimate{0, ordinary_ ? 0 : kOpen});
     for (int64_t first = 0; first < queries; first += kBlockQueries)
       add_block(Block(sizes_, precision_, head_, first), dq + first * sizes_.head_dim, dscores);
     const double drift = precision_.accumulation / 2 * queries * std::max(head_.q.repetition, dy_.repetition);
