@@ -13,12 +13,13 @@ constexpr double kFastPasses = 0.1;
 /// A pass that takes this many times the median was interrupted.
 constexpr double kInterruptedPass = 2.5;
 
-/// Before any pass has moved: the slope of a kernel that takes as long as the pass, and how far kernels are from that.
-constexpr double kGuessedSlope = 0.8;
-constexpr double kGuessedError = 0.2;
-constexpr double kSteepestSlope = 1.2;
-/// From one millisecond to the next a kernel follows the pass less closely than over seconds, by up to this share.
-constexpr double kErrorOfBriefChanges = 0.3;
+// These are for a kernel whose whole time can be the memory's. Such kernels have had slopes from 0.6 to 1.5, since a
+// busy memory may cost one that writes more than it costs the pass.
+/// Before any pass has moved, the slope is taken to be the pass's share of the kernel's time, give or take this.
+constexpr double kGuessedError = 0.4;
+constexpr double kSteepestSlope = 1.6;
+/// From one millisecond to the next a kernel follows the pass otherwise than over seconds.
+constexpr double kErrorOfBriefChanges = 0.18;
 /// However well it was fitted, the slope between runs was seen to differ by this much.
 constexpr double kErrorBetweenRuns = 0.08;
 constexpr size_t kFewestPassesToFit = 12;
@@ -65,7 +66,7 @@ std::optional<MemoryResponse> fitted_response(const PassTimes& times) {
   if (with_control < 1e-9) return std::nullopt;
   const double slope = with_kernel / with_control;
   for (size_t i = 0; i < first.size(); ++i) variance += std::pow(first[i] * (kernel[i] - slope * control[i]), 2);
-  return MemoryResponse{slope, std::hypot(std::sqrt(variance) / with_control, kErrorOfBriefChanges * slope)};
+  return MemoryResponse{slope, std::sqrt(variance) / with_control};
 }
 
 }  // namespace
@@ -85,9 +86,10 @@ std::optional<MemoryResponse> memory_response(std::span<const Slice> slices) {
   if (times.first.empty()) return std::nullopt;
   const double share = median(times.control) / median(times.kernel);
   const double reach = std::min(1.0, 2 * share);  // a kernel also writes
-  MemoryResponse response{kGuessedSlope * std::min(1.0, share), kGuessedError * reach};
+  MemoryResponse response{std::min(1.0, share), kGuessedError * reach};
   if (const auto fitted = fitted_response(times)) {
-    const double trust = std::pow(response.error / std::hypot(response.error, fitted->error), 2);
+    const double error = std::hypot(fitted->error, kErrorOfBriefChanges * reach);
+    const double trust = std::pow(response.error / std::hypot(response.error, error), 2);
     response = {std::lerp(response.slope, fitted->slope, trust), response.error * std::sqrt(1 - trust)};
   }
   return MemoryResponse{std::clamp(response.slope, 0.0, kSteepestSlope * reach),
