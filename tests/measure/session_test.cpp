@@ -295,9 +295,9 @@ TEST_CASE("a memory-bound kernel is judged by a witness of its own") {
     CHECK_THAT(joined(result.warnings), ContainsSubstring("corrected for memory speed"));
     CHECK(one.time < 5);
   }
-  SECTION("and those that outrun it are noisy") {
+  SECTION("and those that outrun it by more than any kernel does are noisy") {
     one.memory_pace = [](double now) { return std::exp(now / 3); };
-    one.seconds = [](double now) { return 0.002 * std::exp(now / 8); };
+    one.seconds = [](double now) { return 0.002 * std::exp(now / 3); };
     const Result result = one.judged();
     CHECK(result.status == Status::noisy);
     CHECK_THAT(*result.reason, ContainsSubstring("memory speed varied"));
