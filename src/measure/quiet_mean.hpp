@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "measure/slice.hpp"
@@ -19,6 +20,10 @@ struct QuietMean {
   /// How the slices scatter about it, in their order. What they share with the passes over memory is left out.
   std::vector<Deviation> deviations;
 };
+
+/// A busy machine leaves few quiet slices, and so few stalls among them. Where a case's stalls are long and alike, all
+/// slices tell how often one comes, and the quiet ones only what it costs. This sets or clears each `quiet_stall`.
+void note_alike_stalls(std::span<TimedStretch> repeats, const QuietLevel& level);
 
 /// The stretch must have kept something.
 QuietMean quiet_mean(const TimedStretch& stretch, const QuietLevel& level);

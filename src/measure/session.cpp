@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "measure/noise/warnings.hpp"
+#include "measure/quiet_mean.hpp"
 #include "stats/disturbance.hpp"
 
 namespace tbench {
@@ -113,6 +114,7 @@ Timing Session::take_repeats() {
 void Session::sample_on(Quota& quota) {
   const auto repeats = static_cast<double>(options_.repeats);
   const bool follows_memory = is_memory_bound(stretches_.back().kept);
+  note_alike_stalls(stretches_, *level());
   while (!quota.iterations && quota.time < kMostGrowth * options_.time &&
          !is_precise(sampling_error_of(stretches_, *level(), options_.repeats), outcomes(), follows_memory)) {
     const double left = follows_memory ? kSamplingInMemory * options_.patience - seconds_so_far() : quiet_->patience;
@@ -121,6 +123,7 @@ void Session::sample_on(Quota& quota) {
     TimedStretch whole = joined(stretches_);
     append(whole, take_extra({more}));
     stretches_ = divide(whole, options_.repeats);
+    note_alike_stalls(stretches_, *level());
     quota.time += more / repeats;
   }
 }

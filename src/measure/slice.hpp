@@ -39,6 +39,8 @@ struct Slice {
   double unwatched = 0;     ///< the share of it that lay far from any probe
   double restlessness = 0;  ///< the share of the slices around it whose core was shared
   std::optional<MemoryPasses> memory;
+  /// Seconds that its stall would add on a quiet machine, or 0 if it has none. Empty where that cannot be told.
+  std::optional<double> quiet_stall;
   bool kept = false;
 
   double seconds_each() const { return seconds / static_cast<double>(iterations); }

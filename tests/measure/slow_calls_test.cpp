@@ -45,6 +45,33 @@ TEST_CASE("the average holds a kernel's own slow calls, and none of what the mac
   CHECK(result.status == Status::pass);
 }
 
+TEST_CASE("a machine that is seldom quiet still tells how often a long stall comes") {
+  ScriptedCase one;
+  one.stall = every(100, 0.005);
+  const double period = GENERATE(range(0.101, 0.4, 0.0137));
+  one.contention = [=](double now) { return now < 0.05 || std::fmod(now, period) < 0.01 ? 0 : 0.4; };
+  CAPTURE(period);
+  const Result result = one.judged();
+  CHECK(*result.average == Approx(150).epsilon(0.02));
+  CHECK(result.status == Status::pass);
+}
+
+TEST_CASE("stalls that grow show in the repeats on a busy machine too") {
+  ScriptedCase one;
+  one.stall = [&](int64_t iteration) { return iteration % 100 == 99 ? 0.005 * (1 + 0.1 * one.time) : 0; };
+  one.contention = [](double now) { return std::fmod(now, 0.211) < 0.02 ? 0 : 0.4; };
+  const Result result = one.judged();
+  CHECK(result.measurement.values.back() > 1.05 * result.measurement.values.front());
+  CHECK(result.status != Status::pass);
+}
+
+TEST_CASE("slow calls that a shared core makes look like stalls count only once") {
+  ScriptedCase one;
+  one.stall = [](int64_t iteration) { return iteration % 200 == 199 ? 0.0017 : iteration % 20 == 9 ? 0.0008 : 0; };
+  one.contention = [](double now) { return std::fmod(now, 0.0731) < 0.03 ? 0 : 0.8; };
+  CHECK(*one.judged().average == Approx(148.5).epsilon(0.03));
+}
+
 TEST_CASE("slow calls that were too few to tell their mean make a case noisy, and never fail it") {
   ScriptedCase one;
   one.stall = every(2000, 0.02);
