@@ -128,7 +128,14 @@ bool is_disturbed(const Evidence& evidence) {
 }
 
 double sampling_error_of(std::span<const TimedStretch> stretches, const QuietLevel& level, int64_t repeats) {
-  return sampling_error(quiet_mean(joined(stretches), level).deviations, static_cast<int>(repeats));
+  const TimedStretch whole = joined(stretches);
+  auto parts = static_cast<double>(repeats);
+  // Where disturbed slices count for their stalls, repeats differ in size, and chance moves the smallest most.
+  if (std::ranges::any_of(whole.timed, [](const Slice& slice) { return slice.quiet_stall.has_value(); })) {
+    const double all = sum_of(whole.timed, &Slice::iterations);
+    for (const TimedStretch& one : stretches) parts = std::max(parts, all / sum_of(one.timed, &Slice::iterations));
+  }
+  return sampling_error(quiet_mean(whole, level).deviations, static_cast<int>(std::lround(parts)));
 }
 
 std::optional<MemoryResponse> memory_response_of(std::span<const TimedStretch> stretches, const QuietLevel& level) {

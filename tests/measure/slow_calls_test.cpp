@@ -56,6 +56,15 @@ TEST_CASE("a machine that is seldom quiet still tells how often a long stall com
   CHECK(result.status == Status::pass);
 }
 
+TEST_CASE("a repeat that soon had its quiet time, and so met few stalls, does not fail a case") {
+  ScriptedCase one;
+  one.stall = every(100, 0.005);
+  const double busy_from = GENERATE(range(0.04, 0.12, 0.007));
+  one.contention = [=](double now) { return now < busy_from || std::fmod(now + 0.5, 3.1) < 0.02 ? 0 : 0.4; };
+  CAPTURE(busy_from);
+  CHECK(one.judged().status != Status::fail);
+}
+
 TEST_CASE("stalls that grow show in the repeats on a busy machine too") {
   ScriptedCase one;
   one.stall = [&](int64_t iteration) { return iteration % 100 == 99 ? 0.005 * (1 + 0.1 * one.time) : 0; };
